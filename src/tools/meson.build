@@ -1,0 +1,11 @@
+# SPDX-License-Identifier: MIT
+
+# Linked against the system's libEGL.so.1; the library path selects a Mesa build when it runs.
+mesa_sched_runner = executable(
+  'mesa-sched-runner',
+  files('shader_runner.c', 'shader_runner_file.c', 'shader_runner_gl.c'),
+  c_args : ['-D_GNU_SOURCE'],
+  dependencies : [dependency('egl'), dependency('threads')],
+  install : true,
+  install_dir : get_option('libexecdir'),
+)

@@ -1,0 +1,308 @@
+/* SPDX-License-Identifier: MIT */
+
+/* Compiles .shader_test files and prints what the driver's compiler says about them.
+ *
+ * Given paths, it prints a shader-db log, in path order however many threads compile.
+ *
+ * With --serve it is a worker for `mesa-sched run`, which adds the limits and survives crashes. It
+ * reads NUL-terminated paths from stdin and answers with records, "\x1eKIND TEXT\n", each written
+ * at once so that it keeps its place among the driver's own output. KIND is "ready" at the start,
+ * then for each file any of "message", "linked", "skipped" and "failed", and last "done" with the
+ * CPU seconds that the file took.
+ */
+
+#include <errno.h>
+#include <ftw.h>
+#include <getopt.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <time.h>
+
+#include "shader_runner_gl.h"
+
+#define MAX_THREADS          256
+#define MAX_OPEN_DIRECTORIES 32
+#define RECORD_MARK          "\x1e"
+
+static const char usage[] = "usage: mesa-sched-runner [--threads N] FILE_OR_DIRECTORY...\n"
+                            "       mesa-sched-runner --serve";
+
+static const char *const event_names[] = {
+   [COMPILE_MESSAGE] = "message",
+   [COMPILE_LINKED] = "linked",
+   [COMPILE_SKIPPED] = "skipped",
+   [COMPILE_FAILED] = "failed",
+};
+
+struct job {
+   char *path;
+   char *log; /* set once the file is compiled */
+};
+
+/* Global because nftw() passes no pointer to its callback. */
+static struct {
+   struct job *jobs;
+   size_t count, capacity;
+   atomic_size_t num_taken;
+
+   pthread_mutex_t print_lock;
+   size_t num_printed;
+} queue = {.print_lock = PTHREAD_MUTEX_INITIALIZER};
+
+struct worker {
+   pthread_t thread;
+   const char *path;
+   FILE *log;
+   unsigned num_shaders;
+   double seconds;
+};
+
+static _Noreturn void
+die(const char *subject, const char *problem)
+{
+   fprintf(stderr, "mesa-sched-runner: %s%s%s\n", subject, problem ? ": " : "",
+           problem ? problem : "");
+   exit(2);
+}
+
+static void *
+allocated(void *pointer)
+{
+   if (!pointer)
+      die("out of memory", NULL);
+   return pointer;
+}
+
+static double
+cpu_seconds(clockid_t clock)
+{
+   struct timespec now;
+   clock_gettime(clock, &now);
+   return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+}
+
+/* Only the first line: the errors after a compiler's first mostly follow from it. */
+static int
+line_length(const char *text)
+{
+   return (int)strcspn(text, "\n");
+}
+
+static struct gl_compiler *
+create_compiler(compile_listener listener, void *data)
+{
+   struct gl_compiler *compiler = gl_compiler_create(listener, data);
+   if (!compiler)
+      die("the driver gives no OpenGL context", NULL);
+   return compiler;
+}
+
+static void
+compile_path(struct gl_compiler *compiler, const char *path, compile_listener listener, void *data)
+{
+   struct shader_file file;
+   if (shader_file_load(&file, path))
+      gl_compiler_compile(compiler, &file);
+   else
+      listener(data, COMPILE_FAILED, file.error);
+   shader_file_finish(&file);
+}
+
+static void
+send_record(const char *kind, const char *text)
+{
+   printf(RECORD_MARK "%s %.*s\n", kind, line_length(text), text);
+   fflush(stdout);
+}
+
+static void
+send_event(void *data, enum compile_event event, const char *text)
+{
+   (void)data;
+   send_record(event_names[event], text);
+}
+
+static void
+serve(void)
+{
+   /* Some of Mesa's dumps go to stdout and some to stderr. */
+   setvbuf(stdout, NULL, _IOLBF, 0);
+
+   struct gl_compiler *compiler = create_compiler(send_event, NULL);
+   send_record("ready", gl_compiler_renderer(compiler));
+
+   char *path = NULL;
+   size_t capacity = 0;
+   while (getdelim(&path, &capacity, '\0', stdin) > 0) {
+      const double start = cpu_seconds(CLOCK_PROCESS_CPUTIME_ID);
+      compile_path(compiler, path, send_event, NULL);
+
+      char seconds[32];
+      snprintf(seconds, sizeof(seconds), "%.6f", cpu_seconds(CLOCK_PROCESS_CPUTIME_ID) - start);
+      send_record("done", seconds);
+   }
+
+   free(path);
+   gl_compiler_destroy(compiler);
+}
+
+static void
+log_event(void *data, enum compile_event event, const char *text)
+{
+   struct worker *worker = data;
+
+   if (event == COMPILE_MESSAGE) {
+      fprintf(worker->log, "%s - %.*s\n", worker->path, line_length(text), text);
+      worker->num_shaders += strstr(text, " shader: ") != NULL;
+   } else if (event != COMPILE_LINKED) {
+      fprintf(worker->log, "%s - %s: %.*s\n", worker->path, event_names[event], line_length(text),
+              text);
+   }
+}
+
+/* Hands in a file's log, and prints every log whose turn has come. */
+static void
+finish_job(struct job *job, char *log)
+{
+   pthread_mutex_lock(&queue.print_lock);
+   job->log = log;
+   for (; queue.num_printed < queue.count && queue.jobs[queue.num_printed].log;
+        queue.num_printed++) {
+      fputs(queue.jobs[queue.num_printed].log, stdout);
+      free(queue.jobs[queue.num_printed].log);
+   }
+   fflush(stdout);
+   pthread_mutex_unlock(&queue.print_lock);
+}
+
+static void *
+work(void *data)
+{
+   struct worker *worker = data;
+   struct gl_compiler *compiler = create_compiler(log_event, worker);
+   const double start = cpu_seconds(CLOCK_THREAD_CPUTIME_ID);
+
+   for (size_t i = queue.num_taken++; i < queue.count; i = queue.num_taken++) {
+      char *log;
+      size_t length;
+      worker->path = queue.jobs[i].path;
+      worker->log = allocated(open_memstream(&log, &length));
+      compile_path(compiler, worker->path, log_event, worker);
+      fclose(worker->log);
+      finish_job(&queue.jobs[i], allocated(log));
+   }
+
+   worker->seconds = cpu_seconds(CLOCK_THREAD_CPUTIME_ID) - start;
+   gl_compiler_destroy(compiler);
+   return NULL;
+}
+
+static int
+queue_file(const char *path, const struct stat *status, int type, struct FTW *place)
+{
+   (void)status;
+   if (type == FTW_DNR)
+      die(path, "cannot read the directory");
+
+   /* A file named on the command line may have any suffix. */
+   const char *suffix = strrchr(path, '.');
+   if (type == FTW_D || (place->level > 0 && (!suffix || strcmp(suffix, ".shader_test") != 0)))
+      return 0;
+
+   if (queue.count == queue.capacity) {
+      queue.capacity = 2 * queue.capacity + 64;
+      queue.jobs = allocated(realloc(queue.jobs, queue.capacity * sizeof(*queue.jobs)));
+   }
+   queue.jobs[queue.count++] = (struct job){.path = allocated(strdup(path))};
+   return 0;
+}
+
+static int
+compare_jobs(const void *a, const void *b)
+{
+   return strcmp(((const struct job *)a)->path, ((const struct job *)b)->path);
+}
+
+static void
+print_log(char **paths, int num_paths, int num_threads)
+{
+   for (int i = 0; i < num_paths; i++) {
+      if (nftw(paths[i], queue_file, MAX_OPEN_DIRECTORIES, 0) != 0)
+         die(paths[i], strerror(errno));
+   }
+   if (!queue.count)
+      die("no .shader_test files under the given paths", NULL);
+   qsort(queue.jobs, queue.count, sizeof(*queue.jobs), compare_jobs);
+
+   /* The first worker is this thread, so that `ulimit -s` and a debugger see the compiler. */
+   struct worker *workers = allocated(calloc((size_t)num_threads, sizeof(*workers)));
+   for (int i = 1; i < num_threads; i++) {
+      const int error = pthread_create(&workers[i].thread, NULL, work, &workers[i]);
+      if (error)
+         die("cannot start a thread", strerror(error));
+   }
+   work(&workers[0]);
+   for (int i = 1; i < num_threads; i++)
+      pthread_join(workers[i].thread, NULL);
+
+   for (int i = 0; i < num_threads; i++) {
+      printf("Thread %d took %.3f seconds and compiled %u shaders\n", i, workers[i].seconds,
+             workers[i].num_shaders);
+   }
+   free(workers);
+}
+
+static int
+parse_thread_count(const char *text)
+{
+   char *end;
+   const long count = strtol(text, &end, 10);
+   if (*end || count < 1 || count > MAX_THREADS)
+      die(text, "--threads takes a number from 1 to 256");
+   return (int)count;
+}
+
+int
+main(int argc, char **argv)
+{
+   static const struct option options[] = {
+      {"threads", required_argument, NULL, 't'},
+      {"serve", no_argument, NULL, 's'},
+      {"help", no_argument, NULL, 'h'},
+      {0},
+   };
+   int num_threads = 1;
+   bool serving = false;
+
+   for (int option; (option = getopt_long(argc, argv, "h", options, NULL)) != -1;) {
+      if (option == 't') {
+         num_threads = parse_thread_count(optarg);
+      } else if (option == 's') {
+         serving = true;
+      } else if (option == 'h') {
+         puts(usage);
+         return 0;
+      } else {
+         die("bad option", usage);
+      }
+   }
+   if (serving == (optind < argc))
+      die("give either paths or --serve", usage);
+
+   const char *problem = gl_driver_open();
+   if (problem)
+      die(problem, NULL);
+
+   if (serving)
+      serve();
+   else
+      print_log(argv + optind, argc - optind, num_threads);
+
+   if (fflush(stdout) != 0 || ferror(stdout))
+      die("cannot write the log", strerror(errno));
+   return 0;
+}

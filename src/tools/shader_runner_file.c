@@ -1,0 +1,263 @@
+/* SPDX-License-Identifier: MIT */
+
+/* Reads shader-db's .shader_test format: a [require] section, then a section for each shader.
+ * The text is cut up in place. piglit's [test] and [vertex data] sections are passed over, since
+ * nothing is drawn.
+ */
+
+#include "shader_runner_file.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include <GL/gl.h>
+#include <GL/glext.h>
+
+#define COUNT(array) (sizeof(array) / sizeof((array)[0]))
+#define BLANKS       " \t"
+
+enum section_kind {
+   SECTION_IGNORED,
+   SECTION_REQUIRE,
+   SECTION_SOURCE,
+};
+
+static const struct section {
+   const char *header;
+   enum section_kind kind;
+   struct shader_source source;
+} sections[] = {
+   {"[require]", SECTION_REQUIRE, {0}},
+   {"[test]", SECTION_IGNORED, {0}},
+   {"[vertex data]", SECTION_IGNORED, {0}},
+   {"[vertex shader]", SECTION_SOURCE, {"vertex", GL_VERTEX_SHADER, false, NULL}},
+   {"[tessellation control shader]",
+    SECTION_SOURCE,
+    {"tessellation control", GL_TESS_CONTROL_SHADER, false, NULL}},
+   {"[tessellation evaluation shader]",
+    SECTION_SOURCE,
+    {"tessellation evaluation", GL_TESS_EVALUATION_SHADER, false, NULL}},
+   {"[geometry shader]", SECTION_SOURCE, {"geometry", GL_GEOMETRY_SHADER, false, NULL}},
+   {"[fragment shader]", SECTION_SOURCE, {"fragment", GL_FRAGMENT_SHADER, false, NULL}},
+   {"[compute shader]", SECTION_SOURCE, {"compute", GL_COMPUTE_SHADER, false, NULL}},
+   {"[vertex program]", SECTION_SOURCE, {"vertex", GL_VERTEX_PROGRAM_ARB, true, NULL}},
+   {"[fragment program]", SECTION_SOURCE, {"fragment", GL_FRAGMENT_PROGRAM_ARB, true, NULL}},
+};
+
+/* Requirements of piglit's that concern drawing only. */
+static const char *const drawing_requirements[] = {"SIZE", "rlimit", "INT", "DEPTH", "GL_MAX_"};
+
+__attribute__((format(printf, 2, 3))) static bool
+fail(struct shader_file *file, const char *format, ...)
+{
+   va_list args;
+   va_start(args, format);
+   vsnprintf(file->error, sizeof(file->error), format, args);
+   va_end(args);
+   return false;
+}
+
+static bool
+starts_with(const char *text, const char *prefix)
+{
+   return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+unsigned
+shader_parse_version(const char *text)
+{
+   text += strcspn(text, "0123456789");
+   if (!isdigit((unsigned char)text[0]) || text[1] != '.' || !isdigit((unsigned char)text[2]))
+      return 0;
+
+   const int units = isdigit((unsigned char)text[3]) ? text[3] - '0' : 0;
+   return (unsigned)(100 * (text[0] - '0') + 10 * (text[2] - '0') + units);
+}
+
+static void
+use_unix_line_ends(char *text)
+{
+   char *out = text;
+   for (const char *in = text; *in; in++) {
+      if (in[0] != '\r')
+         *out++ = in[0];
+      else if (in[1] != '\n')
+         *out++ = '\n';
+   }
+   *out = '\0';
+}
+
+static bool
+read_text(struct shader_file *file, const char *path)
+{
+   FILE *stream = fopen(path, "rb");
+   if (!stream)
+      return fail(file, "cannot open the file: %s", strerror(errno));
+
+   size_t capacity = 0;
+   const ssize_t length = getdelim(&file->text, &capacity, '\0', stream);
+   const int error = ferror(stream) ? errno : 0;
+   fclose(stream);
+
+   if (error)
+      return fail(file, "cannot read the file: %s", strerror(error));
+   if (length <= 0)
+      return fail(file, "the file is empty");
+   if (file->text[length - 1] == '\0')
+      return fail(file, "the file holds NUL bytes; if it is UTF-16, save it as UTF-8");
+
+   use_unix_line_ends(file->text);
+   return true;
+}
+
+static bool
+parse_binding(struct shader_file *file, char *arguments, unsigned line_number)
+{
+   char *rest;
+   const char *name = strtok_r(arguments, BLANKS, &rest);
+   const char *location = name ? strtok_r(NULL, BLANKS, &rest) : NULL;
+
+   if (!location || location[strspn(location, "0123456789")])
+      return fail(file, "line %u: expected BindAttribLoc NAME LOCATION", line_number);
+   if (file->num_bindings == SHADER_FILE_MAX_BINDINGS)
+      return fail(file, "more than %d attribute bindings", SHADER_FILE_MAX_BINDINGS);
+
+   file->bindings[file->num_bindings++] =
+      (struct attribute_binding){name, (unsigned)strtoul(location, NULL, 10)};
+   return true;
+}
+
+static bool
+parse_requirement(struct shader_file *file, char *line, unsigned line_number)
+{
+   line[strcspn(line, "#/")] = '\0';
+   if (!*line || *line == '!')
+      return true;
+
+   for (size_t i = 0; i < COUNT(drawing_requirements); i++) {
+      if (starts_with(line, drawing_requirements[i]))
+         return true;
+   }
+
+   if (starts_with(line, "BindAttribLoc"))
+      return parse_binding(file, line + strlen("BindAttribLoc"), line_number);
+
+   if (starts_with(line, "SSO") && strstr(line, "ENABLED")) {
+      file->is_separable = true;
+      return true;
+   }
+
+   if (starts_with(line, "GL_")) {
+      if (file->num_extensions == SHADER_FILE_MAX_EXTENSIONS)
+         return fail(file, "more than %d required extensions", SHADER_FILE_MAX_EXTENSIONS);
+      line[strcspn(line, BLANKS)] = '\0';
+      file->extensions[file->num_extensions++] = line;
+      return true;
+   }
+
+   if (starts_with(line, "GL") && strstr(line, ">=") && shader_parse_version(line)) {
+      /* As in shader-db, only the language version can cause a skip. */
+      if (starts_with(line, "GLSL"))
+         file->glsl_version = shader_parse_version(line);
+      file->is_es |= strstr(line, "ES") != NULL;
+      return true;
+   }
+
+   return fail(file, "line %u: unknown requirement \"%.80s\"", line_number, line);
+}
+
+static const struct section *
+find_section(const char *line)
+{
+   for (size_t i = 0; *line == '[' && i < COUNT(sections); i++) {
+      if (strncasecmp(line, sections[i].header, strlen(sections[i].header)) == 0)
+         return &sections[i];
+   }
+   return NULL;
+}
+
+/* Two or more bare words in brackets. A line of GLSL may well start with "[i]" or "[i + 1]". */
+static bool
+looks_like_header(const char *line)
+{
+   if (*line != '[')
+      return false;
+
+   const size_t length = strspn(line + 1, "abcdefghijklmnopqrstuvwxyz ");
+   return length > 2 && line[1 + length] == ']' && isalpha((unsigned char)line[1]) &&
+          memchr(line + 1, ' ', length - 1);
+}
+
+static bool
+add_source(struct shader_file *file, const struct section *section, const char *text)
+{
+   if (file->num_sources == SHADER_FILE_MAX_SOURCES)
+      return fail(file, "more than %d shaders", SHADER_FILE_MAX_SOURCES);
+   if (file->num_sources && file->sources[0].is_arb_program != section->source.is_arb_program)
+      return fail(file, "the file mixes ARB programs and GLSL");
+
+   struct shader_source *source = &file->sources[file->num_sources++];
+   *source = section->source;
+   /* An ARB program must start with its "!!ARB" line. */
+   source->text = source->is_arb_program ? text + strspn(text, BLANKS "\n") : text;
+   return true;
+}
+
+static bool
+parse_sections(struct shader_file *file)
+{
+   static const char byte_order_mark[] = "\xef\xbb\xbf";
+   char *next = file->text;
+   if (starts_with(next, byte_order_mark))
+      next += strlen(byte_order_mark);
+
+   enum section_kind kind = SECTION_IGNORED;
+   bool has_require = false;
+
+   for (unsigned number = 1; *next; number++) {
+      char *line = next + strspn(next, BLANKS);
+      char *end = line + strcspn(line, "\n");
+      next = *end ? end + 1 : end;
+
+      const struct section *section = find_section(line);
+      if (section) {
+         *line = '\0'; /* ends the source above */
+         kind = section->kind;
+         has_require |= kind == SECTION_REQUIRE;
+         if (kind == SECTION_SOURCE && !add_source(file, section, next))
+            return false;
+      } else if (looks_like_header(line)) {
+         *end = '\0';
+         return fail(file, "line %u: unknown section %.80s", number, line);
+      } else if (kind == SECTION_REQUIRE) {
+         *end = '\0';
+         if (!parse_requirement(file, line, number))
+            return false;
+      }
+   }
+
+   if (!has_require)
+      return fail(file, "no [require] section");
+   if (!file->num_sources)
+      return fail(file, "no shader section");
+   return true;
+}
+
+bool
+shader_file_load(struct shader_file *file, const char *path)
+{
+   memset(file, 0, sizeof(*file));
+   return read_text(file, path) && parse_sections(file);
+}
+
+void
+shader_file_finish(struct shader_file *file)
+{
+   free(file->text);
+   file->text = NULL;
+}

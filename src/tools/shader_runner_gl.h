@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: MIT */
+
+/* Compiles .shader_test files with whichever driver EGL finds. */
+
+#ifndef SHADER_RUNNER_GL_H
+#define SHADER_RUNNER_GL_H
+
+#include "shader_runner_file.h"
+
+enum compile_event {
+   COMPILE_MESSAGE, /* a message from the driver's compiler, such as its statistics */
+   COMPILE_LINKED,  /* the text is a stage that GL accepted */
+   COMPILE_SKIPPED, /* the text says what the driver lacks */
+   COMPILE_FAILED,  /* the text is the error */
+};
+
+typedef void (*compile_listener)(void *data, enum compile_event event, const char *text);
+
+/* Once a process, before any thread starts. Returns NULL, or what went wrong. */
+const char *gl_driver_open(void);
+
+/* One thread's GL contexts. Returns NULL if the driver gives none. */
+struct gl_compiler *gl_compiler_create(compile_listener listener, void *data);
+void gl_compiler_destroy(struct gl_compiler *compiler);
+
+const char *gl_compiler_renderer(const struct gl_compiler *compiler);
+void gl_compiler_compile(struct gl_compiler *compiler, const struct shader_file *file);
+
+#endif
