@@ -1,0 +1,4 @@
+# SPDX-License-Identifier: MIT
+
+libbroadcom_compiler_files += files(
+)

@@ -1,0 +1,4 @@
+# SPDX-License-Identifier: MIT
+
+libfreedreno_ir3_files += files(
+)

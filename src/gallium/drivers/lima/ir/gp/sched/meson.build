@@ -1,0 +1,4 @@
+# SPDX-License-Identifier: MIT
+
+files_lima += files(
+)

@@ -1,0 +1,4 @@
+# SPDX-License-Identifier: MIT
+
+libintel_compiler_elk_files += files(
+)
