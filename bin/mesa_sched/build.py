@@ -1,0 +1,183 @@
+# SPDX-License-Identifier: MIT
+"""Build Mesa.
+
+Stock and ours share one tree for each version and build type. A variant's libraries are copied out
+when it has been built, so the next variant recompiles only the files that differ.
+"""
+import argparse
+import filecmp
+import functools
+import hashlib
+import os
+import shutil
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+from . import clangd, download, overlay, packages, paths
+from .errors import UserError, say
+
+# Everything optional is off, so that what happens to be installed does not change the build.
+OPTIONS = ('--prefix=/usr/local', '--libdir=lib', '--wrap-mode=nofallback', '-Dplatforms=', '-Dglx=disabled',
+           '-Degl=enabled', '-Dgbm=enabled', '-Dglvnd=disabled', '-Dllvm=disabled', '-Dgles1=disabled',
+           '-Dvalgrind=disabled', '-Dlibunwind=disabled', '-Dlmsensors=disabled', '-Dzstd=disabled',
+           '-Dgallium-va=disabled', '-Dvideo-codecs=')
+VERSION_OPTIONS = {
+    '25.0.7': ('-Dgallium-drivers=v3d,freedreno,lima,crocus,softpipe', '-Dtools=drm-shim,intel',
+               '-Dgallium-vdpau=disabled', '-Dgallium-xa=disabled', '-Dvulkan-drivers='),
+    '26.1.6': ('-Dgallium-drivers=v3d,freedreno,lima,softpipe', '-Dtools=drm-shim', '-Dvulkan-drivers='),
+}
+RELEASE_OPTIONS = ('-Dbuildtype=release', '-Db_ndebug=true')
+# Mesa's validators need buildtype=debug. Line tables alone keep the build fast.
+DEBUG_OPTIONS = ('-Dbuildtype=debug', '-Doptimization=1', '-Dc_args=-g1', '-Dcpp_args=-g1', '-Dbuild-tests=true')
+
+
+@dataclass(frozen=True)
+class Flavour:
+    mesa: str = download.DEFAULT_VERSION
+    debug: bool = False
+    variant: str = 'ours'
+
+    @property
+    def tree(self) -> Path:
+        return paths.WORK / f'{self.mesa}-{"debug" if self.debug else "release"}'
+
+    @property
+    def build_dir(self) -> Path:
+        return self.tree / '_build'
+
+    @property
+    def options(self) -> tuple[str, ...]:
+        return (*OPTIONS, *VERSION_OPTIONS[self.mesa], *(DEBUG_OPTIONS if self.debug else RELEASE_OPTIONS))
+
+    @property
+    def libraries(self) -> dict[str, str]:
+        """Each library's name for the loader, and its ninja target."""
+        shims = ['broadcom/drm-shim/libv3d', 'freedreno/drm-shim/libfreedreno', 'gallium/drivers/lima/drm-shim/liblima']
+        if 'crocus' in ' '.join(self.options):
+            shims.append('intel/tools/libintel')
+        gles_dir = 'mapi' if self.mesa == '25.0.7' else 'mesa/glapi'
+        by_file_name = [f'src/gallium/targets/dri/libgallium-{self.mesa}.so', 'src/gbm/backends/dri/dri_gbm.so',
+                        *(f'src/{shim}_noop_drm_shim.so' for shim in shims)]
+        return {'libEGL.so.1': 'src/egl/libEGL.so.1.0.0', 'libgbm.so.1': 'src/gbm/libgbm.so.1.0.0',
+                'libGLESv2.so.2': f'src/{gles_dir}/es2api/libGLESv2.so.2.0.0',
+                **{Path(target).name: target for target in by_file_name}}
+
+    def __str__(self) -> str:
+        return f'Mesa {self.mesa} ({self.variant}, {"debug" if self.debug else "release"})'
+
+
+def add_mesa_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument('--mesa', choices=download.RELEASES, default=download.DEFAULT_VERSION,
+                        help='the Mesa release (default: %(default)s)')
+
+
+def add_arguments(parser: argparse.ArgumentParser, variants: bool = True) -> None:
+    add_mesa_argument(parser)
+    parser.add_argument('--debug', action='store_true', help="with assertions, Mesa's validators and the checkers")
+    parser.set_defaults(variant='ours')
+    if variants:
+        group = parser.add_mutually_exclusive_group()
+        group.add_argument('--stock', dest='variant', action='store_const', const='stock', help="Mesa's own schedulers")
+        group.add_argument('--checked-stock', dest='variant', action='store_const', const='checked-stock',
+                           help="Mesa's own schedulers under our checkers")
+
+
+def flavour_from(args: argparse.Namespace) -> Flavour:
+    return Flavour(args.mesa, args.debug, args.variant)
+
+
+def tool_environment(tree: Path) -> dict[str, str]:
+    """For meson and ninja. The system's Python comes first, since it is the one with Mako."""
+    return {'CCACHE_DIR': str(paths.CACHE / 'ccache'), **os.environ, 'PATH': f'/usr/bin:{os.environ["PATH"]}',
+            'CCACHE_BASEDIR': str(tree), 'CCACHE_NOHASHDIR': '1'}
+
+
+@functools.cache
+def _compilers() -> str:
+    return subprocess.run('${CC:-cc} --version; ${CXX:-c++} --version; echo $CFLAGS $CXXFLAGS $LDFLAGS', shell=True,
+                          env=tool_environment(paths.ROOT), capture_output=True, text=True).stdout
+
+
+def _key(*parts: str) -> str:
+    return hashlib.sha256('\0'.join(parts).encode()).hexdigest()[:16]
+
+
+def _is_stamped(directory: Path, key: str) -> bool:
+    return (directory / '.stamp').exists() and (directory / '.stamp').read_text() == key
+
+
+def configure(source: Path, build_dir: Path, options: tuple[str, ...]) -> None:
+    """Start afresh unless an earlier `meson setup` finished with the same options, compilers and place."""
+    key = _key(str(source), _compilers(), *options)
+    if _is_stamped(build_dir, key):
+        return
+    shutil.rmtree(build_dir, ignore_errors=True)
+    say(f'configuring {build_dir}')
+    result = subprocess.run([packages.meson(), 'setup', build_dir, source, *options], env=tool_environment(source),
+                            stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+    if result.returncode:
+        raise UserError('meson setup failed:\n' + '\n'.join(result.stdout.splitlines()[-15:]))
+    (build_dir / '.stamp').write_text(key)
+
+
+def ninja(source: Path, build_dir: Path, targets: list[str]) -> None:
+    jobs = os.environ.get('MESA_SCHED_JOBS', str(len(os.sched_getaffinity(0))))
+    if subprocess.run(['ninja', '-C', build_dir, f'-j{jobs}', *targets], env=tool_environment(source),
+                      stdin=subprocess.DEVNULL, stdout=sys.stderr).returncode:
+        raise UserError(f'the build in {build_dir} stopped, for the reason above; the same command resumes it')
+
+
+def prepare_tree(flavour: Flavour) -> None:
+    """Bring the tree to the flavour's variant, ready for ninja. The caller holds the tree's lock."""
+    if not flavour.tree.exists():
+        download.extract(flavour.mesa, flavour.tree)
+    for name in overlay.sync(flavour.tree, overlay.select(flavour.mesa, flavour.variant)):
+        for stale in flavour.build_dir.glob(f'src/**/*{Path(name).name}.o'):
+            stale.unlink()
+    configure(flavour.tree, flavour.build_dir, flavour.options)
+
+
+def _copy_out(flavour: Flavour, libdir: Path) -> None:
+    for name, target in flavour.libraries.items():
+        built = flavour.build_dir / target
+        if not (libdir / name).exists() or not filecmp.cmp(built, libdir / name, shallow=False):
+            paths.write_atomically(libdir / name, built.read_bytes(), 0o755)
+
+
+def ensure(flavour: Flavour) -> Path:
+    """Build the flavour unless it is current, and return the directory of its libraries."""
+    packages.require('build')
+    key = _key(flavour.mesa, _compilers(), *flavour.options, overlay.select(flavour.mesa, flavour.variant).fingerprint())
+    # Stock depends on nothing that a checkout edits, so checkouts share it.
+    libdir = paths.CACHE / 'stock' / key if flavour.variant == 'stock' else flavour.tree / '_lib' / flavour.variant
+    if _is_stamped(libdir, key):
+        return libdir
+    with paths.locked(flavour.tree):
+        if not _is_stamped(libdir, key):
+            say(f'building {flavour}')
+            prepare_tree(flavour)
+            ninja(flavour.tree, flavour.build_dir, list(flavour.libraries.values()))
+            (libdir / '.stamp').unlink(missing_ok=True)
+            _copy_out(flavour, libdir)
+            if flavour.variant == 'ours' and not paths.INSTALLED:
+                clangd.write_database(flavour.tree, flavour.build_dir)
+            (libdir / '.stamp').write_text(key)
+    return libdir
+
+
+@functools.cache
+def ensure_tool(name: str) -> Path:
+    """A program from src/tools."""
+    if paths.INSTALLED:
+        return paths.ROOT / 'libexec' / name
+    packages.require('build')
+    build_dir = paths.WORK / 'tools'
+    with paths.locked(build_dir):
+        configure(paths.ROOT, build_dir, ())
+        target = f'src/tools/{name}'
+        if 'no work to do' not in subprocess.run(['ninja', '-n', '-C', build_dir, target], capture_output=True,
+                                                 text=True).stdout:
+            ninja(paths.ROOT, build_dir, [target])
+    return build_dir / target

@@ -1,0 +1,44 @@
+# SPDX-License-Identifier: MIT
+"""The command line. Each module in verbs/ is a verb, with HELP, add_arguments() and main().
+
+Every verb is imported before any package is installed, so a verb imports third-party modules only
+after packages.require().
+"""
+import argparse
+import importlib
+import os
+import pkgutil
+import signal
+import sys
+
+from . import verbs
+from .errors import UserError, say
+
+
+def make_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog='mesa-sched', description='Build Mesa with and without the mesa-sched schedulers, and compare them.')
+    subparsers = parser.add_subparsers(metavar='VERB', required=True)
+    for found in pkgutil.iter_modules(verbs.__path__):
+        verb = importlib.import_module(f'{verbs.__name__}.{found.name}')
+        subparser = subparsers.add_parser(found.name, help=verb.HELP, description=verb.HELP)
+        verb.add_arguments(subparser)
+        subparser.set_defaults(verb_main=verb.main)
+    return parser
+
+
+def main() -> int:
+    args = make_parser().parse_args()
+    try:
+        status = int(args.verb_main(args))
+        sys.stdout.flush()
+        return status
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 128 + signal.SIGPIPE
+    except (UserError, OSError) as error:
+        say(f'error: {error}')
+        return 2
+    except KeyboardInterrupt:
+        say('interrupted; the same command carries on from here')
+        return 128 + signal.SIGINT

@@ -1,0 +1,85 @@
+# SPDX-License-Identifier: MIT
+"""Install what is missing.
+
+requirements/NAME.txt holds one Debian package a line. A probe may follow (`command:X`, `module:X` or
+`library:X`, for pkg-config), which is how other distributions learn what they lack.
+"""
+import functools
+import importlib
+import importlib.util
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from . import apt
+from .errors import UserError, say
+
+REQUIREMENTS = Path(__file__).parent / 'requirements'
+OLDEST_MESON = (1, 4)
+
+
+def _passes(probe: str) -> bool:
+    kind, _, name = probe.partition(':')
+    if kind == 'command':
+        return shutil.which(name) is not None
+    if kind == 'module':
+        return importlib.util.find_spec(name) is not None
+    return shutil.which('pkg-config') is not None and subprocess.run(['pkg-config', '--exists', name]).returncode == 0
+
+
+def _missing(requirements: dict[str, list[str]]) -> list[str]:
+    if not apt.available():
+        return [package for package, probes in requirements.items() if not all(map(_passes, probes))]
+    listing = subprocess.run(['dpkg-query', '--show', '--showformat=${Package} ${db:Status-Status}\n', *requirements],
+                             capture_output=True, text=True).stdout.splitlines()
+    return [package for package in requirements if f'{package} installed' not in listing]
+
+
+def _install(packages: list[str]) -> None:
+    names = ' '.join(packages)
+    if not apt.available():
+        raise UserError(f"install your distribution's equivalents of these Debian packages, then run again: {names}")
+    sudo = [] if os.geteuid() == 0 else ['sudo']
+    if sudo and not shutil.which('sudo'):
+        raise UserError(f'there is no sudo here; as root, run: apt-get install {names}')
+    say(f'installing{" with sudo" if sudo else ""}: {names}')
+    apt_get = [*sudo, 'env', 'DEBIAN_FRONTEND=noninteractive', 'apt-get', '-q']
+    # One unreachable third-party source fails the update, and need not stop the installation.
+    subprocess.run([*apt_get, 'update'], stdout=sys.stderr)
+    if subprocess.run([*apt_get, 'install', '-y', '--no-install-recommends', *packages], stdout=sys.stderr).returncode:
+        raise UserError(f'apt-get could not install: {names}')
+    importlib.invalidate_caches()
+
+
+@functools.cache
+def require(*names: str) -> None:
+    lines = [line.partition('#')[0].split() for name in names
+             for line in (REQUIREMENTS / f'{name}.txt').read_text().splitlines()]
+    if missing := _missing({words[0]: words[1:] for words in lines if words}):
+        _install(missing)
+
+
+def require_all() -> None:
+    require(*sorted(path.stem for path in REQUIREMENTS.glob('*.txt')))
+
+
+@functools.cache
+def meson() -> str:
+    """A meson that is new enough for Mesa. Debian 12 has one only in its backports."""
+    def find() -> str | None:
+        for program in filter(None, (shutil.which('meson', path='/usr/bin'), shutil.which('meson'))):
+            version = subprocess.run([program, '--version'], capture_output=True, text=True).stdout
+            if tuple(int(part) for part in version.split('.')[:2] if part.isdigit()) >= OLDEST_MESON:
+                return program
+        return None
+
+    if not find() and apt.available():
+        with tempfile.TemporaryDirectory() as directory:
+            apt.fetch('deb', 'bookworm-backports', ['download', 'meson'], Path(directory))
+            _install([str(package) for package in Path(directory).glob('*.deb')])
+    if program := find():
+        return program
+    raise UserError(f'install meson {OLDEST_MESON[0]}.{OLDEST_MESON[1]} or later, then run again')

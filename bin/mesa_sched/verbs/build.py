@@ -1,0 +1,15 @@
+# SPDX-License-Identifier: MIT
+import argparse
+
+from .. import build
+
+HELP = 'build the drivers, and print the directory of their libraries'
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    build.add_arguments(parser)
+
+
+def main(args: argparse.Namespace) -> int:
+    print(build.ensure(build.flavour_from(args)))
+    return 0

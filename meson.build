@@ -1,0 +1,42 @@
+# SPDX-License-Identifier: MIT
+
+# This project builds the tools and installs the command. The schedulers and their unit tests are
+# built by Mesa's own meson project, which the command drives.
+project(
+  'mesa-sched',
+  'c',
+  version : '0.1.0',
+  license : 'MIT',
+  meson_version : '>= 1.0',
+  default_options : ['c_std=gnu11', 'warning_level=2', 'buildtype=debugoptimized'],
+)
+
+subdir('src/tools')
+
+# The command finds the overlay beside itself, so the two are installed together.
+home = get_option('prefix') / get_option('datadir') / 'mesa-sched'
+install_subdir(
+  'bin',
+  install_dir : home,
+  exclude_directories : ['tests', 'mesa_sched/__pycache__', 'mesa_sched/verbs/__pycache__'],
+)
+install_subdir('src', install_dir : home, exclude_directories : ['tools'])
+foreach directory : ['include', 'patches', 'shaders']
+  install_subdir(directory, install_dir : home)
+endforeach
+install_symlink('mesa-sched', install_dir : get_option('bindir'), pointing_to : home / 'bin/mesa-sched')
+install_symlink('libexec', install_dir : home, pointing_to : get_option('prefix') / get_option('libexecdir'))
+
+if get_option('docs')
+  doc_dir = get_option('datadir') / 'doc/mesa-sched'
+  install_data('README.md', 'LICENSE', install_dir : doc_dir)
+  install_subdir('docs', install_dir : doc_dir)
+endif
+
+test(
+  'mesa-sched',
+  find_program('bin/mesa-sched'),
+  args : ['test', '--mesa', get_option('mesa')],
+  timeout : 0,
+  verbose : true,
+)
