@@ -7,8 +7,8 @@
  * With --serve it is a worker for `mesa-sched run`, which adds the limits and survives crashes. It
  * reads NUL-terminated paths from stdin and answers with records, "\x1eKIND TEXT\n", each written
  * at once so that it keeps its place among the driver's own output. KIND is "ready" at the start,
- * then for each file any of "message", "linked", "skipped" and "failed", and last "done" with the
- * CPU seconds that the file took.
+ * then for each file any of "message", "linked", "skipped", "failed" and "refused", and last
+ * "done" with the CPU seconds that the file took.
  */
 
 #include <errno.h>
@@ -32,10 +32,8 @@ static const char usage[] = "usage: mesa-sched-runner [--threads N] FILE_OR_DIRE
                             "       mesa-sched-runner --serve";
 
 static const char *const event_names[] = {
-   [COMPILE_MESSAGE] = "message",
-   [COMPILE_LINKED] = "linked",
-   [COMPILE_SKIPPED] = "skipped",
-   [COMPILE_FAILED] = "failed",
+   [COMPILE_MESSAGE] = "message", [COMPILE_LINKED] = "linked",   [COMPILE_SKIPPED] = "skipped",
+   [COMPILE_FAILED] = "failed",   [COMPILE_REFUSED] = "refused",
 };
 
 struct job {
@@ -59,6 +57,7 @@ struct worker {
    FILE *log;
    unsigned num_shaders;
    double seconds;
+   bool refused_a_file;
 };
 
 static _Noreturn void
@@ -108,7 +107,7 @@ compile_path(struct gl_compiler *compiler, const char *path, compile_listener li
    if (shader_file_load(&file, path))
       gl_compiler_compile(compiler, &file);
    else
-      listener(data, COMPILE_FAILED, file.error);
+      listener(data, COMPILE_REFUSED, file.error);
    shader_file_finish(&file);
 }
 
@@ -155,6 +154,7 @@ log_event(void *data, enum compile_event event, const char *text)
 {
    struct worker *worker = data;
 
+   worker->refused_a_file |= event == COMPILE_REFUSED;
    if (event == COMPILE_MESSAGE) {
       fprintf(worker->log, "%s - %.*s\n", worker->path, line_length(text), text);
       worker->num_shaders += strstr(text, " shader: ") != NULL;
@@ -227,7 +227,8 @@ compare_jobs(const void *a, const void *b)
    return strcmp(((const struct job *)a)->path, ((const struct job *)b)->path);
 }
 
-static void
+/* False if a file could not be read. */
+static bool
 print_log(char **paths, int num_paths, int num_threads)
 {
    for (int i = 0; i < num_paths; i++) {
@@ -249,11 +250,14 @@ print_log(char **paths, int num_paths, int num_threads)
    for (int i = 1; i < num_threads; i++)
       pthread_join(workers[i].thread, NULL);
 
+   bool all_read = true;
    for (int i = 0; i < num_threads; i++) {
+      all_read &= !workers[i].refused_a_file;
       printf("Thread %d took %.3f seconds and compiled %u shaders\n", i, workers[i].seconds,
              workers[i].num_shaders);
    }
    free(workers);
+   return all_read;
 }
 
 static int
@@ -297,12 +301,13 @@ main(int argc, char **argv)
    if (problem)
       die(problem, NULL);
 
+   bool all_read = true;
    if (serving)
       serve();
    else
-      print_log(argv + optind, argc - optind, num_threads);
+      all_read = print_log(argv + optind, argc - optind, num_threads);
 
    if (fflush(stdout) != 0 || ferror(stdout))
       die("cannot write the log", strerror(errno));
-   return 0;
+   return all_read ? 0 : 1;
 }

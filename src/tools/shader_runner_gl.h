@@ -12,6 +12,7 @@ enum compile_event {
    COMPILE_LINKED,  /* the text is a stage that GL accepted */
    COMPILE_SKIPPED, /* the text says what the driver lacks */
    COMPILE_FAILED,  /* the text is the error */
+   COMPILE_REFUSED, /* the text says why the file cannot be read */
 };
 
 typedef void (*compile_listener)(void *data, enum compile_event event, const char *text);

@@ -1,0 +1,63 @@
+# SPDX-License-Identifier: MIT
+"""The options of the verbs that compile a corpus."""
+
+import argparse
+import math
+import os
+from typing import Callable
+
+from .. import build, targets
+from .corpus import Shard
+from .worker import Limits
+
+_SMALLEST_LIMIT = 0.001
+
+
+def at_least(kind: Callable[[str], float], minimum: float) -> Callable[[str], float]:
+    def number(text: str) -> float:
+        value = kind(text)
+        if not minimum <= value < math.inf:
+            raise argparse.ArgumentTypeError(f'must be {minimum:g} or more, not {text}')
+        return value
+    return number
+
+
+def _shard(text: str) -> Shard:
+    try:
+        return Shard.parse(text)
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(str(error)) from error
+
+
+def add_targets(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument('--target', action='append', metavar='T',
+                        help=f'one of: {" ".join(targets.ALL)}; may be repeated (default: {" ".join(targets.DEFAULT)})')
+
+
+def targets_from(args: argparse.Namespace) -> list[targets.Target]:
+    """Those named, or else the default ones that the chosen Mesa has a driver for."""
+    if args.target:
+        return [targets.lookup(name) for name in dict.fromkeys(args.target)]
+    libraries = build.Flavour(args.mesa).libraries
+    return [target for target in map(targets.lookup, targets.DEFAULT) if target.shim in libraries]
+
+
+def add_limits(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group('limits for each file')
+    defaults, limit = Limits(), at_least(float, _SMALLEST_LIMIT)
+    group.add_argument('--time-limit', type=limit, default=defaults.seconds, metavar='SECONDS',
+                       help='CPU time (default: %(default)s)')
+    group.add_argument('--memory-limit', type=limit, default=defaults.memory_mb, metavar='MIB',
+                       help="the compiling process's resident memory (default: %(default)s)")
+    group.add_argument('--size-limit', type=limit, default=defaults.size_mb, metavar='MIB',
+                       help='larger files are refused unread (default: %(default)s)')
+
+
+def limits_from(args: argparse.Namespace) -> Limits:
+    return Limits(args.time_limit, args.memory_limit, args.size_limit)
+
+
+def add_distribution(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument('--jobs', '-j', type=at_least(int, 1), default=len(os.sched_getaffinity(0)), metavar='N',
+                        help='files to compile at once (default: one for each core)')
+    parser.add_argument('--shard', type=_shard, metavar='I/N', help='take only the I-th of N parts, counting from 1')

@@ -1,0 +1,61 @@
+# SPDX-License-Identifier: MIT
+"""Finds the shader files of a run, and splits them into shards."""
+
+import os
+from pathlib import Path
+from typing import Iterator, NamedTuple, Optional, Sequence
+
+from ..errors import UserError
+
+SUFFIX = '.shader_test'
+
+
+class Shard(NamedTuple):
+    number: int  # from 1, as GitLab's CI_NODE_INDEX is
+    total: int
+
+    def __str__(self) -> str:
+        return f'{self.number}/{self.total}'
+
+    @classmethod
+    def parse(cls, text: str) -> 'Shard':
+        number, _, total = text.partition('/')
+        if not (number.isdecimal() and total.isdecimal() and 1 <= int(number) <= int(total)):
+            raise ValueError(f'a shard is I/N with 1 <= I <= N, not {text!r}')
+        return cls(int(number), int(total))
+
+
+def _refuse_unreadable(error: OSError) -> None:
+    raise UserError(f'cannot read {error.filename}: {error.strerror}')
+
+
+def _walk(root: Path) -> Iterator[Path]:
+    visited = set()
+    for directory, subdirectories, names in os.walk(root, onerror=_refuse_unreadable, followlinks=True):
+        if os.path.realpath(directory) in visited:
+            subdirectories.clear()
+            continue
+        visited.add(os.path.realpath(directory))
+        subdirectories.sort()
+        yield from (Path(directory, name) for name in names if name.endswith(SUFFIX))
+
+
+def find(paths: Sequence[Path], shard: Optional[Shard] = None) -> list[Path]:
+    """The files named and those under the directories named, sorted, each once."""
+    files: dict[str, Path] = {}
+    for path in paths:
+        if not path.exists():
+            raise UserError(f'{path}: no such file or directory')
+        found = list(_walk(path)) if path.is_dir() else [path]
+        if not found:
+            raise UserError(f'{path}: no {SUFFIX} files in this directory')
+        for file in found:
+            files.setdefault(os.path.abspath(file), file)
+
+    ordered = sorted(files.values(), key=os.fsencode)
+    if not shard:
+        return ordered
+    if shard.total > len(ordered):
+        raise UserError(f'cannot split {len(ordered)} files into {shard.total} shards')
+    # Dealt in turn, because one application's slow shaders sit side by side.
+    return ordered[shard.number - 1::shard.total]

@@ -1,0 +1,68 @@
+# SPDX-License-Identifier: MIT
+"""Adreno's false-win figures, from what IR3_SHADER_DEBUG=fs,cs prints. See docs/measuring.md."""
+
+import math
+import re
+from typing import Sequence
+
+from .log import Statistics
+
+_DISCARD = re.compile(r'(?:^|[\s)])(?:kill|demote)\s')
+_INSTRUCTION = re.compile(r'\s*(?::\d+:\d+:\d+\[\w+\] *)?((?:\([\w.]+\) ?)*)([a-z][\w.]*)(?:\s|$)')
+_EXTRA_CYCLES = re.compile(r'\((?:rpt|nop)(\d)\)')
+_WORKGROUP_SIZE = re.compile(r'workgroup[_-]size: (\d+), (\d+), (\d+)')
+_STATED_THREADSIZE = re.compile(r';.* (\d) double_threadsize')
+
+# The register file, in vec4s for each fibre of a single-size wave.
+_REGISTERS_BY_GENERATION = {3: 96, 4: 48, 5: 48, 6: 96, 7: 96}
+_REGISTERS_BY_GPU = {660: 64}
+_A6XX_WAVE_SIZE = 64
+_A5XX_SINGLE_SIZE_WORKGROUP = 512
+
+
+def _cycles_before_discard(lines: Sequence[str]) -> int:
+    """Counted as Mesa counts `inst`: with repeats and nops, without the preamble."""
+    cycles = 0
+    in_code = in_preamble = False
+    for line in lines:
+        if line.startswith('Native code'):
+            in_code, cycles = True, 0
+        elif in_code and (match := _INSTRUCTION.match(line)):
+            if _DISCARD.search(line):
+                return cycles
+            in_preamble |= match[2] == 'shps'
+            if not in_preamble:
+                cycles += 1 + sum(map(int, _EXTRA_CYCLES.findall(match[1])))
+            in_preamble &= match[2] != 'shpe'
+    return 0
+
+
+def _has_double_threadsize(gpu: int, stage: str, statistics: Statistics, lines: Sequence[str]) -> bool:
+    """Mesa 25.0 does not print its choice, but does print all that the choice depends on."""
+    generation = gpu // 100
+    if stage == 'CL':
+        sizes = [match for line in lines if (match := _WORKGROUP_SIZE.search(line))]
+        invocations = (math.prod(map(int, sizes[-1].groups())) if sizes else 0) or math.inf
+        if generation < 6:
+            return invocations > _A5XX_SINGLE_SIZE_WORKGROUP
+        if invocations <= _A6XX_WAVE_SIZE:
+            return False
+
+    registers = statistics['full']
+    if generation >= 6:
+        registers += (statistics['half'] + 1) // 2
+        if statistics['waves'] == 0:  # the branch stack overflows
+            return False
+    return 2 * registers <= _REGISTERS_BY_GPU.get(gpu, _REGISTERS_BY_GENERATION[generation])
+
+
+def measure(target: str, stage: str, statistics: Statistics, lines: Sequence[str]) -> Statistics:
+    """`lines` is what Mesa printed while it compiled this shader."""
+    if stage not in ('FRAG', 'CL'):
+        return {'double-threadsize': 0, 'before-discard': 0}
+    if not any(line.startswith('Native code') for line in lines):
+        return {}
+
+    stated = [match[1] == '1' for line in lines if (match := _STATED_THREADSIZE.match(line))]
+    double = stated[-1] if stated else _has_double_threadsize(int(target[1:]), stage, statistics, lines)
+    return {'double-threadsize': int(double), 'before-discard': _cycles_before_discard(lines)}

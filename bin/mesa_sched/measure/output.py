@@ -1,0 +1,57 @@
+# SPDX-License-Identifier: MIT
+"""The options and the output that `report` and `compare` share."""
+
+import argparse
+import dataclasses
+import json
+import sys
+from pathlib import Path
+from typing import Sequence
+
+from .. import packages
+from ..errors import UserError
+from .arguments import at_least
+from .comparison import JSON_VERSION, Comparison
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group('report')
+    group.add_argument('--json', action='store_true', help='print JSON in place of text')
+    group.add_argument('--html', type=Path, metavar='FILE', help='also write a self-contained page with plots')
+    group.add_argument('--top', type=at_least(int, 0), default=5, metavar='N',
+                       help='rows in each list of shaders, 0 for all (default: %(default)s)')
+    group.add_argument('--threshold', type=at_least(float, 0), metavar='PERCENT',
+                       help='fail if the total cost or a guarded figure is worse by more than this')
+
+
+def prepare(args: argparse.Namespace) -> None:
+    """Finds what would stop the report before a long run does."""
+    if args.html and (args.html.is_dir() or not args.html.parent.is_dir()):
+        raise UserError(f'cannot write {args.html}: --html takes a file in a directory that exists')
+    if args.html and args.html.suffix in ('.log', '.shader_test'):
+        raise UserError(f'--html would overwrite {args.html}: it takes the name of the page to write')
+    packages.require('measure')
+    if args.html:
+        packages.require('report-html')
+
+
+def write(path: Path, text: str) -> None:
+    try:
+        path.write_text(text, encoding='utf-8')
+    except OSError as error:
+        raise UserError(f'cannot write {path}: {error.strerror}') from error
+
+
+def emit(comparisons: Sequence[Comparison], args: argparse.Namespace) -> int:
+    """Prints the report and returns the exit status."""
+    if args.json:
+        json.dump({'version': JSON_VERSION, 'comparisons': [dataclasses.asdict(one) for one in comparisons]},
+                  sys.stdout, indent=1, allow_nan=False)
+        print()
+    else:
+        from . import text_report
+        print(text_report.render(comparisons, args.top or None))
+    if args.html:
+        from . import html_report
+        write(args.html, html_report.render(comparisons))
+    return int(any(one.failures for one in comparisons))

@@ -1,0 +1,133 @@
+# SPDX-License-Identifier: MIT
+"""Decides which logs, and which paths in them, are to be compared with which."""
+
+import dataclasses
+from collections import Counter, defaultdict
+from pathlib import Path
+from typing import Callable, Collection, Optional, Sequence
+
+from ..errors import UserError
+from . import log
+from .corpus import Shard
+from .log import Log
+
+
+def read_by_target(paths: Sequence[Path], allow_partial: bool = False) -> dict[str, list[Log]]:
+    """Reads logs and directories of them. shader-db's logs name no target, and go under ''."""
+    logs = defaultdict(list)
+    for path in paths:
+        files = sorted(path.glob('*.log')) if path.is_dir() else [path]
+        if not files:
+            raise UserError(f'{path}: no .log files in this directory')
+        for file in files:
+            one = log.read(file, allow_partial)
+            logs[one.header.get('target', '')].append(one)
+    return dict(logs)
+
+
+def _require_every_shard(logs: Sequence[Log]) -> None:
+    try:
+        shards = {Shard.parse(one.header['shard']) for one in logs if 'shard' in one.header}
+    except ValueError as error:
+        raise UserError(f'{logs[0].name}: {error}') from error
+    totals = {shard.total for shard in shards}
+    if len(totals) > 1:
+        raise UserError(f'the logs beside {logs[0].name} split the corpus in different ways')
+    for total in totals:
+        if len(shards) < total:
+            missing = next(number for number in range(1, total + 1) if (number, total) not in shards)
+            raise UserError(f'shard {missing}/{total} is missing beside {logs[0].name}; '
+                            'add its log, or pass --allow-partial')
+
+
+def merge(logs: Sequence[Log]) -> Log:
+    if len(logs) == 1:
+        return logs[0]
+
+    merged = Log(f'{logs[0].name} and {len(logs) - 1} more', dict(logs[0].header))
+    merged.header.pop('shard', None)
+    owners: dict[str, str] = {}
+    for one in logs:
+        for path in sorted(one.paths()):
+            if path in owners:
+                raise UserError(f'{path} is in both {owners[path]} and {one.name}, so they are not shards of one run')
+            owners[path] = one.name
+        merged.shaders.update(one.shaders)
+        merged.problems += one.problems
+        merged.calls += one.calls
+
+    if all(one.cpu_seconds is not None for one in logs):
+        merged.cpu_seconds = sum(one.cpu_seconds or 0 for one in logs)
+    if all(one.peak_kb for one in logs):
+        merged.peak_kb = max(one.peak_kb or 0 for one in logs)
+    return merged
+
+
+def pair(before: dict[str, list[Log]], after: dict[str, list[Log]], allow_partial: bool) -> list[tuple[Log, Log]]:
+    if len(before) == len(after) == 1 and '' in (*before, *after):
+        groups = [(*before.values(), *after.values())]
+    elif before.keys() == after.keys():
+        groups = [(before[target], after[target]) for target in after]
+    else:
+        raise UserError('the two sides are for different targets: ' + ' against '.join(
+            ', '.join(target or 'an unnamed one' for target in side) for side in (before, after)))
+
+    pairs = []
+    for old, new in groups:
+        same_single_shard = len(old) == len(new) == 1 and old[0].header.get('shard') == new[0].header.get('shard')
+        if not allow_partial and not same_single_shard:
+            _require_every_shard(old)
+            _require_every_shard(new)
+        pairs.append((merge(old), merge(new)))
+    return pairs
+
+
+def _suffixes(path: str) -> list[str]:
+    """Longest first."""
+    parts = path.split('/')
+    return ['/'.join(parts[i:]) for i in range(len(parts))]
+
+
+def find_prefixes(before: Collection[str], after: Collection[str]) -> tuple[str, str]:
+    """The two directories that hold the same corpus.
+
+    Each path votes with the longest tail that it shares with exactly one path on the other side.
+    """
+    if not set(before).isdisjoint(after):
+        return '', ''
+
+    owners = defaultdict(list)
+    for path in before:
+        for suffix in _suffixes(path):
+            owners[suffix].append(path)
+
+    votes: Counter[tuple[str, str]] = Counter()
+    for path in sorted(after):
+        suffix = next((suffix for suffix in _suffixes(path) if suffix in owners), '')
+        if len(owners.get(suffix, ())) == 1:
+            votes[owners[suffix][0].removesuffix(suffix), path.removesuffix(suffix)] += 1
+    return votes.most_common(1)[0][0] if votes else ('', '')
+
+
+def _map_paths(one: Log, new_path: Callable[[str], Optional[str]]) -> Log:
+    return dataclasses.replace(
+        one,
+        shaders={key._replace(path=path): value for key, value in one.shaders.items() if (path := new_path(key.path))},
+        problems=[item._replace(path=path) for item in one.problems if (path := new_path(item.path))],
+        calls=[item._replace(path=path) for item in one.calls if (path := new_path(item.path))])
+
+
+def move(one: Log, old: str, new: str) -> Log:
+    return _map_paths(one, lambda path: new + path.removeprefix(old) if path.startswith(old) else path)
+
+
+def restrict(baseline: Log, paths: Collection[str]) -> Log:
+    """The part of a saved log that is about these files."""
+    wanted = set(paths)
+    baseline = move(baseline, *find_prefixes(baseline.paths(), wanted))
+    if missing := sorted(wanted - baseline.paths()):
+        raise UserError(f'the baseline {baseline.name} lacks {len(missing)} of the files, such as {missing[0]}')
+    if wanted == baseline.paths():
+        return baseline
+    part = _map_paths(baseline, lambda path: path if path in wanted else None)
+    return dataclasses.replace(part, cpu_seconds=None, peak_kb=None)

@@ -1,0 +1,89 @@
+# SPDX-License-Identifier: MIT
+"""What counts as cost on each family of GPU, and what must not be traded for it."""
+
+from typing import Iterable, NamedTuple, Optional
+
+from .log import Statistics
+
+
+class Measure(NamedTuple):
+    """A sum of statistics, or the ratio of two totals if it has a divisor."""
+    name: str
+    parts: tuple[str, ...]
+    higher_is_better: bool = False
+    guarded: bool = False  # must not get worse in total
+    divisor: Optional[str] = None
+
+    def applies_to(self, statistics: Statistics) -> bool:
+        return all(part in statistics for part in self.parts)
+
+    def of(self, statistics: Statistics) -> int:
+        return sum(statistics[part] for part in self.parts)
+
+
+class Family(NamedTuple):
+    name: str
+    cost: Measure
+    others: tuple[Measure, ...]
+    occupancy: Optional[str] = None  # a gain in this excuses a higher cost
+    only_stage: Optional[str] = None
+
+
+def _plain(name: str, higher_is_better: bool = False, guarded: bool = False) -> Measure:
+    return Measure(name, (name,), higher_is_better, guarded)
+
+
+_SPILLS = Measure('spills + fills', ('spills', 'fills'), guarded=True)
+
+V3D = Family('v3d', _plain('inst-and-stalls'), (
+    _plain('nops'),
+    _plain('sfu-stalls'),
+    _plain('threads', higher_is_better=True, guarded=True),
+    _SPILLS,
+    _plain('uniforms'),
+    _plain('loops'),
+    _plain('thread-switches', guarded=True),
+    Measure('lookups a batch', ('lookups',), higher_is_better=True, guarded=True, divisor='batches'),
+    _plain('after-lock', guarded=True),
+    _plain('lookups-before-discard', guarded=True),
+    _plain('loop-cycles', guarded=True),
+    _plain('recounted-stalls'),
+    _plain('fallbacks', guarded=True),
+), occupancy='threads')
+
+ADRENO = Family('adreno', Measure('inst + sstall + systall', ('inst', 'sstall', 'systall')), (
+    _plain('inst'),
+    _plain('nops'),
+    _plain('sstall'),
+    _plain('systall'),
+    _plain('(ss)'),
+    _plain('(sy)'),
+    _plain('full'),
+    _plain('waves', higher_is_better=True, guarded=True),
+    Measure('stp + ldp', ('stp', 'ldp'), guarded=True),
+    _plain('double-threadsize', higher_is_better=True, guarded=True),
+    _plain('last-baryf', guarded=True),
+    _plain('before-discard', guarded=True),
+    _plain('last-helper'),
+    _plain('preamble-inst'),
+), occupancy='waves')
+
+# Stock prints zero for the vertex processor's spills whatever happens, so they cannot be compared.
+MALI = Family('mali', Measure('vertex inst', ('inst',)), (), only_stage='MESA_SHADER_VERTEX')
+
+INTEL = Family('intel', _plain('cycles'), (_plain('inst'), _SPILLS, _plain('sends'), _plain('loops')))
+
+OTHER = Family('other', _plain('inst'), (_SPILLS, _plain('loops')))
+
+_LIMA_STATISTICS = {'inst', 'loops', 'spills', 'fills'}
+
+
+def family_of(shaders: Iterable[Statistics]) -> Optional[Family]:
+    """Told from the statistics, since shader-db's logs name no GPU."""
+    names = {name for statistics in shaders for name in statistics}
+    for family in (V3D, ADRENO, INTEL):
+        if names.issuperset(family.cost.parts):
+            return family
+    if names == _LIMA_STATISTICS:
+        return MALI
+    return OTHER if names else None

@@ -1,0 +1,41 @@
+# SPDX-License-Identifier: MIT
+"""The report as text for a commit message: no rules, since `git am` ends a message at "---"."""
+
+import textwrap
+from typing import Optional, Sequence
+
+from tabulate import tabulate
+
+from . import tables
+from .comparison import Comparison
+
+_WIDTH = 72
+_NAME_WIDTH = 46
+
+
+def format_table(table: tables.Table) -> str:
+    if len(table.headers) == 1:
+        lines = [f'{table.headers[0]}:', *(f'  {row[0]}' for row in table.rows)]
+    else:
+        rows = [[textwrap.fill(name, _NAME_WIDTH, break_long_words=False, break_on_hyphens=False), *cells]
+                for name, *cells in table.rows]
+        # The headers go in as a row, because tabulate pads real ones by two more columns.
+        text = tabulate([table.headers, *rows], tablefmt='plain', disable_numparse=True,
+                        colalign=['left'] + ['right'] * (len(table.headers) - 1))
+        lines = [line.rstrip() for line in text.splitlines()]
+    return '\n'.join(lines + ([f'  and {table.omitted} more'] if table.omitted else []))
+
+
+def render(comparisons: Sequence[Comparison], limit: Optional[int]) -> str:
+    paragraphs = []
+    for comparison in comparisons:
+        notes = [textwrap.fill(note, _WIDTH, break_long_words=False, break_on_hyphens=False)
+                 for note in comparison.notes]
+        paragraphs.append('\n'.join([tables.headline(comparison), *notes]))
+        paragraphs += map(format_table, tables.details(comparison, limit))
+
+    if len(comparisons) > 1:
+        paragraphs.append(format_table(tables.summary(comparisons)))
+    if failures := [f'FAILED {one.target}: {"; ".join(one.failures)}' for one in comparisons if one.failures]:
+        paragraphs.append('\n'.join(failures))
+    return '\n\n'.join(paragraphs)
