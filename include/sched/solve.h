@@ -40,7 +40,7 @@ struct sched_machine {
    void (*start)(void *ctx, void *state);
    /* The cycles lost by issuing the node next. `edge_wait` is what edge latencies alone demand. */
    uint32_t (*delay)(void *ctx, const void *state, uint32_t node, uint32_t edge_wait);
-   /* `delay` is what the function above returned. */
+   /* `delay` is what the function above returned, SCHED_BLOCKED included. */
    void (*issue)(void *ctx, void *state, uint32_t node, uint32_t delay);
    /* An estimate of the cycles still to issue, for the beam. NULL: the sum of the nodes' cycles. */
    uint32_t (*remaining)(void *ctx, const void *state);

@@ -10,6 +10,7 @@ files_sched_engine = files(
   'options.c',
   'policies.c',
   'refine.c',
+  'register_need.c',
   'run.c',
   'search.c',
   'trace.c',

@@ -1,0 +1,210 @@
+/* SPDX-License-Identifier: MIT */
+
+/* Replays a block's winning order, for people (trace) and for `mesa-sched explain` (JSON).
+ *
+ * When a policy won, it is run again to learn which rule decided each step. A search has no one
+ * deciding rule, so its steps are described by what they achieve.
+ */
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "util/memstream.h"
+
+#include "private.h"
+
+struct replay {
+   const struct sched_search *search;
+   const struct sched_graph *graph;
+   struct sched_walk *walk;
+   const char **reasons;
+   uint32_t *cycle;
+   uint32_t busy_until;
+};
+
+struct traced_step {
+   uint32_t node;
+   uint32_t stall;
+   uint32_t pressure;
+   uint32_t held_by;
+   const char *reason;
+   char *text;
+};
+
+static const char *
+describe(const struct replay *r, uint32_t node, uint32_t stall)
+{
+   const struct sched_walk *walk = r->walk;
+   if (walk->ready_count == 1)
+      return "only candidate";
+   if (sched_walk_pressure_change(walk, node) < 0)
+      return "search: frees registers";
+
+   for (uint32_t slot = 0; slot < walk->ready_count; slot++) {
+      const uint32_t rival = walk->ready[slot].node;
+      if (r->graph->height[rival] <= r->graph->height[node])
+         continue;
+      if (!stall && sched_walk_delay(walk, rival))
+         return "search: fills a wait on a longer path";
+      return "search: scored better ahead of a longer path";
+   }
+   return "search: longest path";
+}
+
+static char *
+node_text(const struct sched_problem *problem, uint32_t node)
+{
+   char *text = NULL;
+   size_t size = 0;
+   struct u_memstream stream;
+   if (!u_memstream_open(&stream, &text, &size))
+      abort();
+   if (problem->print_node)
+      problem->print_node(problem->ctx, node, u_memstream_get(&stream));
+   u_memstream_close(&stream);
+
+   /* Mesa's printers end lines and align with tabs. */
+   for (size_t i = 0; i < size; i++) {
+      if ((unsigned char)text[i] < ' ' || (unsigned char)text[i] > '~')
+         text[i] = ' ';
+   }
+   while (size && text[size - 1] == ' ')
+      text[--size] = '\0';
+   return text;
+}
+
+static struct traced_step
+examine(const struct replay *r, uint32_t node)
+{
+   struct traced_step step = {
+      .node = node,
+      .stall = sched_excess(r->cycle[node], r->busy_until),
+      .pressure = r->walk->pressure + sched_walk_pressure_change(r->walk, node),
+      .held_by = SCHED_NONE,
+      .text = node_text(r->search->problem, node),
+   };
+   step.reason = r->reasons[node] ? r->reasons[node] : describe(r, node, step.stall);
+
+   uint32_t released = 0;
+   sched_foreach_pred (edge, r->graph, node) {
+      if (r->cycle[edge->node] + edge->latency >= released) {
+         released = r->cycle[edge->node] + edge->latency;
+         step.held_by = edge->node;
+      }
+   }
+   return step;
+}
+
+static void
+print_ready(const struct replay *r, const char *separator)
+{
+   for (uint32_t slot = 0; slot < r->walk->ready_count; slot++)
+      fprintf(stderr, "%s%u", slot ? separator : "", r->walk->ready[slot].node);
+}
+
+static void
+print_text_step(const struct replay *r, const struct traced_step *step)
+{
+   fprintf(stderr, "  cycle %u pressure %u: candidates ", r->cycle[step->node], step->pressure);
+   print_ready(r, " ");
+   if (r->walk->waiting.count)
+      fprintf(stderr, " and %u more", r->walk->waiting.count);
+   fprintf(stderr, "; winner %u (%s)", step->node, step->reason);
+   if (step->stall && step->held_by != SCHED_NONE)
+      fprintf(stderr, " after a stall of %u behind %u", step->stall, step->held_by);
+   fprintf(stderr, ": %s\n", step->text);
+}
+
+static void
+print_json_step(const struct replay *r, const struct traced_step *step)
+{
+   const struct sched_graph *graph = r->graph;
+   const uint32_t node = step->node;
+   fprintf(stderr, "%s{\"node\": %u, \"text\": \"", r->walk->issued ? ", " : "", node);
+   for (const char *c = step->text; *c; c++)
+      fprintf(stderr, "%s%c", *c == '"' || *c == '\\' ? "\\" : "", *c);
+   fprintf(stderr,
+           "\", \"cycle\": %u, \"cycles\": %u, \"stall\": %u, \"pressure\": %u, \"critical\": %s, "
+           "\"reason\": \"%s\", \"ready\": [",
+           r->cycle[node], graph->nodes[node].cycles, step->stall, step->pressure,
+           graph->depth[node] + graph->height[node] == graph->critical_path ? "true" : "false",
+           step->reason);
+   print_ready(r, ", ");
+   if (step->held_by == SCHED_NONE)
+      fprintf(stderr, "], \"held_by\": null}");
+   else
+      fprintf(stderr, "], \"held_by\": %u}", step->held_by);
+}
+
+static void
+replay(struct replay *r, void (*print)(const struct replay *, const struct traced_step *))
+{
+   /* Ranked by position, the next node is always in the window. */
+   const uint32_t *order = r->search->best.order;
+   for (uint32_t position = 0; position < r->graph->node_count; position++)
+      r->search->rank[order[position]] = position;
+   sched_walk_start(r->walk, r->search->rank, false);
+   r->busy_until = 0;
+
+   for (uint32_t position = 0; position < r->graph->node_count; position++) {
+      const uint32_t node = order[position];
+      const struct traced_step step = examine(r, node);
+      print(r, &step);
+      free(step.text);
+
+      uint32_t slot = 0;
+      while (r->walk->ready[slot].node != node)
+         slot++;
+      sched_walk_issue(r->walk, slot, sched_walk_delay(r->walk, node));
+
+      /* On a bundle machine nodes take no cycles of their own, but their bundle takes one. */
+      const uint32_t cycles = r->graph->nodes[node].cycles;
+      r->busy_until = MAX2(r->busy_until, r->cycle[node] + (r->graph->total_cycles ? cycles : 1));
+   }
+}
+
+void
+sched_trace_block(const struct sched_run *run, struct sched_search *search)
+{
+   const struct sched_problem *problem = search->problem;
+   const struct sched_graph *graph = problem->graph;
+   const struct sched_result *best = &search->best;
+   struct replay r = {
+      .search = search,
+      .graph = graph,
+      .walk = sched_search_walk(search, false),
+      .reasons = linear_zalloc_array(search->memory, const char *, graph->node_count),
+      .cycle = linear_alloc_array(search->memory, uint32_t, graph->node_count),
+   };
+
+   if (search->best_policy != SCHED_POLICY_BEST) {
+      search->limit = search->best_limit;
+      sched_run_policy(search, search->best_policy, r.reasons);
+   }
+   if (problem->issue_cycles)
+      problem->issue_cycles(problem->ctx, best->order, r.cycle);
+   else
+      sched_order_time(graph, problem->machine, problem->ctx, best->order, r.cycle);
+
+   const char *pass = sched_pass_name(run->pass);
+   flockfile(stderr);
+   if (run->debug & SCHED_DEBUG_TRACE) {
+      fprintf(stderr,
+              "sched trace: pass=%s block=%u nodes=%u winner=%s overflow=%" PRIu64 " cost=%" PRIu64
+              " bound=%" PRIu64 "\n",
+              pass, run->blocks - 1, graph->node_count, best->winner, best->cost.overflow,
+              best->cost.cost, search->bound.cost);
+      replay(&r, print_text_step);
+   }
+   if (run->debug & SCHED_DEBUG_EXPLAIN) {
+      fprintf(
+         stderr,
+         "sched explain: {\"pass\": \"%s\", \"block\": %u, \"winner\": \"%s\", \"cost\": %" PRIu64
+         ", \"bound\": %" PRIu64 ", \"limit\": %u, \"entry_pressure\": %u, \"steps\": [",
+         pass, run->blocks - 1, best->winner, best->cost.cost, search->bound.cost,
+         problem->pressure_limit, graph->entry_pressure);
+      replay(&r, print_json_step);
+      fprintf(stderr, "]}\n");
+   }
+   funlockfile(stderr);
+}
