@@ -69,8 +69,13 @@ class Flavour:
 
 
 def add_mesa_argument(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument('--mesa', choices=download.RELEASES, default=download.DEFAULT_VERSION,
-                        help='the Mesa release (default: %(default)s)')
+    def supported(version: str) -> str:
+        if version not in download.RELEASES:
+            raise argparse.ArgumentTypeError(f'Mesa {version} is not supported; choose {" or ".join(download.RELEASES)}')
+        return version
+
+    parser.add_argument('--mesa', type=supported, default=download.DEFAULT_VERSION, metavar='VERSION',
+                        help=f'the Mesa release: {" or ".join(download.RELEASES)} (default: %(default)s)')
 
 
 def add_arguments(parser: argparse.ArgumentParser, variants: bool = True) -> None:
@@ -122,9 +127,15 @@ def configure(source: Path, build_dir: Path, options: tuple[str, ...]) -> None:
     (build_dir / '.stamp').write_text(key)
 
 
+def jobs() -> int:
+    value = os.environ.get('MESA_SCHED_JOBS') or str(len(os.sched_getaffinity(0)))
+    if not value.isdigit() or int(value) < 1:
+        raise UserError(f'MESA_SCHED_JOBS is "{value}", not a positive number')
+    return int(value)
+
+
 def ninja(source: Path, build_dir: Path, targets: list[str]) -> None:
-    jobs = os.environ.get('MESA_SCHED_JOBS', str(len(os.sched_getaffinity(0))))
-    if subprocess.run(['ninja', '-C', build_dir, f'-j{jobs}', *targets], env=tool_environment(source),
+    if subprocess.run(['ninja', '-C', build_dir, f'-j{jobs()}', *targets], env=tool_environment(source),
                       stdin=subprocess.DEVNULL, stdout=sys.stderr).returncode:
         raise UserError(f'the build in {build_dir} stopped, for the reason above; the same command resumes it')
 

@@ -10,7 +10,8 @@ DATABASE = paths.ROOT / 'compile_commands.json'
 GCC_ONLY = ('-mtls-dialect', '-flifetime-dse', '-fdiagnostics-color')
 
 
-def write_database(tree: Path, build_dir: Path) -> None:
+def write_database(tree: Path, build_dir: Path) -> set[str]:
+    """Returns the files that it lists."""
     entries: dict[str, dict[str, object]] = {}
     for directory in (paths.WORK / 'tools', build_dir):
         database = directory / 'compile_commands.json'
@@ -26,3 +27,4 @@ def write_database(tree: Path, build_dir: Path) -> None:
             entries.setdefault(str(source), {'directory': entry['directory'], 'file': str(source),
                                              'arguments': arguments})
     paths.write_atomically(DATABASE, json.dumps(list(entries.values()), indent=1).encode())
+    return set(entries)

@@ -24,7 +24,7 @@ RELEASES = {
                       ('bookworm-backports', 'trixie')),
     '26.1.6': Release('5296b88a0f1e012e2cb9ada150a2bbadf728ca81e5a4fb2ab43c83a4d2158606', ('trixie-backports',)),
 }
-DEFAULT_VERSION = '25.0.7'
+DEFAULT_VERSION = os.environ.get('MESA_SCHED_MESA') or '25.0.7'
 ARCHIVE = 'https://archive.mesa3d.org'
 
 

@@ -62,8 +62,9 @@ def require(*names: str) -> None:
         _install(missing)
 
 
-def require_all() -> None:
-    require(*sorted(path.stem for path in REQUIREMENTS.glob('*.txt')))
+def require_for_tests() -> None:
+    """Everything but the cross compilers and the Vulkan loader, which only optional stages use."""
+    require(*sorted({path.stem for path in REQUIREMENTS.glob('*.txt')} - {'portability', 'vulkan'}))
 
 
 @functools.cache

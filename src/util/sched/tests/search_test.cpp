@@ -1,0 +1,223 @@
+/* SPDX-License-Identifier: MIT */
+
+#include <algorithm>
+#include <thread>
+
+#include "block.h"
+
+/* An adapter whose callbacks are lambdas. */
+struct Adapter {
+   std::function<sched_cost(uint32_t *)> cost;
+   std::function<void(sched_search *)> plan;
+   unsigned keeps = 0;
+
+   sched_result solve(Block &b, sched_problem problem)
+   {
+      problem.ctx = this;
+      problem.keep = [](void *self) { ((Adapter *)self)->keeps++; };
+      if (cost)
+         problem.cost = [](void *self, uint32_t *order) { return ((Adapter *)self)->cost(order); };
+      if (plan)
+         problem.plan = [](void *self, sched_search *s) { ((Adapter *)self)->plan(s); };
+      return sched_solve(&b.run, &problem);
+   }
+};
+
+static void
+every_step(sched_search *search)
+{
+   sched_try_policy(search, SCHED_POLICY_GOODMAN_HSU);
+   sched_try_reverse_beam(search, 4);
+   sched_try_beam(search, 4);
+   sched_try_refine(search, 4);
+}
+
+TEST(Best, NeverLosesToAPolicy)
+{
+   for (uint32_t seed = 0; seed < 60; seed++) {
+      Block b;
+      b.randomise(seed, seed);
+      const sched_problem problem = b.problem(seed % 16);
+      const sched_result best = sched_solve(&b.run, &problem);
+      ASSERT_TRUE(sched_order_is_legal(b.graph(), best.order));
+      ASSERT_EQ(best.cost.cost, b.length(b.order_of(best)));
+      for (int policy = SCHED_POLICY_SOURCE; policy < SCHED_POLICY_RANDOM; policy++) {
+         b.run.policy = (sched_policy)policy;
+         sched_cost forced = sched_solve(&b.run, &problem).cost;
+         forced.tie = best.cost.tie;
+         ASSERT_FALSE(sched_cost_less(forced, best.cost)) << seed << " " << policy;
+      }
+   }
+}
+
+TEST(Best, FollowsTheAdaptersCost)
+{
+   Block b;
+   for (int i = 0; i < 3; i++)
+      b.op();
+   Adapter adapter;
+   adapter.cost = [](uint32_t *order) { return sched_cost{0, order[0] == 1 ? 0u : 5u, 0}; };
+   const sched_result result = adapter.solve(b, b.problem());
+   EXPECT_EQ(result.order[0], 1u);
+   EXPECT_TRUE(result.optimal);
+   EXPECT_EQ(adapter.keeps, 2u);
+}
+
+TEST(Best, StopsAtTheBound)
+{
+   Block b;
+   b.randomise(2, 50);
+   Adapter adapter;
+   unsigned calls = 0;
+   adapter.cost = [&](uint32_t *) { return sched_cost{0, 7, calls++}; };
+   sched_problem problem = b.problem();
+   problem.bound.cost = 7;
+   EXPECT_STREQ(adapter.solve(b, problem).winner, "source");
+   EXPECT_EQ(calls, 1u);
+}
+
+TEST(Best, KeepsTheOrderThatTheCostRewrote)
+{
+   Block b(SCHED_POLICY_SOURCE);
+   b.op();
+   b.op();
+   Adapter adapter;
+   adapter.cost = [](uint32_t *order) {
+      std::swap(order[0], order[1]);
+      return sched_cost{};
+   };
+   EXPECT_EQ(b.order_of(adapter.solve(b, b.problem())), (Order{1, 0}));
+}
+
+TEST(Best, WorkIsLinearInTheBlock)
+{
+   for (const uint32_t count : {500, 5000}) {
+      Block b;
+      b.randomise(4, count);
+      Adapter adapter;
+      adapter.plan = [](sched_search *search) {
+         sched_try_beam(search, 200);
+         sched_try_refine(search, 1000);
+      };
+      EXPECT_FALSE(adapter.solve(b, b.problem(4)).optimal);
+      EXPECT_LT(b.run.work, (uint64_t)count * SCHED_DEFAULT_BUDGET * 3);
+   }
+}
+
+TEST(Best, ADeepChainNeedsNoStack)
+{
+   Block b;
+   const uint32_t count = 100000;
+   b.op({}, 1, 2);
+   for (uint32_t i = 1; i < count; i++)
+      b.op({i - 1}, 1, 2);
+   EXPECT_EQ(b.length(b.by(SCHED_POLICY_SARKAR)), 2 * count - 1);
+}
+
+TEST(Beam, AWideOneFindsTheLeastPressure)
+{
+   for (uint32_t seed = 0; seed < 60; seed++) {
+      Block b;
+      std::mt19937 generator(seed);
+      b.op();
+      for (uint32_t i = 1; i < 8; i++) {
+         const uint32_t x = generator() % i, y = generator() % i, size = 1 + generator() % 4;
+         b.op(i < 3 ? Order{} : Order{x, y}, size);
+      }
+      uint32_t least = UINT32_MAX;
+      b.for_every_legal_order([&](const Order &o) { least = std::min(least, b.pressure(o)); });
+
+      for (const auto beam : {sched_try_beam, sched_try_reverse_beam}) {
+         Adapter adapter;
+         adapter.plan = [&](sched_search *search) { beam(search, 128); };
+         sched_problem problem = b.problem(0);
+         problem.budget = 1000000;
+         ASSERT_EQ(adapter.solve(b, problem).cost.overflow, least) << seed;
+      }
+   }
+}
+
+TEST(Search, BeamAndRefinementEachBeatListScheduling)
+{
+   uint64_t listed = 0, beamed = 0, refined = 0;
+   for (uint32_t seed = 0; seed < 100; seed++) {
+      Block b;
+      b.randomise(seed, 14);
+      listed += b.length(b.by(SCHED_POLICY_CRITICAL_PATH));
+      Adapter adapter;
+      adapter.plan = [](sched_search *search) { sched_try_beam(search, 16); };
+      beamed += adapter.solve(b, b.problem()).cost.cost;
+      adapter.plan = [](sched_search *search) {
+         sched_try_policy(search, SCHED_POLICY_CRITICAL_PATH);
+         sched_try_refine(search, 16);
+      };
+      refined += adapter.solve(b, b.problem()).cost.cost;
+   }
+   EXPECT_LT(beamed, listed);
+   EXPECT_LT(refined, listed);
+}
+
+TEST(Search, PrioritiesYieldToStalls)
+{
+   Block b;
+   b.op({b.op({}, 1, 3)});
+   b.op();
+   b.op();
+   Adapter adapter;
+   adapter.plan = [](sched_search *s) { sched_try_priority(s, Order{9, 8, 1, 2}.data(), "mine"); };
+   EXPECT_EQ(b.order_of(adapter.solve(b, b.problem())), (Order{0, 3, 2, 1}));
+}
+
+/* Even nodes take a lock that the next odd node gives back, as with an address register. */
+TEST(Machine, BlockedNodesWait)
+{
+   sched_machine lock = {};
+   lock.state_size = sizeof(bool);
+   lock.delay = [](void *, const void *held, uint32_t node, uint32_t wait) {
+      return node % 2 == 0 && *(const bool *)held ? SCHED_BLOCKED : wait;
+   };
+   lock.issue = [](void *, void *held, uint32_t node, uint32_t) { *(bool *)held = node % 2 == 0; };
+
+   for (int policy = SCHED_POLICY_BEST; policy <= SCHED_POLICY_RANDOM; policy++) {
+      Block b((sched_policy)policy);
+      for (int i = 0; i < 4; i++)
+         b.op({b.op({}, 1, 4)});
+      sched_problem problem = b.problem();
+      problem.machine = &lock;
+      Adapter adapter;
+      adapter.plan = [](sched_search *search) { sched_try_beam(search, 4); };
+      const Order order = b.order_of(adapter.solve(b, problem));
+      for (int step = 0; step < 8; step += 2)
+         ASSERT_EQ(order[step] + 1, order[step + 1]) << policy;
+   }
+}
+
+static uint32_t
+digest_of_schedules()
+{
+   uint32_t digest = 0;
+   for (uint32_t seed = 0; seed < 40; seed++) {
+      Block b(seed % 4 ? SCHED_POLICY_BEST : SCHED_POLICY_RANDOM);
+      b.randomise(seed, 5 * seed);
+      Adapter adapter;
+      if (seed % 2)
+         adapter.plan = every_step;
+      for (const uint32_t node : b.order_of(adapter.solve(b, b.problem(seed))))
+         digest = digest * 31 + node;
+   }
+   return digest;
+}
+
+/* The portability tests compare the recorded digest between architectures. */
+TEST(Search, GivesTheSameSchedulesOnAnyThread)
+{
+   const uint32_t expected = digest_of_schedules();
+   Order digests(4);
+   std::vector<std::thread> threads;
+   for (uint32_t &digest : digests)
+      threads.emplace_back([&digest] { digest = digest_of_schedules(); });
+   for (std::thread &thread : threads)
+      thread.join();
+   EXPECT_EQ(digests, Order(4, expected));
+   RecordProperty("digest", std::to_string(expected));
+}
