@@ -1,0 +1,47 @@
+/* SPDX-License-Identifier: MIT */
+
+/* The checker for nir_schedule. It shares no code with any scheduler: see docs/checker-v3d.md. */
+
+#ifndef NIR_SCHEDULE_CHECK_H
+#define NIR_SCHEDULE_CHECK_H
+
+#include "compiler/nir/nir.h"
+#include "compiler/nir/nir_schedule.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Runs nir_schedule and, when checking is enabled, aborts unless the new order means the same as
+ * the old one. Always reports progress, so that it can stand in NIR_PASS.
+ */
+bool nir_schedule_checked(nir_shader *shader, const nir_schedule_options *options);
+
+enum nir_check_contract {
+   /* The orderings that Mesa's own pass keeps, which are enough for V3D. */
+   NIR_CHECK_STOCK,
+   /* Those, and the ones that any other driver needs. */
+   NIR_CHECK_ANY_CALLER,
+};
+
+struct nir_check_fault {
+   const char *rule;
+   /* The instructions at fault, in their old order. Either may be NULL. */
+   const nir_instr *first, *second;
+};
+
+struct nir_check_snapshot;
+
+/* Records the shader without touching it. Free the result with ralloc_free. */
+struct nir_check_snapshot *nir_check_take_snapshot(nir_shader *shader,
+                                                   const nir_schedule_options *options,
+                                                   enum nir_check_contract contract);
+
+/* Compares the shader as it is now with the snapshot. The rule is NULL if nothing is wrong. */
+struct nir_check_fault nir_check_order(struct nir_check_snapshot *snapshot);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
