@@ -1,0 +1,91 @@
+/* SPDX-License-Identifier: MIT */
+
+/* Orders the instructions of each NIR block so that they fit the registers, wait for lookups as few
+ * times as possible, and leave the back end neighbours that it can pair. See docs/nir.md.
+ *
+ *    sched/effects.c, graph.c    which orders are legal
+ *    sched/roles.c, liveness.c   what takes a register, and for how long
+ *    sched/machine.c, timeline.c what takes time
+ *    sched/plan.c, weave.c       the search
+ *
+ * No instruction is added, removed or moved to another block.
+ */
+
+#include "nir_schedule.h"
+
+#include "sched/block.h"
+#include "sched/debug_flag.h"
+
+/* For a caller that gives only a threshold, which by contract is somewhat below its registers. */
+#define REGISTERS_OVER_THRESHOLD 4
+#define DEFAULT_BATCH_LOOKUPS    8
+#define DEFAULT_BATCH_WORDS      16
+
+/* Its address tells nir_schedule() that the callback's data is a target. */
+static unsigned
+delay_through_target(nir_instr *instr, void *data)
+{
+   const struct nir_sched_target *target = data;
+   return target->delay_cb ? target->delay_cb(instr, target->delay_cb_data) : 1;
+}
+
+void
+nir_sched_attach_target(nir_schedule_options *options, struct nir_sched_target *target)
+{
+   assert(target->batch_lookups > 0 && target->batch_words > 0);
+   target->delay_cb = options->instr_delay_cb;
+   target->delay_cb_data = options->instr_delay_cb_data;
+   options->instr_delay_cb = delay_through_target;
+   options->instr_delay_cb_data = target;
+}
+
+static void
+schedule_function(nir_function_impl *impl, const nir_schedule_options *options,
+                  struct nir_sched_target *target, struct sched_run *run)
+{
+   const unsigned stage = impl->function->shader->info.stage;
+   struct nir_sched_function *f = rzalloc(NULL, struct nir_sched_function);
+   f->impl = impl;
+   f->options = options;
+   f->target = target;
+   f->fragment = stage == MESA_SHADER_FRAGMENT;
+   f->shared_io = options->stages_with_shared_io_memory & BITFIELD_BIT(stage);
+
+   nir_metadata_require(impl, nir_metadata_block_index);
+   nir_sched_assign_roles(f);
+   nir_sched_find_intervals(f);
+
+   nir_foreach_block_unstructured (block, impl) {
+      struct nir_sched_block *b = nir_sched_block_create(f, block, run);
+      if (b)
+         nir_sched_commit(b, nir_sched_choose_order(b, run));
+      ralloc_free(b);
+   }
+
+   nir_sched_preserve_metadata(impl);
+   ralloc_free(f);
+}
+
+NIR_SCHEDULE_RESULT
+nir_schedule(nir_shader *shader, const nir_schedule_options *options)
+{
+   struct nir_sched_target generic = {
+      .registers = (unsigned)MAX2(options->threshold, 0) + REGISTERS_OVER_THRESHOLD,
+      .batch_lookups = DEFAULT_BATCH_LOOKUPS,
+      .batch_words = DEFAULT_BATCH_WORDS,
+      .delay_cb = options->instr_delay_cb,
+      .delay_cb_data = options->instr_delay_cb_data,
+   };
+   struct nir_sched_target *target =
+      options->instr_delay_cb == delay_through_target ? options->instr_delay_cb_data : &generic;
+   target->peak_pressure = 0;
+   target->excess = 0;
+
+   struct sched_run run;
+   sched_run_begin(&run, SCHED_PASS_NIR, NIR_DEBUG(SCHEDMSGS));
+   nir_foreach_function_impl (impl, shader)
+      schedule_function(impl, options, target, &run);
+   sched_run_end(&run);
+
+   NIR_SCHEDULE_RETURN(true);
+}

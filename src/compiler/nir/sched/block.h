@@ -1,0 +1,82 @@
+/* SPDX-License-Identifier: MIT */
+
+/* One block as a graph, and the steps that order it. */
+
+#ifndef NIR_SCHED_BLOCK_H
+#define NIR_SCHED_BLOCK_H
+
+#include "sched/solve.h"
+#include "function.h"
+
+enum nir_sched_unit {
+   NIR_SCHED_ADD,
+   NIR_SCHED_MUL,
+   NIR_SCHED_SIGNAL, /* loads a uniform or a lookup's result beside the two ALUs */
+   NIR_SCHED_UNIT_COUNT,
+};
+
+/* Contents of the flags. Any other is the number of the instruction that defines a condition. */
+#define NIR_SCHED_NO_FLAGS        0
+#define NIR_SCHED_SCRATCH_FLAGS   UINT32_MAX
+#define NIR_SCHED_EXECUTION_FLAGS (UINT32_MAX - 1)
+
+/* A run of instructions that stay together, and what it asks of the machine. An edge with a latency
+ * carries a result; one without only orders.
+ */
+struct nir_sched_node {
+   uint32_t first, count; /* in nir_sched_block.members */
+
+   uint32_t slots[NIR_SCHED_UNIT_COUNT];
+   uint32_t latency;
+   uint32_t flags_needed, flags_left;
+   /* For a load from a uniform address: where it starts and ends. 0 for other nodes. */
+   uint32_t stream_start, stream_end;
+   uint8_t result_words;
+   bool lookup; /* goes through the memory unit, and so joins a batch */
+   bool drains; /* waits for every outstanding lookup */
+};
+
+struct nir_sched_block {
+   struct nir_sched_function *function;
+   nir_block *block;
+   nir_instr **members;
+   struct nir_sched_node *nodes;
+   const struct sched_graph *graph;
+   /* Whether the block's last lookup is likely to be the fragment shader's last. */
+   bool ends_fragment;
+};
+
+/* graph.c */
+
+/* NULL when the block must stay as it is. Free it with ralloc_free(). */
+struct nir_sched_block *nir_sched_block_create(struct nir_sched_function *f, nir_block *block,
+                                               const struct sched_run *run);
+
+/* commit.c */
+
+void nir_sched_commit(const struct nir_sched_block *b, const uint32_t *order);
+
+/* machine.c */
+
+/* Adds what `instr` costs to its node. */
+void nir_sched_add_cost(const struct nir_sched_function *f, nir_instr *instr,
+                        struct nir_sched_node *node);
+
+/* weave.c */
+
+struct nir_sched_weave_options {
+   uint32_t window;       /* how many nodes of the base order compete to issue next */
+   uint32_t pair_limit;   /* the pressure that pairing may raise the order to */
+   uint32_t lookup_limit; /* and batching */
+};
+
+/* Adds parallelism to `base`, within the limits. Returns the work done. */
+uint64_t nir_sched_weave(const struct nir_sched_block *b, const uint32_t *base,
+                         struct nir_sched_weave_options options, uint32_t *order);
+
+/* plan.c */
+
+/* Chooses an order, which lives as long as the block, and adds its pressure to the target. */
+const uint32_t *nir_sched_choose_order(const struct nir_sched_block *b, struct sched_run *run);
+
+#endif

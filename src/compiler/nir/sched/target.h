@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: MIT */
+
+/* What a back end may tell nir_schedule() beyond nir_schedule_options, and what it learns in
+ * return. None of it changes which orders are legal.
+ */
+
+#ifndef NIR_SCHED_TARGET_H
+#define NIR_SCHED_TARGET_H
+
+#include "nir.h"
+#include "nir_schedule.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+struct nir_sched_target {
+   /* Scalar registers that keep their value while the thread waits for a lookup. */
+   unsigned registers;
+   /* Further registers, which do not. */
+   unsigned accumulators;
+   /* The most lookups, and words of their results, that can be outstanding. */
+   unsigned batch_lookups;
+   unsigned batch_words;
+
+   /* Set by nir_schedule(): the most registers in use at once, and the sum over all instructions of
+    * those in use beyond what there is room for.
+    */
+   unsigned peak_pressure;
+   uint64_t excess;
+
+   /* Private: the options' own callback. */
+   unsigned (*delay_cb)(nir_instr *instr, void *data);
+   void *delay_cb_data;
+};
+
+/* Makes `options` carry `target`, in place of its threshold. The structure has no field to spare,
+ * so the target wraps the delay callback: set that first.
+ */
+void nir_sched_attach_target(nir_schedule_options *options, struct nir_sched_target *target);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,124 @@
+/* SPDX-License-Identifier: MIT */
+
+/* Nodes start in order, each when its operands are ready and the units it needs are free, so two
+ * neighbours share a cycle when they use different units. The later scheduler does better than
+ * this, but only near the order that it is given: register allocation has fixed the rest.
+ */
+
+#include "timeline.h"
+
+/* Writing the stream's address, and waiting for its first word. */
+#define STREAM_SEEK_CYCLES 3
+/* Up to this many bytes are cheaper to read and drop than to seek over. */
+#define STREAM_SKIP_BYTES 12
+
+void
+nir_sched_timeline_init(struct nir_sched_timeline *t, void *mem_ctx,
+                        const struct nir_sched_block *block)
+{
+   *t = (struct nir_sched_timeline){
+      .block = block,
+      .operands_ready = rzalloc_array(mem_ctx, uint32_t, block->graph->node_count),
+      .awaited_batch = rzalloc_array(mem_ctx, uint32_t, block->graph->node_count),
+      .batch = 1,
+   };
+}
+
+bool
+nir_sched_timeline_waits(const struct nir_sched_timeline *t, uint32_t n)
+{
+   if (t->batch_lookups == 0)
+      return false;
+
+   const struct nir_sched_node *node = &t->block->nodes[n];
+   const struct nir_sched_target *target = t->block->function->target;
+   if (node->drains || t->awaited_batch[n] == t->batch)
+      return true;
+   return node->lookup && (t->batch_lookups >= target->batch_lookups ||
+                           t->batch_words + node->result_words > target->batch_words);
+}
+
+uint32_t
+nir_sched_timeline_start(const struct nir_sched_timeline *t, uint32_t n)
+{
+   uint32_t start = MAX2(t->now, t->operands_ready[n]);
+   for (unsigned unit = 0; unit < NIR_SCHED_UNIT_COUNT; unit++) {
+      if (t->block->nodes[n].slots[unit])
+         start = MAX2(start, t->unit_free[unit]);
+   }
+   return start;
+}
+
+static uint32_t
+stream_cycles(const struct nir_sched_timeline *t, const struct nir_sched_node *node)
+{
+   const uint32_t skipped = node->stream_start - t->stream;
+   if (node->stream_start == UINT32_MAX || skipped > STREAM_SKIP_BYTES)
+      return STREAM_SEEK_CYCLES;
+   return skipped / 4;
+}
+
+void
+nir_sched_timeline_issue(struct nir_sched_timeline *t, uint32_t n)
+{
+   const struct nir_sched_node *node = &t->block->nodes[n];
+   if (nir_sched_timeline_waits(t, n)) {
+      t->batch++;
+      t->batch_lookups = t->batch_words = 0;
+   }
+
+   t->now = nir_sched_timeline_start(t, n);
+   uint32_t setup = 0;
+   if (node->flags_needed && node->flags_needed != t->flags) {
+      setup = 1;
+      t->unit_free[NIR_SCHED_ADD] = MAX2(t->unit_free[NIR_SCHED_ADD], t->now) + 1;
+   }
+   if (node->flags_left)
+      t->flags = node->flags_left;
+   if (node->stream_start) {
+      setup += stream_cycles(t, node);
+      t->stream = node->stream_end;
+   }
+   for (unsigned unit = 0; unit < NIR_SCHED_UNIT_COUNT; unit++) {
+      if (node->slots[unit])
+         t->unit_free[unit] = t->now + setup + node->slots[unit];
+   }
+
+   t->batch_lookups += node->lookup;
+   t->batch_words += node->result_words;
+   sched_foreach_succ (edge, t->block->graph, n) {
+      uint32_t *ready = &t->operands_ready[edge->node];
+      *ready = MAX2(*ready, t->now + setup + edge->latency);
+      if (node->lookup && edge->latency)
+         t->awaited_batch[edge->node] = t->batch;
+   }
+}
+
+uint64_t
+nir_sched_timeline_cost(const struct nir_sched_timeline *t)
+{
+   uint32_t end = t->now;
+   for (unsigned unit = 0; unit < NIR_SCHED_UNIT_COUNT; unit++)
+      end = MAX2(end, t->unit_free[unit]);
+   const uint32_t switches = t->batch - (t->batch_lookups == 0);
+   return end + (uint64_t)switches * NIR_SCHED_SWITCH_COST;
+}
+
+uint64_t
+nir_sched_timeline_bound(const struct nir_sched_block *block)
+{
+   const struct nir_sched_target *target = block->function->target;
+   uint32_t slots[NIR_SCHED_UNIT_COUNT] = {0}, cycles = 0, lookups = 0, words = 0;
+   for (uint32_t n = 0; n < block->graph->node_count; n++) {
+      const struct nir_sched_node *node = &block->nodes[n];
+      lookups += node->lookup;
+      words += MIN2(node->result_words, target->batch_words);
+      for (unsigned unit = 0; unit < NIR_SCHED_UNIT_COUNT; unit++) {
+         slots[unit] += node->slots[unit];
+         cycles = MAX3(cycles, slots[unit], block->graph->depth[n] + node->slots[unit]);
+      }
+   }
+   const uint32_t switches =
+      MAX2(DIV_ROUND_UP(lookups, target->batch_lookups), DIV_ROUND_UP(words, target->batch_words));
+   return cycles + (uint64_t)switches * NIR_SCHED_SWITCH_COST;
+}

@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: MIT */
+
+/* The machine's state as a block's nodes issue in order: its units, flags and batch of lookups. */
+
+#ifndef NIR_SCHED_TIMELINE_H
+#define NIR_SCHED_TIMELINE_H
+
+#include "block.h"
+
+/* What a thread switch weighs against cycles of arithmetic. It holds this thread up for a trip to
+ * memory, which other threads only partly fill.
+ */
+#define NIR_SCHED_SWITCH_COST 16
+
+struct nir_sched_timeline {
+   const struct nir_sched_block *block;
+   uint32_t *operands_ready; /* by node: a cycle */
+   uint32_t *awaited_batch;  /* by node: the latest batch that it takes a result from, or 0 */
+
+   uint32_t now; /* when the last node issued */
+   uint32_t unit_free[NIR_SCHED_UNIT_COUNT];
+   uint32_t flags;
+   uint32_t stream;
+
+   uint32_t batch; /* the number of the open batch, from 1 */
+   uint32_t batch_lookups, batch_words;
+};
+
+void nir_sched_timeline_init(struct nir_sched_timeline *t, void *mem_ctx,
+                             const struct nir_sched_block *block);
+
+/* Whether issuing the node next would close the open batch, with a thread switch. */
+bool nir_sched_timeline_waits(const struct nir_sched_timeline *t, uint32_t node);
+
+/* The cycle in which the node would issue next. */
+uint32_t nir_sched_timeline_start(const struct nir_sched_timeline *t, uint32_t node);
+
+void nir_sched_timeline_issue(struct nir_sched_timeline *t, uint32_t node);
+
+/* The cycles so far, and the weight of the thread switches, the open batch's included. */
+uint64_t nir_sched_timeline_cost(const struct nir_sched_timeline *t);
+
+/* No order of the block costs less. */
+uint64_t nir_sched_timeline_bound(const struct nir_sched_block *block);
+
+#endif

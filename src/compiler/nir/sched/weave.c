@@ -1,0 +1,261 @@
+/* SPDX-License-Identifier: MIT */
+
+/* Turns an order that fits the registers into a faster one that still does.
+ *
+ * It is a list scheduler that follows the base order and takes nodes out of turn only when the
+ * pressure profile allows. It does so for two gains. On issuing a lookup it fills the batch,
+ * pulling up later lookups with all that they need, since each batch costs a thread switch.
+ * Otherwise it picks, from a window of the base order, the node that can start soonest, which pairs
+ * the two ALUs.
+ *
+ * Windows and searches are bounded, so the work is linear in the block, times a logarithm.
+ */
+
+#include <stdlib.h>
+
+#include "sched/profile.h"
+#include "timeline.h"
+
+/* How many later lookups may join a batch, and the most nodes that one may bring with it. */
+#define BATCH_CANDIDATES 16
+#define MAX_CONE         192
+/* How far to look for work that can go before a fragment shader's last thread switch. */
+#define FINAL_WINDOW 256
+
+/* A doubly linked list of base positions. Index `count` is both its head and its end. */
+struct chain {
+   uint32_t *next, *prev;
+};
+
+struct weaver {
+   const struct nir_sched_block *block;
+   const struct sched_graph *graph;
+   const uint32_t *base;
+   struct nir_sched_weave_options options;
+   struct sched_profile *profile;
+   struct nir_sched_timeline timeline;
+
+   struct chain nodes, lookups; /* not yet issued */
+   uint32_t *position;
+   uint32_t *waiting;      /* predecessors not issued; SCHED_NONE once it has issued itself */
+   uint32_t *batches_left; /* the longest chain of dependent lookups that starts at the node */
+   uint32_t *seen;         /* the last search to reach the node */
+   uint32_t search;
+   uint32_t since_lookup;
+
+   uint32_t *order;
+   uint32_t issued;
+   uint64_t work;
+};
+
+static struct chain
+make_chain(const struct weaver *w, void *mem_ctx, bool lookups_only)
+{
+   const uint32_t end = w->graph->node_count;
+   const struct chain chain = {ralloc_array(mem_ctx, uint32_t, end + 1),
+                               ralloc_array(mem_ctx, uint32_t, end + 1)};
+   uint32_t last = end;
+   for (uint32_t i = 0; i <= end; i++) {
+      if (i == end || !lookups_only || w->block->nodes[w->base[i]].lookup) {
+         chain.next[last] = i;
+         chain.prev[i] = last;
+         last = i;
+      }
+   }
+   return chain;
+}
+
+static void
+unlink_position(struct chain chain, uint32_t i)
+{
+   chain.next[chain.prev[i]] = chain.next[i];
+   chain.prev[chain.next[i]] = chain.prev[i];
+}
+
+/* The profile must have issued the node already. */
+static void
+emit(struct weaver *w, uint32_t node)
+{
+   nir_sched_timeline_issue(&w->timeline, node);
+   w->order[w->issued++] = node;
+   w->waiting[node] = SCHED_NONE;
+   sched_foreach_succ (edge, w->graph, node)
+      w->waiting[edge->node]--;
+
+   unlink_position(w->nodes, w->position[node]);
+   w->since_lookup++;
+   if (w->block->nodes[node].lookup) {
+      unlink_position(w->lookups, w->position[node]);
+      w->since_lookup = 0;
+   }
+}
+
+static int
+compare_indices(const void *a, const void *b)
+{
+   const uint32_t x = *(const uint32_t *)a, y = *(const uint32_t *)b;
+   return (x > y) - (x < y);
+}
+
+/* Issues the lookup and its ancestors, if they fit and none of them closes the batch. */
+static void
+try_to_join_batch(struct weaver *w, uint32_t lookup)
+{
+   if (nir_sched_timeline_waits(&w->timeline, lookup))
+      return;
+
+   uint32_t cone[MAX_CONE], count = 1, edges = 0;
+   cone[0] = lookup;
+   w->search++;
+   for (uint32_t i = 0; i < count; i++) {
+      sched_foreach_pred (edge, w->graph, cone[i]) {
+         const uint32_t pred = edge->node;
+         w->work++;
+         if (++edges > 4 * MAX_CONE)
+            return;
+         if (w->waiting[pred] == SCHED_NONE || w->seen[pred] == w->search)
+            continue;
+         if (count == MAX_CONE || w->block->nodes[pred].lookup ||
+             nir_sched_timeline_waits(&w->timeline, pred))
+            return;
+         w->seen[pred] = w->search;
+         cone[count++] = pred;
+      }
+   }
+
+   for (uint32_t i = 0; i < count; i++)
+      cone[i] = w->position[cone[i]];
+   qsort(cone, count, sizeof(*cone), compare_indices);
+   for (uint32_t i = 0; i < count; i++)
+      cone[i] = w->base[cone[i]];
+
+   if (sched_profile_try_issue(w->profile, cone, count, w->options.lookup_limit)) {
+      for (uint32_t i = 0; i < count; i++)
+         emit(w, cone[i]);
+   }
+}
+
+/* Lookups that others wait for go first, so that those others can share the next batch. */
+static void
+fill_batch(struct weaver *w)
+{
+   const uint32_t end = w->graph->node_count;
+   uint32_t candidates[BATCH_CANDIDATES], count = 0;
+   for (uint32_t i = w->lookups.next[end]; i != end && count < BATCH_CANDIDATES;
+        i = w->lookups.next[i]) {
+      const uint32_t node = w->base[i];
+      uint32_t j = count++;
+      for (; j > 0 && w->batches_left[candidates[j - 1]] < w->batches_left[node]; j--)
+         candidates[j] = candidates[j - 1];
+      candidates[j] = node;
+   }
+   for (uint32_t i = 0; i < count; i++)
+      try_to_join_batch(w, candidates[i]);
+}
+
+static bool
+fits(const struct weaver *w, uint32_t node, uint32_t limit)
+{
+   const int32_t growth = sched_profile_growth(w->profile, node);
+   return growth <= 0 || sched_profile_peak_before(w->profile, node) + (uint32_t)growth <= limit;
+}
+
+/* Lower is better. */
+static uint64_t
+rank(const struct weaver *w, uint32_t n, bool postpone_switch)
+{
+   const struct nir_sched_timeline *t = &w->timeline;
+   const struct nir_sched_node *node = &w->block->nodes[n];
+
+   uint32_t delay = nir_sched_timeline_start(t, n) - t->now;
+   if (node->flags_needed && node->flags_needed == t->flags)
+      delay = 0;
+   else if (node->flags_left)
+      delay += 1;
+   if (node->stream_start && node->stream_start != t->stream)
+      delay += 1;
+
+   const bool waits = nir_sched_timeline_waits(t, n);
+   const uint32_t urgency = 1 ? w->graph->height[n] : 0;
+   return (uint64_t)(waits && (postpone_switch || node->lookup)) << 63 | (uint64_t)delay << 32 |
+          (UINT32_MAX - urgency);
+}
+
+static uint32_t
+choose(struct weaver *w)
+{
+   const uint32_t end = w->graph->node_count;
+   const bool batch_open = w->timeline.batch_lookups > 0;
+   /* The last thread switch locks the tile against other fragments, so all that can go before it
+    * should.
+    */
+   const bool final_batch = batch_open && w->block->ends_fragment && w->lookups.next[end] == end;
+   const bool postpone_switch = final_batch || w->since_lookup < 8;
+
+   /* The base order's own next node is always ready, and always fits. */
+   uint32_t i = w->nodes.next[end], best = w->base[i];
+   uint64_t best_rank = rank(w, best, postpone_switch);
+   for (uint32_t looked = 1; (i = w->nodes.next[i]) != end; looked++) {
+      const bool stuck = final_batch && best_rank >> 63;
+      if (looked >= (stuck ? FINAL_WINDOW : w->options.window))
+         break;
+      w->work++;
+
+      const uint32_t node = w->base[i];
+      if (w->waiting[node])
+         continue;
+      const uint64_t node_rank = rank(w, node, postpone_switch);
+      if (node_rank < best_rank &&
+          fits(w, node, stuck ? w->options.lookup_limit : w->options.pair_limit)) {
+         best = node;
+         best_rank = node_rank;
+      }
+   }
+   return best;
+}
+
+uint64_t
+nir_sched_weave(const struct nir_sched_block *b, const uint32_t *base,
+                struct nir_sched_weave_options options, uint32_t *order)
+{
+   const struct sched_graph *graph = b->graph;
+   const uint32_t count = graph->node_count;
+   void *mem_ctx = ralloc_context(NULL);
+   struct weaver w = {
+      .block = b,
+      .graph = graph,
+      .base = base,
+      .options = options,
+      .profile = sched_profile_create(mem_ctx, graph, base),
+      .position = ralloc_array(mem_ctx, uint32_t, count),
+      .waiting = ralloc_array(mem_ctx, uint32_t, count),
+      .batches_left = rzalloc_array(mem_ctx, uint32_t, count),
+      .seen = rzalloc_array(mem_ctx, uint32_t, count),
+      .order = order,
+   };
+   nir_sched_timeline_init(&w.timeline, mem_ctx, b);
+   w.nodes = make_chain(&w, mem_ctx, false);
+   w.lookups = make_chain(&w, mem_ctx, true);
+
+   for (uint32_t i = count; i-- > 0;) {
+      const uint32_t node = base[i];
+      w.position[node] = i;
+      w.waiting[node] = graph->preds.start[node + 1] - graph->preds.start[node];
+      sched_foreach_succ (edge, graph, node) {
+         const uint32_t chain =
+            w.batches_left[edge->node] + (b->nodes[node].lookup && edge->latency);
+         w.batches_left[node] = MAX2(w.batches_left[node], chain);
+      }
+   }
+
+   while (w.issued < count) {
+      const uint32_t node = choose(&w);
+      sched_profile_issue(w.profile, node);
+      emit(&w, node);
+      if (b->nodes[node].lookup)
+         fill_batch(&w);
+   }
+
+   ralloc_free(mem_ctx);
+   return w.work + count;
+}

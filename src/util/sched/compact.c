@@ -1,0 +1,259 @@
+/* SPDX-License-Identifier: MIT */
+
+/* A value usually dies only after several nodes have first raised the pressure, so a rule that
+ * judges one node at a time never sees the gain. This pass follows a given order, and after each
+ * node it goes on an excursion for the values that the node touched: it issues all their remaining
+ * users with whatever those need, then does the same for the values that this created. It keeps the
+ * excursion up to its lowest point if that is no higher than where it set out, and undoes the rest.
+ *
+ * Excursions are bounded, so the pass is linear in the size of the graph. It does not see a gain
+ * that lies further away; start it from several orders for those.
+ */
+
+#include "sched/compact.h"
+
+#include <string.h>
+
+#include "sched/model.h"
+#include "util/macros.h"
+#include "util/ralloc.h"
+
+/* The most nodes in an excursion. */
+#define MAX_EXCURSION 64
+/* A value or node with more neighbours than this is left to the given order. */
+#define MAX_DEGREE 32
+
+struct compactor {
+   const struct sched_graph *graph;
+   uint32_t *position; /* by node, in the given order */
+   uint32_t *waiting;  /* by node: predecessors not issued */
+   bool *issued;
+   bool *gathered;
+   uint32_t *remaining;     /* by value: nodes yet to touch it */
+   uint32_t *remaining_xor; /* by value: those nodes, so that the last one is known */
+
+   uint32_t *out;
+   uint32_t count;
+   int32_t pressure;
+   int32_t *pressure_after; /* by step */
+   int32_t ceiling;         /* the given order's peak, which no excursion may pass */
+   uint64_t work;
+};
+
+static uint32_t
+list_length(const uint32_t *start, uint32_t i)
+{
+   return start[i + 1] - start[i];
+}
+
+static bool
+is_wide(const struct compactor *c, uint32_t node)
+{
+   return list_length(c->graph->succs.start, node) > MAX_DEGREE ||
+          list_length(c->graph->preds.start, node) > MAX_DEGREE;
+}
+
+static int32_t
+growth(const struct compactor *c, uint32_t node)
+{
+   const struct sched_graph *graph = c->graph;
+   int32_t sum = 0;
+   sched_foreach_in (v, graph->node_values, node) {
+      const struct sched_value *value = &graph->values[*v];
+      if (c->remaining[*v] == list_length(graph->value_nodes.start, *v) &&
+          !(value->flags & SCHED_VALUE_LIVE_IN))
+         sum += (int32_t)value->size;
+      if (c->remaining[*v] == 1 && !(value->flags & SCHED_VALUE_LIVE_OUT))
+         sum -= (int32_t)value->size;
+   }
+   return sum;
+}
+
+static void
+issue(struct compactor *c, uint32_t node)
+{
+   c->pressure += growth(c, node);
+   c->pressure_after[c->count] = c->pressure;
+   c->out[c->count++] = node;
+   c->issued[node] = true;
+   sched_foreach_in (v, c->graph->node_values, node) {
+      c->remaining[*v]--;
+      c->remaining_xor[*v] ^= node;
+   }
+   sched_foreach_succ (edge, c->graph, node)
+      c->waiting[edge->node]--;
+   c->work++;
+}
+
+/* `count` is at least 1. */
+static void
+undo_to(struct compactor *c, uint32_t count)
+{
+   while (c->count > count) {
+      const uint32_t node = c->out[--c->count];
+      c->issued[node] = false;
+      sched_foreach_in (v, c->graph->node_values, node) {
+         c->remaining[*v]++;
+         c->remaining_xor[*v] ^= node;
+      }
+      sched_foreach_succ (edge, c->graph, node)
+         c->waiting[edge->node]++;
+   }
+   c->pressure = c->pressure_after[count - 1];
+}
+
+static void
+issue_if_free(struct compactor *c, uint32_t node, uint32_t end)
+{
+   if (c->count < end && !c->issued[node] && !c->waiting[node] && !is_wide(c, node) &&
+       growth(c, node) <= 0)
+      issue(c, node);
+}
+
+/* Also issues, up to step `end`, the nodes that this makes ready at no cost in pressure. */
+static void
+issue_with_followers(struct compactor *c, uint32_t node, uint32_t end)
+{
+   uint32_t step = c->count;
+   issue(c, node);
+   for (; step < c->count; step++) {
+      sched_foreach_in (v, c->graph->node_values, c->out[step]) {
+         if (c->remaining[*v] == 1)
+            issue_if_free(c, c->remaining_xor[*v], end);
+      }
+      sched_foreach_succ (edge, c->graph, c->out[step])
+         issue_if_free(c, edge->node, end);
+   }
+}
+
+static bool
+can_finish(const struct compactor *c, uint32_t value)
+{
+   return c->remaining[value] && !(c->graph->values[value].flags & SCHED_VALUE_LIVE_OUT) &&
+          list_length(c->graph->value_nodes.start, value) <= MAX_DEGREE;
+}
+
+struct cone {
+   uint32_t nodes[MAX_EXCURSION];
+   uint32_t count, capacity;
+};
+
+static bool
+gather(struct compactor *c, struct cone *cone, uint32_t node)
+{
+   if (c->issued[node] || c->gathered[node])
+      return true;
+   if (cone->count == cone->capacity || is_wide(c, node))
+      return false;
+   c->gathered[node] = true;
+   cone->nodes[cone->count++] = node;
+   return true;
+}
+
+/* Issues the value's remaining users and their ancestors, if they all fit before step `end`. */
+static bool
+finish_value(struct compactor *c, uint32_t value, uint32_t end)
+{
+   struct cone cone;
+   cone.count = 0;
+   cone.capacity = end - c->count;
+
+   bool fits = true;
+   sched_foreach_in (user, c->graph->value_nodes, value)
+      fits = fits && gather(c, &cone, *user);
+   for (uint32_t i = 0; fits && i < cone.count; i++) {
+      sched_foreach_pred (edge, c->graph, cone.nodes[i])
+         fits = fits && gather(c, &cone, edge->node);
+   }
+   for (uint32_t i = 0; i < cone.count; i++)
+      c->gathered[cone.nodes[i]] = false;
+   c->work += cone.count;
+   if (!fits)
+      return false;
+
+   for (uint32_t i = 1; i < cone.count; i++) {
+      const uint32_t node = cone.nodes[i];
+      uint32_t j = i;
+      for (; j > 0 && c->position[cone.nodes[j - 1]] > c->position[node]; j--)
+         cone.nodes[j] = cone.nodes[j - 1];
+      cone.nodes[j] = node;
+   }
+   for (uint32_t i = 0; i < cone.count; i++) {
+      if (!c->issued[cone.nodes[i]])
+         issue_with_followers(c, cone.nodes[i], end);
+   }
+   return true;
+}
+
+static void
+make_excursion(struct compactor *c, uint32_t value)
+{
+   const uint32_t start = c->count, end = start + MAX_EXCURSION;
+   int32_t lowest = c->pressure;
+   if (!finish_value(c, value, end))
+      return;
+
+   uint32_t failures = 0;
+   for (uint32_t step = start; step < c->count && c->pressure > lowest; step++) {
+      sched_foreach_in (v, c->graph->node_values, c->out[step]) {
+         if (c->count < end && failures < 2 && can_finish(c, *v))
+            failures += !finish_value(c, *v, end);
+      }
+   }
+
+   uint32_t keep = start;
+   for (uint32_t step = start; step < c->count && c->pressure_after[step] <= c->ceiling; step++) {
+      if (c->pressure_after[step] <= lowest) {
+         lowest = c->pressure_after[step];
+         keep = step + 1;
+      }
+   }
+   undo_to(c, keep);
+}
+
+uint64_t
+sched_compact_order(const struct sched_graph *graph, uint32_t *order)
+{
+   const uint32_t count = graph->node_count;
+   if (count == 0)
+      return 0;
+
+   void *mem_ctx = ralloc_context(NULL);
+   struct compactor c = {
+      .graph = graph,
+      .position = ralloc_array(mem_ctx, uint32_t, count),
+      .waiting = ralloc_array(mem_ctx, uint32_t, count),
+      .issued = rzalloc_array(mem_ctx, bool, count),
+      .gathered = rzalloc_array(mem_ctx, bool, count),
+      .remaining = rzalloc_array(mem_ctx, uint32_t, graph->value_count),
+      .remaining_xor = rzalloc_array(mem_ctx, uint32_t, graph->value_count),
+      .out = ralloc_array(mem_ctx, uint32_t, count),
+      .pressure = (int32_t)graph->entry_pressure,
+      .pressure_after = ralloc_array(mem_ctx, int32_t, count),
+      .ceiling = (int32_t)sched_order_pressure(graph, order, NULL),
+   };
+   for (uint32_t i = 0; i < count; i++) {
+      c.position[order[i]] = i;
+      c.waiting[i] = list_length(graph->preds.start, i);
+      sched_foreach_in (v, graph->node_values, i) {
+         c.remaining[*v]++;
+         c.remaining_xor[*v] ^= i;
+      }
+   }
+
+   uint32_t explored = 0;
+   for (uint32_t i = 0; i < count; i++) {
+      if (!c.issued[order[i]])
+         issue_with_followers(&c, order[i], count);
+      for (; explored < c.count; explored++) {
+         sched_foreach_in (v, graph->node_values, c.out[explored]) {
+            if (can_finish(&c, *v))
+               make_excursion(&c, *v);
+         }
+      }
+   }
+
+   memcpy(order, c.out, count * sizeof(*order));
+   ralloc_free(mem_ctx);
+   return c.work;
+}
