@@ -68,13 +68,14 @@ class Flavour:
         return f'Mesa {self.mesa} ({self.variant}, {"debug" if self.debug else "release"})'
 
 
-def add_mesa_argument(parser: argparse.ArgumentParser) -> None:
-    def supported(version: str) -> str:
-        if version not in download.RELEASES:
-            raise argparse.ArgumentTypeError(f'Mesa {version} is not supported; choose {" or ".join(download.RELEASES)}')
-        return version
+def supported_version(version: str) -> str:
+    if version not in download.RELEASES:
+        raise argparse.ArgumentTypeError(f'Mesa {version} is not supported; choose {" or ".join(download.RELEASES)}')
+    return version
 
-    parser.add_argument('--mesa', type=supported, default=download.DEFAULT_VERSION, metavar='VERSION',
+
+def add_mesa_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument('--mesa', type=supported_version, default=download.DEFAULT_VERSION, metavar='VERSION',
                         help=f'the Mesa release: {" or ".join(download.RELEASES)} (default: %(default)s)')
 
 
@@ -160,7 +161,8 @@ def _copy_out(flavour: Flavour, libdir: Path) -> None:
 def ensure(flavour: Flavour) -> Path:
     """Build the flavour unless it is current, and return the directory of its libraries."""
     packages.require('build')
-    key = _key(flavour.mesa, _compilers(), *flavour.options, overlay.select(flavour.mesa, flavour.variant).fingerprint())
+    sources = overlay.select(flavour.mesa, flavour.variant).fingerprint()
+    key = _key(flavour.mesa, _compilers(), *flavour.options, sources)
     # Stock depends on nothing that a checkout edits, so checkouts share it.
     libdir = paths.CACHE / 'stock' / key if flavour.variant == 'stock' else flavour.tree / '_lib' / flavour.variant
     if _is_stamped(libdir, key):

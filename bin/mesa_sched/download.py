@@ -4,8 +4,10 @@ import hashlib
 import os
 import shutil
 import subprocess
+import tarfile
 import tempfile
 import urllib.request
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -74,14 +76,20 @@ def tarball(version: str) -> Path:
     return cached
 
 
-def extract(version: str, tree: Path, members: list[str] | None = None) -> None:
-    """Create `tree` from the tarball, or from its `members`: all of it or, if interrupted, none."""
+def extract(version: str, tree: Path, only: Collection[str] | None = None) -> None:
+    """Create `tree` from the tarball, or from those of the files in `only` that it has.
+
+    An interruption leaves no tree.
+    """
     source = tarball(version)
     partial = tree.with_name(f'{tree.name}.partial')
     shutil.rmtree(partial, ignore_errors=True)
     partial.mkdir(parents=True)
-    names = [f'mesa-{version}/{member}' for member in members or ()]
-    if subprocess.run(['tar', '-xf', source, '--strip-components=1', '--no-same-owner', '-C', partial,
-                       *names]).returncode:
+    if only is not None:
+        with tarfile.open(source, 'r|xz') as archive:
+            for member in archive:
+                if (name := member.name.partition('/')[2]) in only and (file := archive.extractfile(member)):
+                    paths.write_atomically(partial / name, file.read())
+    elif subprocess.run(['tar', '-xf', source, '--strip-components=1', '--no-same-owner', '-C', partial]).returncode:
         raise UserError(f'could not extract {source} into {partial}')
     partial.replace(tree)

@@ -36,6 +36,9 @@ def write_atomically(path: Path, content: bytes, mode: int = 0o644) -> None:
     """Replace `path` itself, even if it is a link, so that an interruption leaves the old file or the new."""
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f'{path.name}.partial')
-    partial.write_bytes(content)
-    partial.chmod(mode)
-    partial.replace(path)
+    try:
+        partial.write_bytes(content)
+        partial.chmod(mode)
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)

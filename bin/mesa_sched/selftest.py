@@ -93,8 +93,9 @@ def _sources(tops: Iterable[str], suffixes: tuple[str, ...], match: str) -> list
 
 
 def lint(flavour: build.Flavour, match: str) -> Tally:
+    sources = _sources(('include', 'src'), ('.c', '.cpp', '.h'), '')
     commands = {
-        'clang-format': ['clang-format', '--dry-run', '--Werror', *_sources(('include', 'src'), ('.c', '.cpp', '.h'), '')],
+        'clang-format': ['clang-format', '--dry-run', '--Werror', *sources],
         'flake8': [sys.executable, '-m', 'flake8', 'bin', 'bin/mesa-sched'],
         'mypy': [sys.executable, '-m', 'mypy', 'bin/mesa-sched', 'bin/mesa_sched'],
     }
@@ -111,4 +112,5 @@ def tidy(flavour: build.Flavour, match: str) -> Tally:
         sources = [name for name in _sources(('src',), ('.c', '.cpp'), match) if str(paths.ROOT / name) in built]
         if not sources and not match:
             raise UserError(f'{clangd.DATABASE} lists none of our files')
-        return Tally().add_commands({f'clang-tidy {name}': ['clang-tidy', '--quiet', '-p', '.', name] for name in sources})
+        return Tally().add_commands({f'clang-tidy {name}': ['clang-tidy', '--quiet', '-p', '.', name]
+                                     for name in sources})

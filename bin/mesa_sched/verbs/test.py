@@ -15,7 +15,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     build.add_mesa_argument(parser)
     parser.add_argument('--only', action='append', choices=STAGES, metavar='STAGE',
                         help=f'run just this stage, one of: {" ".join(STAGES)}')
-    parser.add_argument('--match', default='', metavar='TEXT', help='run just the tests or files with this in their name')
+    parser.add_argument('--match', default='', metavar='TEXT', help='run just the tests with this in their name')
 
 
 def main(args: argparse.Namespace) -> int:

@@ -1,0 +1,136 @@
+# SPDX-License-Identifier: MIT
+"""Downloads, the overlay, and `env`."""
+import hashlib
+import io
+import os
+import subprocess
+import tarfile
+
+import pytest
+
+from mesa_sched import apt, build, download, overlay, packages, paths
+from mesa_sched.errors import UserError
+
+COMMAND = paths.ROOT / 'bin/mesa-sched'
+
+
+@pytest.fixture
+def archive(tmp_path, monkeypatch):
+    """A one-file release, in an archive that is a directory, on a machine without apt."""
+    path = tmp_path / 'archive/mesa-1.0.tar.xz'
+    path.parent.mkdir()
+    with tarfile.open(path, 'w:xz') as tar:
+        member = tarfile.TarInfo('mesa-1.0/VERSION')
+        member.size = 3
+        tar.addfile(member, io.BytesIO(b'1.0'))
+    monkeypatch.setitem(download.RELEASES, '1.0', download.Release(hashlib.sha256(path.read_bytes()).hexdigest(), ()))
+    monkeypatch.setattr(download, 'ARCHIVE', path.parent.as_uri())
+    monkeypatch.setattr(paths, 'CACHE', tmp_path / 'cache')
+    monkeypatch.setattr(apt, 'available', lambda: False)
+    monkeypatch.delenv('MESA_SCHED_TARBALL', raising=False)
+    return path
+
+
+def test_a_bad_hash_is_named_and_a_rerun_recovers(archive):
+    good = archive.read_bytes()
+    archive.write_bytes(good[:-5])
+    with pytest.raises(UserError, match='has SHA-256 .* but Mesa 1.0 has'):
+        download.tarball('1.0')
+    archive.write_bytes(good)
+    assert download.tarball('1.0').read_bytes() == good
+
+
+def test_a_failed_download_is_named_and_a_rerun_recovers(archive):
+    moved = archive.rename(archive.with_name('away'))
+    with pytest.raises(UserError, match='could not download Mesa 1.0'):
+        download.tarball('1.0')
+    moved.rename(archive)
+    assert download.tarball('1.0').exists()
+
+
+def test_a_named_tarball_is_checked_and_never_deleted(archive, monkeypatch):
+    archive.write_bytes(b'not Mesa')
+    monkeypatch.setenv('MESA_SCHED_TARBALL', str(archive))
+    with pytest.raises(UserError, match='check MESA_SCHED_TARBALL'):
+        download.tarball('1.0')
+    assert archive.exists()
+
+
+def test_an_interrupted_extraction_leaves_nothing_behind(archive, tmp_path):
+    paths.write_atomically(tmp_path / 'tree.partial/half-written', b'')
+    download.extract('1.0', tmp_path / 'tree')
+    assert os.listdir(tmp_path / 'tree') == ['VERSION']
+
+
+def test_other_distributions_are_told_what_to_install(tmp_path, monkeypatch):
+    (tmp_path / 'some.txt').write_bytes(b'# A comment\r\n\r\ndash command:sh\r\nabsent-tool command:absent-tool\r\n')
+    monkeypatch.setattr(packages, 'REQUIREMENTS', tmp_path)
+    monkeypatch.setattr(apt, 'available', lambda: False)
+    with pytest.raises(UserError, match='run again: absent-tool$'):
+        packages.require('some')
+
+
+def test_an_interrupted_configuration_starts_afresh(tmp_path):
+    (tmp_path / 'meson.build').write_text("project('p')\n")
+    paths.write_atomically(tmp_path / 'out/meson-private/coredata.dat', b'cut short')
+    build.configure(tmp_path, tmp_path / 'out', ())
+    assert (tmp_path / 'out/build.ninja').exists()
+
+
+@pytest.fixture
+def project(tmp_path):
+    for name, text in {
+        'tree/src/a.c': 'stock\n', 'tree/src/b.c': 'one\n', 'root/src/a.c': 'ours\n', 'root/src/x/check/c.c': 'check\n',
+        'root/patches/30-b.patch': '--- a/src/b.c\n+++ b/src/b.c\n@@ -1 +1 @@\n-one\n+two\n',
+    }.items():
+        paths.write_atomically(tmp_path / name, text.encode())
+    return tmp_path
+
+
+def contents_as(project, variant):
+    overlay.sync(project / 'tree', overlay.select('1.0', variant, project / 'root'))
+    return {path.name: path.read_text().strip() for path in (project / 'tree/src').rglob('*.c')}
+
+
+def test_a_tree_moves_between_variants(project):
+    for _ in range(2):
+        assert contents_as(project, 'ours') == {'a.c': 'ours', 'b.c': 'two', 'c.c': 'check'}
+        assert contents_as(project, 'stock') == {'a.c': 'stock', 'b.c': 'one'}
+        assert contents_as(project, 'checked-stock') == {'a.c': 'stock', 'b.c': 'one', 'c.c': 'check'}
+    assert (project / 'root/src/a.c').read_text() == 'ours\n'
+
+
+def test_a_current_tree_is_not_touched(project):
+    ours = overlay.select('1.0', 'ours', project / 'root')
+    assert overlay.sync(project / 'tree', ours) == ['src/a.c']
+    before = (project / 'tree/src/b.c').stat()
+    assert overlay.sync(project / 'tree', ours) == []
+    assert (project / 'tree/src/b.c').stat().st_mtime_ns == before.st_mtime_ns
+
+
+def test_a_patch_that_does_not_apply_is_named(project):
+    (project / 'tree/src/b.c').write_text('three\n')
+    with pytest.raises(UserError, match='30-b.patch does not apply'):
+        contents_as(project, 'ours')
+
+
+def test_stock_has_the_shim_patch_and_nothing_else():
+    stock = overlay.select(download.DEFAULT_VERSION, 'stock')
+    assert not stock.files
+    assert stock.patched_names() == ['src/broadcom/drm-shim/v3d_noop.c']
+
+
+def test_env_runs_the_command_here_and_adds_no_output(tmp_path):
+    result = subprocess.run([COMMAND, 'env', '--target', 'a630', '--debug', '--', 'sh', '-c',
+                             'echo "$PWD $FD_GPU_ID"; exit 7'], cwd=tmp_path, capture_output=True, text=True)
+    assert (result.returncode, result.stdout) == (7, f'{tmp_path} 630\n')
+
+
+@pytest.mark.parametrize('arguments, cause', [
+    (['--target', 'voodoo2', '--', 'true'], 'unknown target "voodoo2"'),
+    (['--target', 'a630', '--mesa', '24.0', '--', 'true'], 'Mesa 24.0 is not supported'),
+    (['--target', 'a630', '--debug', '--', './absent'], 'cannot run ./absent'),
+])
+def test_env_names_bad_input(arguments, cause):
+    result = subprocess.run([COMMAND, 'env', *arguments], capture_output=True, text=True)
+    assert result.returncode == 2 and cause in result.stderr and 'Traceback' not in result.stderr
