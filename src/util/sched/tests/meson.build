@@ -42,3 +42,9 @@ test(
   suite : ['sched'],
   protocol : 'gtest',
 )
+
+test(
+  'sched_example',
+  executable('sched_example', files('../example/example.c'), dependencies : idep_mesautil),
+  suite : ['sched'],
+)
