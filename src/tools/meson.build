@@ -9,3 +9,12 @@ mesa_sched_runner = executable(
   install : true,
   install_dir : get_option('libexecdir'),
 )
+
+shared_module(
+  'mesa-sched-piglit',
+  files('piglit_dispatch.c'),
+  name_prefix : '',
+  dependencies : dependency('egl'),
+  install : true,
+  install_dir : get_option('libexecdir'),
+)

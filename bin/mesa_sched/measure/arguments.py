@@ -57,7 +57,11 @@ def limits_from(args: argparse.Namespace) -> Limits:
     return Limits(args.time_limit, args.memory_limit, args.size_limit)
 
 
-def add_distribution(parser: argparse.ArgumentParser) -> None:
+def add_jobs(parser: argparse.ArgumentParser) -> None:
     parser.add_argument('--jobs', '-j', type=at_least(int, 1), default=len(os.sched_getaffinity(0)), metavar='N',
                         help='files to compile at once (default: one for each core)')
+
+
+def add_distribution(parser: argparse.ArgumentParser) -> None:
+    add_jobs(parser)
     parser.add_argument('--shard', type=_shard, metavar='I/N', help='take only the I-th of N parts, counting from 1')

@@ -1,0 +1,30 @@
+# SPDX-License-Identifier: MIT
+"""How to ask each driver for its final code, and how to find that code in what it prints."""
+
+import re
+from typing import NamedTuple
+
+
+class Format(NamedTuple):
+    variable: str
+    flags: str
+    start: str  # a line that begins a program
+    code: str  # a line of it; the group is what to show
+    end: str = '(?!)'
+    empty: str = r'\bnop\b'  # an empty slot
+    wait: str = '(?!)'  # a place where the GPU may wait for a result
+
+
+FORMATS = {
+    'v3d': Format('V3D_DEBUG', 'qpu', r'\w+ prog \d+/\d+ QPU:', r'0x[0-9a-f]{16} (.*)', wait=r'\bthrsw\b'),
+    'adreno': Format('IR3_SHADER_DEBUG', 'vs,tcs,tes,gs,fs,cs', 'Native code', r'(?!Native|SIMD0|@)(.+)', end=';',
+                     empty=r'(?:\(rpt\d\))?\bnop\b|\(nop\d\)', wait=r'\(s[sy]\)'),
+    'mali': Format('LIMA_DEBUG', 'gp', r'000:\t', r'((?:\d{3}:)?\t.*)'),
+    'intel': Format('INTEL_DEBUG', 'vs,tcs,tes,gs,fs,cs', 'Native code', r'(?!Native|.* shader: )(.+)'),
+}
+
+
+def marked(line: str, form: Format) -> list[tuple[str, str]]:
+    """The line in pieces, each with its kind: '', 'empty' or 'wait'."""
+    pieces = re.split(f'({form.empty})|({form.wait})', line)
+    return [(('', 'empty', 'wait')[number % 3], piece) for number, piece in enumerate(pieces) if piece]

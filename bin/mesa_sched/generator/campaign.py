@@ -1,0 +1,106 @@
+# SPDX-License-Identifier: MIT
+"""Compiles generated shaders for each target and policy, and names the seeds that fail.
+
+The work goes in rounds, each of which takes the same seeds through every target and policy. A run
+that is cut short has therefore covered them all equally.
+"""
+
+import dataclasses
+import os
+import shlex
+import shutil
+import sys
+import time
+from collections import Counter
+from pathlib import Path
+
+from tabulate import tabulate
+from tqdm import tqdm
+
+from .. import build, targets
+from ..measure import drivers, log, session
+from ..measure.worker import Limits
+from . import dialect, program
+
+# A round restarts every driver, so rounds are as long as the time left allows.
+FIRST_TIMED_ROUND = 10
+LONGEST_ROUND = 500
+# Mesa's own switches that change the code, such as IR3_SHADER_DEBUG=spillall.
+_INHERITED = ('IR3_SHADER_DEBUG', 'V3D_DEBUG', 'INTEL_DEBUG', 'LIMA_DEBUG', 'NIR_DEBUG')
+_COLUMNS = ('seeds', 'shaders', log.REJECTED, 'failures')
+
+
+@dataclasses.dataclass
+class _Lane:
+    policy: str
+    driver: session.Driver
+    counts: Counter[str] = dataclasses.field(default_factory=Counter)
+    cpu_seconds: float = 0
+
+
+class Campaign:
+    def __init__(self, chosen: list[targets.Target], flavour: build.Flavour, policies: list[str], jobs: int,
+                 limits: Limits) -> None:
+        self._flavour = flavour
+        self._settings = session.Settings(jobs=jobs, limits=limits)
+        self._lanes = []
+        for driver in (drivers.prepare(target, flavour) for target in chosen):
+            for policy in policies:
+                variables = session.with_flag(driver.environment, 'MESA_SCHED_DEBUG', 'check')
+                variables['MESA_SCHED_POLICY'] = policy if driver.has_our_schedulers else 'best'
+                self._lanes.append(_Lane(policy, dataclasses.replace(driver, environment=variables)))
+
+    @property
+    def failures(self) -> int:
+        return sum(lane.counts['failures'] for lane in self._lanes)
+
+    def run(self, first: int, count: int | None, seconds: int | None, directory: Path) -> None:
+        start, done = time.monotonic(), 0
+        size = FIRST_TIMED_ROUND if seconds else LONGEST_ROUND
+        with tqdm(total=count and count * len(self._lanes), unit='file', leave=False, disable=None) as progress:
+            while (size := min(size, count - done) if count else size) > 0:
+                seeds = range(first + done, first + done + size)
+                files: dict[str, list[Path]] = {}
+                for lane in self._lanes:
+                    language = dialect.for_target(lane.driver.target.name)
+                    if language.name not in files:
+                        files[language.name] = program.write(seeds, language, directory / language.name)
+                    for seed, result in zip(seeds, session.compile_files(lane.driver, files[language.name],
+                                                                         self._settings), strict=True):
+                        self._record(lane, seed, result)
+                        progress.update()
+                for name in files:
+                    shutil.rmtree(directory / name)
+                done += size
+                if seconds:
+                    elapsed = time.monotonic() - start
+                    size = min(LONGEST_ROUND, int(done * (seconds - elapsed) / elapsed))
+
+    def _record(self, lane: _Lane, seed: int, result: session.FileResult) -> None:
+        """Every shader is valid and within the target's means, so a skip or a failed link is a failure too."""
+        failures = [message for message in result.messages
+                    if message.startswith((*log.FAULTS, log.SKIPPED, log.FAILED))]
+        rejected = any(message.startswith(log.REJECTED) for message in result.messages)
+        lane.counts.update({'seeds': 1, 'shaders': result.shaders, log.REJECTED: int(rejected),
+                            'failures': int(bool(failures))})
+        lane.cpu_seconds += result.cpu_seconds
+        if failures:
+            tqdm.write(f'seed {seed} on {lane.driver.target.name} with {lane.policy}: {failures[0]}\n'
+                       f'   {self._command(lane, seed)}')
+            sys.stdout.flush()
+
+    def _command(self, lane: _Lane, seed: int) -> str:
+        words = [sys.argv[0], 'fuzz', '--seed', str(seed), '--count', '1', '--target', lane.driver.target.name,
+                 *(['--policy', lane.policy] if lane.driver.has_our_schedulers else [f'--{self._flavour.variant}']),
+                 *['--debug'] * self._flavour.debug]
+        if self._flavour.mesa != build.Flavour().mesa:
+            words += ['--mesa', self._flavour.mesa]
+        for option, limit, default in zip(('time', 'memory', 'size'), self._settings.limits, Limits()):
+            words += [f'--{option}-limit', f'{limit:g}'] * (limit != default)
+        return ' '.join([*(f'{name}={shlex.quote(os.environ[name])}' for name in _INHERITED if name in os.environ),
+                         shlex.join(words)])
+
+    def summary(self) -> str:
+        return tabulate([[lane.driver.target.name, lane.policy, *(lane.counts[name] for name in _COLUMNS),
+                          lane.cpu_seconds] for lane in self._lanes],
+                        ['target', 'policy', *_COLUMNS, 'CPU seconds'], floatfmt='.1f')

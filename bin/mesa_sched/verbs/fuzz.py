@@ -1,0 +1,58 @@
+# SPDX-License-Identifier: MIT
+import argparse
+import tempfile
+from pathlib import Path
+
+from .. import build, packages, targets
+from ..errors import UserError, say
+from ..generator import dialect, program
+from ..measure import arguments
+
+HELP = 'compile generated shaders under the checkers'
+POLICIES = ['best', 'random']
+DEFAULT_COUNT = 100
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    whole = arguments.at_least(int, 1)
+    parser.add_argument('--seed', type=arguments.at_least(int, 0), default=0, metavar='N',
+                        help='the first seed; each further shader takes the next (default: %(default)s)')
+    parser.add_argument('--count', type=whole, metavar='N',
+                        help=f'seeds to try (default: {DEFAULT_COUNT}, or as many as --seconds allows)')
+    parser.add_argument('--seconds', type=whole, metavar='N', help='stop after about this long')
+    parser.add_argument('--target', action='append', metavar='T',
+                        help=f'may be repeated (default: {" ".join(targets.TESTED)})')
+    parser.add_argument('--policy', action='append', metavar='P',
+                        help=f'a value of MESA_SCHED_POLICY; may be repeated (default: {", ".join(POLICIES)})')
+    parser.add_argument('--write', type=Path, metavar='DIR', help='compile nothing: write DIR/TARGET/SEED.shader_test')
+    arguments.add_jobs(parser)
+    build.add_arguments(parser)
+    arguments.add_limits(parser)
+
+
+def main(args: argparse.Namespace) -> int:
+    chosen = [targets.lookup(name) for name in dict.fromkeys(args.target or targets.TESTED)]
+    count = args.count or (None if args.seconds else DEFAULT_COUNT)
+    if args.write:
+        if args.seconds or not count:
+            raise UserError('--write takes --count, not --seconds')
+        for target in chosen:
+            seeds = range(args.seed, args.seed + count)
+            program.write(seeds, dialect.for_target(target.name), args.write / target.name)
+        say(f'wrote {count * len(chosen)} files under {args.write}')
+        return 0
+
+    flavour = build.flavour_from(args)
+    if args.policy and flavour.variant != 'ours':
+        raise UserError(f"--policy has no effect with --{flavour.variant}: Mesa's own schedulers have no policies")
+    packages.require('measure')
+    from ..generator.campaign import Campaign
+
+    policies = list(dict.fromkeys(args.policy or POLICIES)) if flavour.variant == 'ours' else [flavour.variant]
+    campaign = Campaign(chosen, flavour, policies, args.jobs, arguments.limits_from(args))
+    with tempfile.TemporaryDirectory(prefix='mesa-sched-fuzz-') as directory:
+        try:
+            campaign.run(args.seed, count, args.seconds, Path(directory))
+        finally:
+            print(campaign.summary())
+    return int(campaign.failures > 0)
