@@ -11,13 +11,15 @@ class Format(NamedTuple):
     start: str  # a line that begins a program
     code: str  # a line of it; the group is what to show
     end: str = '(?!)'
+    internal: str = '(?!)'  # the start of one of the driver's own programs, such as a blit
     empty: str = r'\bnop\b'  # an empty slot
     wait: str = '(?!)'  # a place where the GPU may wait for a result
 
 
 FORMATS = {
     'v3d': Format('V3D_DEBUG', 'qpu', r'\w+ prog \d+/\d+ QPU:', r'0x[0-9a-f]{16} (.*)', wait=r'\bthrsw\b'),
-    'adreno': Format('IR3_SHADER_DEBUG', 'vs,tcs,tes,gs,fs,cs', 'Native code', r'(?!Native|SIMD0|@)(.+)', end=';',
+    'adreno': Format('IR3_SHADER_DEBUG', 'vs,tcs,tes,gs,fs,cs', 'Native code', r'(?!Native|SIMD0|@|;)(.+)',
+                     end=r'; \w+: outputs', internal=r'(?!.* shader (?:GLSL|ARB)\d)',
                      empty=r'(?:\(rpt\d\))?\bnop\b|\(nop\d\)', wait=r'\(s[sy]\)'),
     'mali': Format('LIMA_DEBUG', 'gp', r'000:\t', r'((?:\d{3}:)?\t.*)'),
     'intel': Format('INTEL_DEBUG', 'vs,tcs,tes,gs,fs,cs', 'Native code', r'(?!Native|.* shader: )(.+)'),

@@ -87,7 +87,10 @@ def _add_block(runs: list[Run], text: str) -> None:
 
 def _take_program(family: str, programs: list[Program], statistics: log.Statistics) -> Program:
     if family != 'v3d':
-        return programs.pop(0) if programs else Program()
+        first = programs.pop(0) if programs else Program()
+        while family == 'adreno' and first.code[-1:] == ['nop']:  # padding, never executed
+            first.code.pop()
+        return first
     kept = next((program for program in programs if len(program.code) == statistics['inst'] and statistics['nops']
                  == sum(line.split() == ['nop', ';', 'nop'] for line in program.code)), Program())
     programs.clear()
@@ -112,8 +115,9 @@ def variants(family: str, events: list[Event]) -> list[Variant]:
             _add_block(runs, text.partition(_EXPLAIN)[2])
         elif kind == DRIVER_OUTPUT:
             if re.match(form.start, text):
-                programs.append(Program(runs))
-                runs, in_code = [], True
+                if in_code := not re.match(form.internal, text):
+                    programs.append(Program(runs))
+                runs = []
             elif re.match(form.end, text):
                 in_code = False
             if in_code and (line := re.match(form.code, text)):

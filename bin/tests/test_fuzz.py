@@ -1,0 +1,92 @@
+# SPDX-License-Identifier: MIT
+"""The GLSL generator and the `fuzz` verb."""
+import os
+import re
+import subprocess
+
+import pytest
+
+from mesa_sched import paths, targets
+from mesa_sched.generator import dialect, program
+
+COMMAND = paths.ROOT / 'bin/mesa-sched'
+# About a minute of CPU time in the debug build. A count, so that every machine tries the same seeds.
+SEEDS_IN_CI = 100
+
+
+def fuzz(*words, **variables):
+    return subprocess.run([COMMAND, 'fuzz', *map(str, words)], env={**os.environ, **variables},
+                          capture_output=True, text=True)
+
+
+def table(output):
+    """The seeds, shaders, rejections and failures of each target and policy."""
+    return {(target, policy): list(map(int, counts.split()))
+            for target, policy, counts in re.findall(r'^(\w+) +(\S+)((?: +\d+){4}) +[\d.]+$', output, re.M)}
+
+
+@pytest.mark.parametrize('target', targets.TESTED)
+def test_generated_shaders_pass_the_checkers(target):
+    run = fuzz('--debug', '--target', target, '--count', SEEDS_IN_CI)
+    assert run.returncode == 0, run.stdout + run.stderr
+    for policy in ('best', 'random'):
+        seeds, shaders, _, failures = table(run.stdout)[target, policy]
+        assert (seeds, failures) == (SEEDS_IN_CI, 0)
+        assert shaders >= 0.9 * SEEDS_IN_CI
+
+
+def test_the_printed_command_reproduces_a_failure():
+    run = fuzz('--debug', '--target', 'v3d42', '--policy', 'nir=illegal', '--seed', 7, '--count', 10)
+    assert run.returncode == 1
+    failure, command = re.findall(r'^(seed .*sched check failed.*)\n +(.*)', run.stdout, re.M)[-1]
+    again = subprocess.run(command, shell=True, capture_output=True, text=True)
+    assert again.returncode == 1
+    assert again.stdout.splitlines()[0] == failure
+
+
+def test_seconds_ends_the_run_with_every_policy_at_the_same_seed():
+    counts = table(fuzz('--debug', '--target', 'ilk', '--seconds', 1).stdout)
+    assert counts['ilk', 'best'][0] == counts['ilk', 'random'][0] > 0
+
+
+def test_a_seed_gives_the_same_file_in_any_process_and_batch(tmp_path):
+    assert fuzz('--write', tmp_path / 'a', '--target', 'a630', '--count', 40, PYTHONHASHSEED='1').returncode == 0
+    assert fuzz('--write', tmp_path / 'b', '--target', 'a630', '--count', 20, '--seed', 20,
+                PYTHONHASHSEED='2').returncode == 0
+    later = {path.name: path.read_text() for path in (tmp_path / 'b/a630').iterdir()}
+    assert len(set(later.values())) == 20
+    assert later == {name: (tmp_path / 'a/a630' / name).read_text() for name in later}
+
+
+def test_every_target_has_a_dialect():
+    for name in targets.ALL:
+        assert 'void main()' in program.generate(0, dialect.for_target(name))
+
+
+def test_a_few_hundred_seeds_reach_every_feature():
+    text = ''.join(program.generate(seed, dialect.ES310_TESSELLATION) for seed in range(300))
+    features = ['texture(', 'texelFetch(', 'else', 'for (', 'break;', 'continue;', 'switch', 'discard', 'dFdx(',
+                'float array', 'in_block[(', 'words0[', 'imageLoad(', 'imageStore(', 'imageAtomic', 'atomicAdd(',
+                'shared_words[(', ' barrier();', 'EmitVertex', 'mediump', '.yzwx * v',
+                *(f'[{stage.value} shader]' for stage in dialect.Stage)]
+    assert [feature for feature in features if feature not in text] == []
+
+
+def test_a7xx_never_takes_an_array_element_as_it_is():
+    def bare_reads(target):
+        return [line for seed in range(100) for line in program.generate(seed, dialect.for_target(target)).splitlines()
+                if re.search(r'= array\d+\[.*\];$', line)]
+    assert bare_reads('a630') and not bare_reads('a750')
+
+
+@pytest.mark.parametrize('words, cause', [
+    (['--target', 'a999'], 'unknown target'),
+    (['--count', '0'], 'must be 1 or more'),
+    (['--stock', '--policy', 'random'], 'no effect'),
+    (['--write', 'unused', '--seconds', '1'], 'takes --count'),
+    (['--debug', '--target', 'v3d42', '--policy', 'bset'], 'bset'),
+])
+def test_bad_options_are_named(words, cause):
+    run = fuzz(*words)
+    assert run.returncode == 2
+    assert cause in run.stderr
