@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: MIT
 
 files_sched_engine = files(
+  'advance.c',
   'beam.c',
   'bounds.c',
   'builder.c',
@@ -15,6 +16,7 @@ files_sched_engine = files(
   'register_need.c',
   'run.c',
   'search.c',
+  'shift.c',
   'trace.c',
   'walk.c',
 )

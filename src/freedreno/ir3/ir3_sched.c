@@ -1,0 +1,85 @@
+/* SPDX-License-Identifier: MIT */
+
+/* Instruction scheduling for Adreno, before register allocation.
+ *
+ * Registers are free up to the limit of an occupancy tier, so the pass works in two rounds. The
+ * first finds the best tier that the shader can reach, by reordering for pressure only those blocks
+ * that do not fit. The second orders every block for time within that tier, and fills the cycles
+ * that stay idle from later blocks. docs/adreno.md has the contract and the model.
+ */
+
+#include "util/ralloc.h"
+
+#include "ir3_shader.h"
+#include "sched/ordering.h"
+#include "sched/ssa.h"
+
+/* Search work for each instruction. The preamble runs once a draw, not once a thread. */
+#define BODY_EFFORT     256
+#define PREAMBLE_EFFORT 16
+
+bool
+ir3_sched_add_deps(struct ir3 *ir)
+{
+   bool progress = false;
+   foreach_block (block, &ir->block_list)
+      progress |= ir3_sched_order_memory(block);
+   return progress;
+}
+
+/* Fails if a varying fetch cannot be brought ahead of a kill. */
+static bool
+prepare_blocks(struct ir3_ssa *ssa)
+{
+   bool killed = false;
+   foreach_block (block, &ssa->ir->block_list) {
+      if (!ir3_sched_order_kills(block))
+         return false;
+      ir3_sched_order_addresses(&ssa->run, block);
+
+      foreach_instr (instr, &block->instr_list) {
+         if (killed && is_input(instr))
+            return false;
+         killed |= is_kill_or_demote(instr);
+      }
+   }
+   return true;
+}
+
+static void
+schedule_block(struct ir3_ssa *ssa, struct ir3_block *block)
+{
+   const bool in_body = block->index >= ssa->body_index;
+   struct ir3_sched_block *sb = ir3_ssa_build_graph(ssa, block);
+   const uint32_t *order = ir3_sched_block_solve(&ssa->run, sb, ssa->limit[IR3_SSA_GPR],
+                                                 in_body ? BODY_EFFORT : PREAMBLE_EFFORT);
+   ir3_ssa_commit(ssa, sb, order,
+                  in_body && ssa->run.policy != SCHED_POLICY_SOURCE && 1);
+   ralloc_free(sb);
+}
+
+int
+ir3_sched(struct ir3 *ir)
+{
+   /* ir3_create() makes the program a child of its variant. */
+   struct ir3_shader_variant *v = ralloc_parent(ir);
+   assert(v && v->compiler == ir->compiler);
+
+   struct ir3_ssa *ssa = rzalloc(NULL, struct ir3_ssa);
+   ssa->ir = ir;
+   sched_run_begin(&ssa->run, SCHED_PASS_IR3, ir3_sched_tracing());
+
+   const bool possible = prepare_blocks(ssa);
+   if (possible) {
+      ir3_ssa_analyze(ssa);
+      ssa->limit[IR3_SSA_GPR] = ir3_ssa_choose_tier(ssa, v);
+      foreach_block (block, &ir->block_list)
+         schedule_block(ssa, block);
+   } else {
+      mesa_loge("ir3_sched: a varying fetch cannot be moved ahead of a discard");
+   }
+
+   sched_run_end(&ssa->run);
+   ralloc_free(ssa);
+   return possible ? 0 : -1;
+}

@@ -1,0 +1,189 @@
+/* SPDX-License-Identifier: MIT */
+
+/* a0.x and a1.x are not allocated, so two values must never be live in one of them at once.
+ *
+ * Where the ranges overlap, the block is put in a topological order that issues everything it can,
+ * in program order, before it loads another address. That loads each value as few times as a
+ * greedy order can; a value that is needed again after it was displaced gets a clone of its writer.
+ * The graph builder then chains the ranges, so no later order can deadlock. O(n log n).
+ */
+
+#include "ordering.h"
+
+#include "util/ralloc.h"
+#include "util/rb_tree.h"
+
+#include "block.h"
+
+#define ADDRESS_REGS 2
+
+struct node {
+   struct rb_node link;
+   uint32_t index;
+   uint32_t waiting_for;
+   /* Of a writer: its readers that lack only the address, and its latest load. */
+   struct node *first_parked;
+   struct ir3_instruction *load;
+   /* Of a parked reader. */
+   struct node *next_parked;
+};
+
+struct walk {
+   struct ir3_sched_block *sb;
+   struct node *nodes;
+   struct rb_tree ready;
+   struct rb_tree parked;
+   struct node *held[ADDRESS_REGS];
+   struct list_head output;
+};
+
+static bool
+writes_address(struct ir3_instruction *instr)
+{
+   return writes_addr0(instr) || writes_addr1(instr);
+}
+
+static bool
+ranges_overlap(struct ir3_block *block)
+{
+   struct ir3_instruction *held[ADDRESS_REGS] = {0};
+   foreach_instr (instr, &block->instr_list) {
+      struct ir3_instruction *writer = instr->address ? instr->address->def->instr : NULL;
+      if (writer && held[writes_addr1(writer)] != writer)
+         return true;
+      if (writes_address(instr))
+         held[writes_addr1(instr)] = instr;
+   }
+   return false;
+}
+
+static int
+compare_nodes(const struct rb_node *a, const struct rb_node *b)
+{
+   const uint32_t first = rb_node_data(struct node, a, link)->index;
+   const uint32_t second = rb_node_data(struct node, b, link)->index;
+   return (second > first) - (second < first);
+}
+
+/* A clone keeps the `ip` of its original, so this also holds for a redirected reader. */
+static struct node *
+writer_of(const struct walk *walk, const struct node *node)
+{
+   const struct ir3_instruction *instr = walk->sb->instrs[node->index];
+   return instr && instr->address ? &walk->nodes[instr->address->def->instr->ip] : NULL;
+}
+
+static bool
+is_held(const struct walk *walk, const struct node *writer)
+{
+   return walk->held[0] == writer || walk->held[1] == writer;
+}
+
+static void
+emit(struct walk *walk, struct ir3_instruction *instr, const struct node *writer)
+{
+   if (writer)
+      instr->address->def = writer->load->dsts[0];
+   list_addtail(&instr->node, &walk->output);
+}
+
+/* A writer may itself read an address, so this loads the innermost one that is missing. */
+static void
+load_address(struct walk *walk, struct node *writer)
+{
+   while (writer_of(walk, writer) && !is_held(walk, writer_of(walk, writer)))
+      writer = writer_of(walk, writer);
+
+   struct ir3_instruction *instr = walk->sb->instrs[writer->index];
+   if (writer->load) {
+      instr = ir3_instr_clone(instr);
+      list_del(&instr->node);
+   }
+   emit(walk, instr, writer_of(walk, writer));
+   writer->load = instr;
+   walk->held[writes_addr1(instr)] = writer;
+
+   for (struct node *reader = writer->first_parked; reader; reader = reader->next_parked) {
+      rb_tree_remove(&walk->parked, &reader->link);
+      rb_tree_insert(&walk->ready, &reader->link, compare_nodes);
+   }
+   writer->first_parked = NULL;
+}
+
+static void
+visit(struct walk *walk, struct node *node)
+{
+   struct ir3_instruction *instr = walk->sb->instrs[node->index];
+   struct node *writer = writer_of(walk, node);
+
+   /* A writer passes unseen, and is emitted when a reader needs it. */
+   if (instr && !writes_address(instr)) {
+      if (writer && !is_held(walk, writer)) {
+         node->next_parked = writer->first_parked;
+         writer->first_parked = node;
+         rb_tree_insert(&walk->parked, &node->link, compare_nodes);
+         return;
+      }
+      emit(walk, instr, writer);
+   }
+
+   sched_foreach_succ (edge, walk->sb->graph, node->index) {
+      if (!--walk->nodes[edge->node].waiting_for)
+         rb_tree_insert(&walk->ready, &walk->nodes[edge->node].link, compare_nodes);
+   }
+}
+
+static struct ir3_sched_block *
+build_graph(const struct sched_run *run, struct ir3_block *block)
+{
+   struct ir3_sched_block *sb = ir3_sched_block_create(run, block);
+   for (uint32_t node = 0; node <= sb->exit; node++) {
+      struct ir3_instruction *instr = sb->instrs[node];
+      ir3_timing_describe(&sb->timing, node, instr);
+      ir3_sched_block_add(sb, node, 0);
+      if (!instr || instr->opc == OPC_META_PHI)
+         continue;
+      foreach_src (src, instr) {
+         if (ssa(src) && ssa(src)->block == block)
+            sched_add_dep(sb->builder, ssa(src)->ip, node, 0);
+      }
+   }
+   ir3_sched_block_freeze(sb);
+   return sb;
+}
+
+void
+ir3_sched_order_addresses(const struct sched_run *run, struct ir3_block *block)
+{
+   if (!ranges_overlap(block))
+      return;
+
+   struct walk walk = {.sb = build_graph(run, block)};
+   const struct sched_graph *graph = walk.sb->graph;
+   walk.nodes = rzalloc_array(walk.sb, struct node, graph->node_count);
+   rb_tree_init(&walk.ready);
+   rb_tree_init(&walk.parked);
+   list_inithead(&walk.output);
+   list_inithead(&block->instr_list);
+
+   for (uint32_t n = 0; n < graph->node_count; n++) {
+      walk.nodes[n].index = n;
+      walk.nodes[n].waiting_for = graph->preds.start[n + 1] - graph->preds.start[n];
+      if (!walk.nodes[n].waiting_for)
+         rb_tree_insert(&walk.ready, &walk.nodes[n].link, compare_nodes);
+   }
+
+   while (!rb_tree_is_empty(&walk.ready) || !rb_tree_is_empty(&walk.parked)) {
+      if (rb_tree_is_empty(&walk.ready)) {
+         struct node *reader = rb_node_data(struct node, rb_tree_first(&walk.parked), link);
+         load_address(&walk, writer_of(&walk, reader));
+      } else {
+         struct node *node = rb_node_data(struct node, rb_tree_first(&walk.ready), link);
+         rb_tree_remove(&walk.ready, &node->link);
+         visit(&walk, node);
+      }
+   }
+
+   list_replace(&walk.output, &block->instr_list);
+   ralloc_free(walk.sb);
+}

@@ -1,0 +1,136 @@
+/* SPDX-License-Identifier: MIT */
+
+/* The dependencies that hold before and after register allocation alike: the fixed ends of a
+ * block, `deps[]`, and the rules around a kill. Each costs a constant number of edges a node.
+ */
+
+#include "block.h"
+
+#include "util/ralloc.h"
+
+struct ir3_sched_block *
+ir3_sched_block_create(const struct sched_run *run, struct ir3_block *block)
+{
+   uint32_t next[IR3_PLACE_COUNT + 1] = {0};
+   foreach_instr (instr, &block->instr_list)
+      next[ir3_sched_place(instr) + 1]++;
+   for (unsigned place = 0; place < IR3_PLACE_COUNT; place++)
+      next[place + 1] += next[place];
+
+   struct ir3_sched_block *sb = rzalloc(NULL, struct ir3_sched_block);
+   sb->block = block;
+   sb->exit = next[IR3_PLACE_COUNT];
+   sb->instrs = ralloc_array(sb, struct ir3_instruction *, sb->exit + 1);
+   sb->timing.nodes = ralloc_array(sb, struct ir3_timed, sb->exit + 1);
+   sb->urgency = rzalloc_array(sb, uint8_t, sb->exit + 1);
+   sb->builder = sched_builder_create(sb, run);
+   sb->last_pinned = sb->last_kill = SCHED_NONE;
+
+   foreach_instr (instr, &block->instr_list) {
+      instr->ip = next[ir3_sched_place(instr)]++;
+      sb->instrs[instr->ip] = instr;
+   }
+   sb->instrs[sb->exit] = NULL;
+   return sb;
+}
+
+static void
+order_after(struct ir3_sched_block *sb, uint32_t before, uint32_t node)
+{
+   sched_add_dep(sb->builder, before, node, 0);
+}
+
+static void
+add_pin_deps(struct ir3_sched_block *sb, uint32_t node)
+{
+   struct ir3_instruction *instr = sb->instrs[node];
+   assert(!instr || ir3_sched_is_classified(instr));
+
+   order_after(sb, sb->last_pinned, node);
+   if (instr && ir3_sched_place(instr) == IR3_PLACE_BODY && ir3_sched_is_classified(instr))
+      return;
+
+   for (uint32_t n = sb->last_pinned == SCHED_NONE ? 0 : sb->last_pinned + 1; n < node; n++)
+      order_after(sb, n, node);
+   sb->last_pinned = node;
+}
+
+/* The GPU locks up if a fragment dies before its last varying fetch. A lookup behind a kill stays
+ * there, because the kill may make it needless.
+ */
+static void
+add_kill_deps(struct ir3_sched_block *sb, uint32_t node)
+{
+   struct ir3_instruction *instr = sb->instrs[node];
+
+   if (is_kill_or_demote(instr)) {
+      for (uint32_t n = sb->first_unkilled; n < node; n++) {
+         if (is_input(sb->instrs[n]))
+            order_after(sb, n, node);
+      }
+      if (sb->last_kill == SCHED_NONE)
+         sb->urgency[node] = IR3_URGENT_KILL;
+      order_after(sb, sb->last_kill, node);
+      sb->last_kill = sb->first_unkilled = node;
+   } else if (is_input(instr)) {
+      sb->urgency[node] = IR3_URGENT_INPUT;
+   } else if (ir3_sched_is_lookup(instr)) {
+      order_after(sb, sb->last_kill, node);
+   }
+}
+
+void
+ir3_sched_block_add(struct ir3_sched_block *sb, uint32_t node, uint32_t flags)
+{
+   const uint32_t slots = sb->timing.nodes[node].slots;
+   sched_add_node(sb->builder, slots, slots, flags | (slots ? 0 : SCHED_NODE_EAGER));
+   add_pin_deps(sb, node);
+
+   struct ir3_instruction *instr = sb->instrs[node];
+   if (!instr)
+      return;
+
+   add_kill_deps(sb, node);
+   for (unsigned i = 0; i < instr->deps_count; i++) {
+      /* An entry may be empty, deleted, or in another block. */
+      const struct ir3_instruction *dep = instr->deps[i];
+      if (dep && dep->ip < sb->exit && sb->instrs[dep->ip] == dep)
+         order_after(sb, dep->ip, node);
+   }
+}
+
+void
+ir3_sched_block_hazard(struct ir3_sched_block *sb, uint32_t node, uint32_t producer,
+                       enum ir3_hazard_kind kind, int ticks)
+{
+   ir3_timing_add_hazard(&sb->timing, node, producer, kind, ticks);
+   if (producer == IR3_BEFORE_BLOCK)
+      return;
+
+   const struct ir3_timed *timed = &sb->timing.nodes[producer];
+   int wait = kind == IR3_HAZARD_NOPS ? ticks
+              : kind == IR3_HAZARD_SS ? timed->ss_latency
+              : kind == IR3_HAZARD_SY ? timed->sy_latency
+                                      : 0;
+   /* The exit's stalls are only partly charged, so they cannot raise the bound. */
+   if (node == sb->exit && kind != IR3_HAZARD_NOPS)
+      wait = 0;
+   sched_add_dep(sb->builder, producer, node, timed->slots + MAX2(wait, 0));
+}
+
+void
+ir3_sched_block_freeze(struct ir3_sched_block *sb)
+{
+   sb->graph = sched_freeze(sb->builder);
+   sb->builder = NULL;
+}
+
+void
+ir3_sched_block_commit(const struct ir3_sched_block *sb, const uint32_t *order)
+{
+   list_inithead(&sb->block->instr_list);
+   for (uint32_t step = 0; step <= sb->exit; step++) {
+      if (order[step] != sb->exit)
+         list_addtail(&sb->instrs[order[step]]->node, &sb->block->instr_list);
+   }
+}

@@ -1,0 +1,68 @@
+/* SPDX-License-Identifier: MIT */
+
+/* One block on its way through the engine: the part that both passes share.
+ *
+ * Node n is instrs[n], and instrs[n]->ip is n. One more node, the exit, comes last and has no
+ * instruction: its hazards are those that the block leaves to its successors.
+ */
+
+#ifndef IR3_SCHED_BLOCK_H
+#define IR3_SCHED_BLOCK_H
+
+#include "sched/solve.h"
+
+#include "timing.h"
+
+/* Nodes that matter for when they issue, not only for how long the block is. The last varying fetch
+ * frees storage for other waves, and the first kill spares the rest of the shader.
+ */
+enum ir3_urgency {
+   IR3_NOT_URGENT,
+   IR3_URGENT_KILL,
+   IR3_URGENT_INPUT,
+};
+
+struct ir3_sched_block {
+   struct ir3_block *block;
+   struct ir3_instruction **instrs;
+   uint32_t exit;
+   struct ir3_timing timing;
+   uint8_t *urgency; /* enum ir3_urgency */
+
+   struct sched_builder *builder; /* until ir3_sched_block_freeze() */
+   struct sched_graph *graph;
+
+   /* The nodes that later ones are ordered against. */
+   uint32_t last_pinned;
+   uint32_t last_kill;
+   uint32_t first_unkilled;
+};
+
+/* Numbers the instructions, with those that belong at either end of the block moved there. The
+ * result owns all the block's memory.
+ */
+struct ir3_sched_block *ir3_sched_block_create(const struct sched_run *run,
+                                               struct ir3_block *block);
+
+/* Adds each node in turn, the exit too, after ir3_timing_describe(). It gets every dependency
+ * that does not come from an operand.
+ */
+void ir3_sched_block_add(struct ir3_sched_block *sb, uint32_t node, uint32_t flags);
+
+/* A hazard of the node just added, with the edge that goes with it. */
+void ir3_sched_block_hazard(struct ir3_sched_block *sb, uint32_t node, uint32_t producer,
+                            enum ir3_hazard_kind kind, int ticks);
+
+void ir3_sched_block_freeze(struct ir3_sched_block *sb);
+
+/* Runs the engine. `effort` is the work allowed for each node. */
+const uint32_t *ir3_sched_block_solve(struct sched_run *run, struct ir3_sched_block *sb,
+                                      uint32_t pressure_limit, uint32_t effort);
+
+/* One quick order, outside the engine's statistics. It fits wherever `base` does. */
+struct sched_cost ir3_sched_block_sketch(struct ir3_sched_block *sb, uint32_t pressure_limit,
+                                         const uint32_t *base, bool by_height, uint32_t *order);
+
+void ir3_sched_block_commit(const struct ir3_sched_block *sb, const uint32_t *order);
+
+#endif

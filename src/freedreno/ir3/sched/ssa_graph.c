@@ -1,0 +1,299 @@
+/* SPDX-License-Identifier: MIT */
+
+/* The graph of a block in SSA form.
+ *
+ * The allocator makes most splits and collects free, so the graph looks through them. Each
+ * definition is a list of parts: a component's storage and the instruction that fills it. A split
+ * picks one part and a collect lists those of its sources, so both latency and pressure reach the
+ * real readers. A source that cannot be coalesced costs the collect a move and a new part.
+ */
+
+#include "ssa.h"
+
+#include "util/ralloc.h"
+#include "util/u_dynarray.h"
+
+
+/* How far into a successor the exit looks for readers of this block's results. */
+#define LOOKAHEAD_INSTRS 6
+
+struct part {
+   uint32_t value;
+   struct ir3_register *def;
+   /* Set once a vector has taken the register, since it cannot sit in two. */
+   bool collected;
+};
+
+struct build {
+   struct ir3_ssa *ssa;
+   struct ir3_sched_block *sb;
+   struct ir3_ssa_time entry;
+   struct util_dynarray parts;
+   struct sched_resource address[2];
+   uint32_t touched_live_in;
+};
+
+static struct part *
+part_at(struct build *b, const struct ir3_ssa_def *def, unsigned index)
+{
+   return util_dynarray_element(&b->parts, struct part,
+                                def->first_part + MIN2(index, def->part_count - 1));
+}
+
+static struct ir3_ssa_def *
+open_def(struct build *b, const struct ir3_register *reg)
+{
+   struct ir3_ssa_def *def = &b->ssa->defs[reg->name];
+   def->graph = b->ssa->graphs;
+   def->first_part = util_dynarray_num_elements(&b->parts, struct part);
+   def->part_count = 0;
+   return def;
+}
+
+static void
+append_part(struct build *b, struct ir3_register *reg, struct part part)
+{
+   *(struct part *)util_dynarray_grow(&b->parts, struct part, 1) = part;
+   b->ssa->defs[reg->name].part_count++;
+   if (ir3_ssa_live_out(b->ssa, b->sb->block, reg))
+      sched_mark_value(b->sb->builder, part.value, SCHED_VALUE_LIVE_OUT);
+}
+
+static void
+append_new_part(struct build *b, struct ir3_register *reg, uint32_t size)
+{
+   const uint32_t value = sched_add_value(b->sb->builder, size, 0);
+   sched_touch(b->sb->builder, reg->instr->ip, value);
+   append_part(b, reg, (struct part){value, reg, reg->instr->opc == OPC_META_COLLECT});
+}
+
+/* A value from another block is one part, made when it is first read. */
+static struct ir3_ssa_def *
+parts_of(struct build *b, struct ir3_register *reg)
+{
+   struct ir3_ssa_def *def = &b->ssa->defs[reg->name];
+   if (def->graph != b->ssa->graphs) {
+      const uint32_t size = ir3_ssa_size(reg);
+      open_def(b, reg);
+      append_part(b, reg,
+                  (struct part){sched_add_value(b->sb->builder, size, SCHED_VALUE_LIVE_IN), reg});
+      b->touched_live_in += size;
+   }
+   return def;
+}
+
+static void
+add_entry_wait(struct build *b, uint32_t node, struct ir3_wait wait)
+{
+   ir3_sched_block_hazard(b->sb, node, IR3_BEFORE_BLOCK, IR3_HAZARD_NOPS, wait.nops);
+   if (wait.ss)
+      ir3_sched_block_hazard(b->sb, node, IR3_BEFORE_BLOCK, IR3_HAZARD_SS, 0);
+   if (wait.sy)
+      ir3_sched_block_hazard(b->sb, node, IR3_BEFORE_BLOCK, IR3_HAZARD_SY, 0);
+}
+
+/* Source `n` of `reader`, which starts `lead` ticks after `node`, reads what `def` wrote. */
+static void
+add_hazards(struct build *b, uint32_t node, struct ir3_register *def,
+            struct ir3_instruction *reader, unsigned n, int lead)
+{
+   struct ir3_instruction *producer = def->instr;
+   struct ir3_block *block = b->sb->block;
+
+   if (producer->block != block) {
+      add_entry_wait(b, node, ir3_ssa_wait(b->ssa, def, reader, n, b->entry));
+   } else if (producer->opc == OPC_META_PHI) {
+      foreach_src_n (src, i, producer) {
+         const struct ir3_block *from = block->predecessors[i];
+         if (ir3_ssa_is_use(src) && from->index < block->index) {
+            const struct ir3_ssa_time exit = b->ssa->blocks[from->index].exit;
+            add_entry_wait(b, node, ir3_ssa_wait(b->ssa, src->def, reader, n, exit));
+         }
+      }
+   } else {
+      if (ir3_sched_access_needs_ss(producer, reader, reader->srcs[n]))
+         ir3_sched_block_hazard(b->sb, node, producer->ip, IR3_HAZARD_SS, 0);
+      if (ir3_sched_result_needs_sy(producer))
+         ir3_sched_block_hazard(b->sb, node, producer->ip, IR3_HAZARD_SY, 0);
+      if (b->sb->timing.nodes[producer->ip].ticks && !(def->flags & IR3_REG_SHARED)) {
+         const int slots = ir3_sched_delay_slots(def->flags & IR3_REG_HALF, reader, n);
+         ir3_sched_block_hazard(b->sb, node, producer->ip, IR3_HAZARD_NOPS, slots - lead);
+      }
+   }
+}
+
+static void
+read_source(struct build *b, struct ir3_instruction *instr, unsigned n)
+{
+   const struct ir3_ssa_def *def = parts_of(b, instr->srcs[n]->def);
+   for (unsigned i = 0; i < def->part_count; i++) {
+      const struct part *part = part_at(b, def, i);
+      sched_touch(b->sb->builder, instr->ip, part->value);
+      add_hazards(b, instr->ip, part->def, instr, n, 0);
+   }
+}
+
+static void
+write_results(struct build *b, struct ir3_instruction *instr)
+{
+   foreach_dst_if (dst, instr, ir3_ssa_is_def) {
+      const unsigned count = dst->flags & IR3_REG_ARRAY ? 1 : reg_elems(dst);
+      open_def(b, dst);
+      for (unsigned i = 0; i < MAX2(count, 1); i++)
+         append_new_part(b, dst, ir3_ssa_size(dst) / MAX2(count, 1));
+   }
+}
+
+static bool
+is_coalesced(struct build *b, struct ir3_instruction *collect, unsigned n)
+{
+   struct ir3_register *src = collect->srcs[n];
+   if (!ir3_ssa_is_use(src) || ((src->flags ^ collect->dsts[0]->flags) & IR3_REG_SHARED))
+      return false;
+
+   struct part *part = part_at(b, parts_of(b, src->def), 0);
+   const struct ir3_instruction *producer = src->def->instr;
+   if (part->collected || (producer->opc == OPC_META_SPLIT && producer->split.off != (int)n))
+      return false;
+   part->collected = true;
+   return true;
+}
+
+static void
+add_collect(struct build *b, struct ir3_instruction *collect)
+{
+   struct ir3_register *dst = collect->dsts[0];
+   uint32_t moved = 0, kept = 0;
+
+   foreach_src_n (src, n, collect) {
+      if (ir3_ssa_is_use(src))
+         parts_of(b, src->def);
+      if (is_coalesced(b, collect, n))
+         kept |= BITFIELD_BIT(n);
+      else if (ir3_ssa_is_use(src) || (src->flags & (IR3_REG_CONST | IR3_REG_IMMED)))
+         moved |= BITFIELD_BIT(n);
+   }
+
+   struct ir3_timed *timed = &b->sb->timing.nodes[collect->ip];
+   timed->slots = timed->ticks = util_bitcount(moved);
+   ir3_sched_block_add(b->sb, collect->ip, SCHED_NODE_GATHER);
+
+   open_def(b, dst);
+   foreach_src_n (src, n, collect) {
+      if (kept & BITFIELD_BIT(n)) {
+         append_part(b, dst, *part_at(b, parts_of(b, src->def), 0));
+      } else {
+         append_new_part(b, dst, ir3_ssa_size(dst) / reg_elems(dst));
+         if (ir3_ssa_is_use(src))
+            read_source(b, collect, n);
+      }
+   }
+}
+
+static void
+add_split(struct build *b, struct ir3_instruction *split)
+{
+   const struct part part = *part_at(b, parts_of(b, split->srcs[0]->def), split->split.off);
+   ir3_sched_block_add(b->sb, split->ip, 0);
+   open_def(b, split->dsts[0]);
+   append_part(b, split->dsts[0], part);
+}
+
+static void
+add_address_deps(struct build *b, struct ir3_instruction *instr)
+{
+   foreach_src_n (src, n, instr) {
+      if (src != instr->address)
+         continue;
+      struct ir3_instruction *writer = src->def->instr;
+      sched_read(b->sb->builder, &b->address[writes_addr1(writer)], instr->ip, 0);
+      add_hazards(b, instr->ip, src->def, instr, n, 0);
+   }
+   if (writes_addr0(instr) || writes_addr1(instr))
+      sched_write(b->sb->builder, &b->address[writes_addr1(instr)], instr->ip, 0, 0);
+}
+
+static void
+add_instr(struct build *b, struct ir3_instruction *instr)
+{
+   const bool has_def = instr->dsts_count && ir3_ssa_is_def(instr->dsts[0]);
+
+   if (instr->opc == OPC_META_COLLECT && has_def && instr->srcs_count) {
+      add_collect(b, instr);
+   } else if (instr->opc == OPC_META_SPLIT && has_def && ir3_ssa_is_use(instr->srcs[0])) {
+      add_split(b, instr);
+   } else {
+      ir3_sched_block_add(b->sb, instr->ip, 0);
+      foreach_src_n (src, n, instr) {
+         if (instr->opc != OPC_META_PHI && ir3_ssa_is_use(src))
+            read_source(b, instr, n);
+      }
+      add_address_deps(b, instr);
+      write_results(b, instr);
+   }
+
+   /* The operands alone decide what is legal: the parts only add latency and pressure. */
+   foreach_src (src, instr) {
+      if (instr->opc != OPC_META_PHI && ssa(src) && ssa(src)->block == instr->block)
+         sched_add_dep(b->sb->builder, ssa(src)->ip, instr->ip, 0);
+   }
+}
+
+static void
+look_into(struct build *b, struct ir3_block *successor)
+{
+   int lead = 0;
+   foreach_instr (reader, &successor->instr_list) {
+      if (is_meta(reader))
+         continue;
+      foreach_src_n (src, n, reader) {
+         if (ssa(src) && ssa(src)->opc == OPC_META_PHI && ssa(src)->block == successor)
+            src = ssa(src)->srcs[ir3_block_get_pred_index(successor, b->sb->block)];
+         if (!ir3_ssa_is_use(src) || ssa(src)->block != b->sb->block)
+            continue;
+         const struct ir3_ssa_def *def = parts_of(b, src->def);
+         for (unsigned i = 0; i < def->part_count; i++)
+            add_hazards(b, b->sb->exit, part_at(b, def, i)->def, reader, n, lead);
+      }
+      if (++lead == LOOKAHEAD_INSTRS)
+         break;
+   }
+}
+
+static void
+add_exit(struct build *b)
+{
+   struct ir3_sched_block *sb = b->sb;
+   ir3_timing_describe(&sb->timing, sb->exit, NULL);
+   ir3_sched_block_add(sb, sb->exit, 0);
+
+   for (unsigned i = 0; i < ARRAY_SIZE(sb->block->successors); i++) {
+      if (sb->block->successors[i] && 1)
+         look_into(b, sb->block->successors[i]);
+   }
+}
+
+struct ir3_sched_block *
+ir3_ssa_build_graph(struct ir3_ssa *ssa, struct ir3_block *block)
+{
+   struct ir3_sched_block *sb = ir3_sched_block_create(&ssa->run, block);
+   struct build b = {.ssa = ssa, .sb = sb, .entry = ir3_ssa_entry_time(ssa, block)};
+   util_dynarray_init(&b.parts, sb);
+   ssa->graphs++;
+   sb->timing.entry_ss_left = b.entry.ss_left;
+   sb->timing.entry_sy_left = b.entry.sy_left;
+
+   for (uint32_t node = 0; node < sb->exit; node++) {
+      ir3_timing_describe(&sb->timing, node, sb->instrs[node]);
+      add_instr(&b, sb->instrs[node]);
+   }
+   add_exit(&b);
+
+   const uint32_t live_in = ir3_ssa_entry_pressure(ssa, block);
+   sched_add_value(sb->builder, live_in - MIN2(live_in, b.touched_live_in),
+                   SCHED_VALUE_LIVE_IN | SCHED_VALUE_LIVE_OUT);
+
+   util_dynarray_fini(&b.parts);
+   ir3_sched_block_freeze(sb);
+   return sb;
+}

@@ -1,0 +1,213 @@
+/* SPDX-License-Identifier: MIT */
+
+/* Chooses how many registers the shader may use.
+ *
+ * An occupancy tier is a range of register counts with the same number of waves. Each block that
+ * could exceed a tier is sketched under that tier's limit, from its program order and from an order
+ * of low pressure. The shader takes the tier with the most waves that it fits, unless a later one
+ * is shorter by more than the lost waves are worth. The best sketches become the blocks' orders.
+ *
+ * Pressure is in half registers throughout.
+ */
+
+#include "ssa.h"
+
+#include "sched/model.h"
+#include "util/ralloc.h"
+
+#include "ir3_ra.h"
+#include "ir3_shader.h"
+
+#define HALVES_PER_VEC4 8
+#define FILE_VEC4S      (RA_FULL_SIZE / HALVES_PER_VEC4)
+#define MAX_TIERS       16
+
+/* Left to the allocator for alignment, and for copies that we cannot foresee. */
+#define ALLOCATOR_SLACK 2
+
+/* Halving the waves is taken to cost this many percent of the cycles. Other waves hide a stall, but
+ * they do not shorten the instructions.
+ */
+#define HALF_WAVES_PERCENT 30
+
+struct tier {
+   uint32_t limit;
+   uint32_t threads; /* in single waves */
+   /* What the sketched blocks cost under this limit. */
+   uint64_t cost;
+};
+
+/* A block with a choice of orders. */
+struct sketches {
+   struct sketches *next;
+   struct ir3_sched_block *sb;
+   const uint32_t *order[MAX_TIERS];
+};
+
+struct choice {
+   struct ir3_ssa *ssa;
+   struct tier tiers[MAX_TIERS];
+   unsigned count;
+   unsigned first; /* no earlier tier can be met */
+   uint64_t fixed_cost;
+   struct sketches *sketches;
+};
+
+static void
+list_tiers(struct choice *c, struct ir3_shader_variant *v)
+{
+   for (unsigned vec4s = 1; vec4s <= FILE_VEC4S; vec4s++) {
+      const bool doubled = ir3_should_double_threadsize(v, vec4s);
+      /* Mesa ends the process when asked about a workgroup barrier at a size that cannot run. */
+      const unsigned most =
+         v->has_barrier ? v->compiler->max_waves : ir3_get_reg_independent_max_waves(v, doubled);
+      const unsigned waves =
+         MIN2(most, ir3_get_reg_dependent_max_waves(v->compiler, vec4s, doubled));
+
+      /* Single waves count half, so that losing double threadsize never looks like a gain. */
+      uint32_t threads = MAX2(doubled ? 2 * waves : waves, 1);
+      if (c->count && !doubled && ir3_should_double_threadsize(v, vec4s - 1))
+         threads = MIN2(threads, MAX2(c->tiers[c->count - 1].threads / 2, 1));
+      if (!c->count || (threads < c->tiers[c->count - 1].threads && c->count < MAX_TIERS))
+         c->tiers[c->count++].threads = threads;
+      c->tiers[c->count - 1].limit = vec4s * HALVES_PER_VEC4 - ALLOCATOR_SLACK;
+   }
+}
+
+static void
+require(struct choice *c, uint32_t pressure)
+{
+   while (c->first + 1 < c->count && c->tiers[c->first].limit < pressure)
+      c->first++;
+}
+
+/* It stops at the first order whose peak is at most `enough`. */
+static const uint32_t *
+lean_order(struct ir3_sched_block *sb, uint32_t enough, uint32_t *peak)
+{
+   static const enum sched_policy policies[] = {
+      SCHED_POLICY_NEAREST_USE,
+      SCHED_POLICY_MIN_PRESSURE,
+      SCHED_POLICY_SARKAR,
+   };
+   const struct sched_problem problem = {.graph = sb->graph};
+   const uint32_t *best = sb->graph->source_order;
+
+   for (unsigned i = 0; i < ARRAY_SIZE(policies) && *peak > enough; i++) {
+      uint32_t *order = ralloc_array(sb, uint32_t, sb->graph->node_count);
+      sched_order_by_policy(&problem, policies[i], 0, order);
+      const uint32_t pressure = sched_order_pressure(sb->graph, order, NULL);
+      if (pressure < *peak) {
+         *peak = pressure;
+         best = order;
+      }
+   }
+   return best;
+}
+
+static void
+sketch_block(struct choice *c, struct ir3_block *block)
+{
+   struct ir3_sched_block *sb = ir3_ssa_build_graph(c->ssa, block);
+   const struct sched_graph *graph = sb->graph;
+   struct sketches *sketches = rzalloc(sb, struct sketches);
+   sketches->sb = sb;
+   sketches->next = c->sketches;
+   c->sketches = sketches;
+
+   const uint32_t source_peak = sched_order_pressure(graph, graph->source_order, NULL);
+   uint32_t lean_peak = source_peak;
+   const uint32_t *lean = lean_order(sb, c->tiers[c->first].limit, &lean_peak);
+   require(c, lean_peak);
+
+   /* From the loosest limit down, so that one sketch serves every tier that it happens to fit. */
+   uint32_t peak = UINT32_MAX;
+   struct sched_cost cost = {0};
+   for (unsigned t = c->count; t-- > c->first;) {
+      const uint32_t limit = c->tiers[t].limit;
+      if (peak <= limit) {
+         sketches->order[t] = sketches->order[t + 1];
+      } else {
+         const uint32_t *base = source_peak <= limit ? graph->source_order : lean;
+         for (unsigned by_height = 0; by_height < 2; by_height++) {
+            uint32_t *order = ralloc_array(sb, uint32_t, graph->node_count);
+            const struct sched_cost tried =
+               ir3_sched_block_sketch(sb, limit, base, by_height, order);
+            if (!by_height || sched_cost_less(tried, cost)) {
+               cost = tried;
+               sketches->order[t] = order;
+            }
+         }
+         peak = sched_order_pressure(graph, sketches->order[t], NULL);
+      }
+      /* The preamble runs once a draw, so its length never pays for a register. */
+      if (block->index >= c->ssa->body_index)
+         c->tiers[t].cost += cost.cost;
+   }
+}
+
+/* Cycles, plus a share of them for each halving of the waves, to first order. */
+static unsigned
+best_tier(const struct choice *c)
+{
+   unsigned best = c->first;
+   for (unsigned t = best + 1; t < c->count; t++) {
+      const uint64_t more = c->tiers[best].threads, fewer = c->tiers[t].threads;
+      const uint64_t percent = 100 + 3 * HALF_WAVES_PERCENT * (more - fewer) / (more + fewer);
+      if ((c->fixed_cost + c->tiers[t].cost) * percent <
+          (c->fixed_cost + c->tiers[best].cost) * 100)
+         best = t;
+   }
+   return best;
+}
+
+/* Whether a block is worth sketching: its order does not fit, or more registers could hide a long
+ * wait. Any other block loses at most a few nops to a tight limit.
+ */
+static bool
+has_choice(const struct choice *c, struct ir3_block *block)
+{
+   const struct ir3_ssa_block *info = &c->ssa->blocks[block->index];
+   if (info->peak[IR3_SSA_GPR] > c->tiers[c->first].limit)
+      return true;
+   if (info->most_pressure <= c->tiers[c->first].limit || block->index < c->ssa->body_index)
+      return false;
+
+   unsigned loads = 0;
+   foreach_instr (instr, &block->instr_list)
+      loads += is_sy_producer(instr);
+   return loads > 1 || info->instr_count > 1000000;
+}
+
+uint32_t
+ir3_ssa_choose_tier(struct ir3_ssa *ssa, struct ir3_shader_variant *v)
+{
+   struct choice c = {.ssa = ssa};
+   list_tiers(&c, v);
+
+   /* No order changes what is live between blocks. */
+   const bool searching = ssa->run.policy == SCHED_POLICY_BEST;
+   foreach_block (block, &ssa->ir->block_list) {
+      const struct ir3_ssa_block *info = &ssa->blocks[block->index];
+      require(&c, searching ? info->entry_pressure : info->peak[IR3_SSA_GPR]);
+   }
+
+   foreach_block (block, &ssa->ir->block_list) {
+      if (searching && has_choice(&c, block))
+         sketch_block(&c, block);
+      else if (block->index >= ssa->body_index)
+         c.fixed_cost += ssa->blocks[block->index].instr_count;
+   }
+
+   const unsigned tier = best_tier(&c);
+   while (c.sketches) {
+      struct ir3_sched_block *sb = c.sketches->sb;
+      const uint32_t *order = c.sketches->order[tier];
+      ir3_sched_block_commit(sb, order);
+      ssa->blocks[sb->block->index].peak[IR3_SSA_GPR] =
+         sched_order_pressure(sb->graph, order, NULL);
+      c.sketches = c.sketches->next;
+      ralloc_free(sb);
+   }
+   return c.tiers[tier].limit;
+}

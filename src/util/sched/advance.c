@@ -1,0 +1,131 @@
+/* SPDX-License-Identifier: MIT */
+
+/* List scheduling with a guarantee on pressure.
+ *
+ * A greedy scheduler that only watches the present pressure starts more than it can finish. This
+ * one keeps the pressure that finishing in the base order would reach at each step. Issuing a node
+ * early raises that by at most the node's present change in pressure, and only up to its old place,
+ * so the node may go if that stretch stays under the limit. The base order's next node always may.
+ */
+
+#include "sched/improve.h"
+
+#include "private.h"
+
+/* A node overtakes at most this many places, which keeps a step's cost constant. */
+#define MAX_OVERTAKE 256
+
+struct advance {
+   struct sched_walk *walk;
+   const uint32_t *priority;
+   int64_t limit;
+   uint32_t *place;  /* by node, in the base order */
+   int32_t *outlook; /* by place: an upper bound on the pressure after it */
+   uint32_t front;   /* the first place whose node has not issued */
+};
+
+static bool
+fits(const struct advance *a, uint32_t node)
+{
+   if (a->limit == SCHED_NONE || a->place[node] == a->front)
+      return true;
+   if (a->place[node] - a->front > MAX_OVERTAKE)
+      return false;
+
+   const int32_t change = sched_walk_pressure_change(a->walk, node);
+   if (change <= 0)
+      return true;
+
+   int32_t peak = (int32_t)a->walk->pressure;
+   for (uint32_t place = a->front; place < a->place[node]; place++)
+      peak = MAX2(peak, a->outlook[place]);
+   return peak + change <= a->limit;
+}
+
+static uint32_t
+choose(const struct advance *a, uint32_t *delay)
+{
+   const struct sched_walk *walk = a->walk;
+   uint32_t best = SCHED_NONE;
+   uint64_t best_key = UINT64_MAX;
+
+   for (uint32_t slot = 0; slot < walk->ready_count; slot++) {
+      const uint32_t node = walk->ready[slot].node;
+      const bool eager = walk->graph->nodes[node].flags & SCHED_NODE_EAGER;
+      const uint32_t priority = eager ? UINT32_MAX : a->priority ? a->priority[node] : 0;
+      const uint64_t key = (uint64_t)~priority << 32 | a->place[node];
+      if (best != SCHED_NONE && !*delay && key > best_key)
+         continue;
+
+      const uint32_t wait = sched_walk_delay(walk, node);
+      const bool better = best == SCHED_NONE || wait < *delay || (wait == *delay && key < best_key);
+      if (better && fits(a, node)) {
+         best = slot;
+         best_key = key;
+         *delay = wait;
+      }
+   }
+   return best;
+}
+
+static void
+advance(struct sched_search *search, const uint32_t *base, const uint32_t *priority)
+{
+   const struct sched_graph *graph = search->problem->graph;
+   struct advance a = {
+      .walk = sched_search_walk(search, false),
+      .priority = priority,
+      .limit = search->limit,
+      .place = search->rank,
+      .outlook = linear_alloc_array(search->memory, int32_t, graph->node_count),
+   };
+
+   for (uint32_t place = 0; place < graph->node_count; place++)
+      a.place[base[place]] = place;
+   if (a.limit != SCHED_NONE)
+      sched_order_pressure(graph, base, (uint32_t *)a.outlook);
+
+   /* The walk always shows the ready node of the lowest rank, so the front is never hidden. */
+   sched_walk_start(a.walk, a.place, false);
+   while (a.walk->ready_count) {
+      uint32_t delay = 0;
+      const uint32_t slot = choose(&a, &delay);
+      const uint32_t node = a.walk->ready[slot].node;
+      const uint32_t before = a.walk->pressure;
+
+      search->work += a.walk->ready_count;
+      search->candidate[a.walk->issued] = node;
+      sched_walk_issue(a.walk, slot, delay);
+
+      const int32_t change = (int32_t)(a.walk->pressure - before);
+      if (a.limit != SCHED_NONE && change) {
+         for (uint32_t place = a.front; place < a.place[node]; place++)
+            a.outlook[place] += change;
+      }
+
+      a.place[node] = SCHED_NONE;
+      while (a.front < graph->node_count && a.place[base[a.front]] == SCHED_NONE)
+         a.front++;
+   }
+}
+
+void
+sched_order_advance(const struct sched_problem *problem, const uint32_t *base,
+                    const uint32_t *priority, uint32_t *order)
+{
+   struct sched_search search;
+   sched_search_init(&search, problem, 0);
+   search.candidate = order;
+   advance(&search, base, priority);
+   ralloc_free(search.mem_ctx);
+}
+
+bool
+sched_try_advance(struct sched_search *search, const uint32_t *base, const uint32_t *priority,
+                  const char *name)
+{
+   if (sched_search_done(search))
+      return false;
+   advance(search, base, priority);
+   return sched_search_score(search, name, NULL);
+}
