@@ -87,6 +87,7 @@ class Side:
 @dataclass
 class Comparison:
     target: str
+    family: str
     root: str  # the directory that the paths are relative to
     notes: list[str]
     failures: list[str]
@@ -110,7 +111,8 @@ def ratio(before: Optional[float], after: Optional[float]) -> Optional[float]:
 
 
 def _total(measure: scoring.Measure, shaders: Iterable[Shader]) -> Total:
-    pairs = [(shader.before, shader.after) for shader in shaders if shader.before and shader.after]
+    pairs = [(shader.before, shader.after) for shader in shaders if shader.before and shader.after
+             and measure.applies_to(shader.before) and measure.applies_to(shader.after)]
 
     def value(side: Sequence[Statistics]) -> float:
         total = sum(map(measure.of, side))
@@ -160,17 +162,18 @@ def _totals(family: scoring.Family, scored: Sequence[Shader], notes: list[str]) 
     totals, one_sided = [], []
     for measure in family.others:
         known = [(measure.applies_to(shader.before or {}), measure.applies_to(shader.after or {})) for shader in scored]
-        if shaders := [shader for shader, sides in zip(scored, known) if all(sides)]:
-            totals.append(_total(measure, shaders))
+        if any(map(all, known)):
+            totals.append(_total(measure, scored))
         if any(old != new for old, new in known):
             one_sided.append(measure.name)
     if one_sided:
         notes.append(f'Left out where only one side has them: {", ".join(one_sided)}.')
+    if family is scoring.MALI and (spills := _total(scoring.SPILLS, scored).after):
+        notes.append(f'Vertex spills + fills after: {spills}. Stock Mesa always prints zero.')
     if family is scoring.INTEL:
         # The vec4 back end has a scheduler of its own.
-        scalar = [shader for shader in scored if _simd_width(shader.stage) and 'spills' in (shader.before or {})
-                  and 'spills' in (shader.after or {})]
-        totals.append(_total(scoring.Measure('SIMD spills + fills', ('spills', 'fills')), scalar))
+        scalar = [shader for shader in scored if _simd_width(shader.stage)]
+        totals.append(_total(scoring.SPILLS._replace(name='SIMD spills + fills', guarded=False), scalar))
     return totals
 
 
@@ -180,7 +183,8 @@ def _widths(shaders: Sequence[Shader]) -> list[Width]:
         by_width[_simd_width(shader.stage)].append(shader)
     return [Width(width, sum(shader.before is not None for shader in group),
                   sum(shader.after is not None for shader in group),
-                  sum(shader.verdict == 'gained' for shader in group), sum(shader.verdict == 'lost' for shader in group))
+                  sum(shader.verdict == 'gained' for shader in group),
+                  sum(shader.verdict == 'lost' for shader in group))
             for width, group in sorted(by_width.items()) if width]
 
 
@@ -219,7 +223,7 @@ def _failures(counts: Counter[str], before: Log, after: Log, totals: Sequence[To
 
     if not before.shaders and not after.shaders:
         failures.append('neither side compiled a shader')
-    for total in totals if threshold is not None else ():
+    for total in totals:
         worse_by = total.before - total.after if total.higher_is_better else total.after - total.before
         if threshold is not None and 100 * worse_by > threshold * total.before:
             failures.append(f'{total.name} is more than {threshold:g}% worse')
@@ -238,7 +242,7 @@ def compare(before: Log, after: Log, threshold: Optional[float] = None) -> Compa
     notes = []
     if shard := after.header.get('shard'):
         notes.append(f'Shard {shard} only.')
-    if before.header.get('mesa', '') not in ('', after.header.get('mesa', before.header.get('mesa'))):
+    if len({one.header['mesa'] for one in (before, after) if 'mesa' in one.header}) > 1:
         notes.append(f'The sides use different releases of Mesa: {before.header["mesa"]} and {after.header["mesa"]}.')
     if 'debug' in (before.header.get('build'), after.header.get('build')):
         notes.append('Times and memory are those of a debug build.')
@@ -257,6 +261,7 @@ def compare(before: Log, after: Log, threshold: Optional[float] = None) -> Compa
 
     return Comparison(
         target=after.header.get('target') or before.header.get('target') or family.name,
+        family=family.name,
         root=root,
         notes=notes,
         failures=_failures(counts, before, after, [cost, *(total for total in totals if total.guarded)], threshold),

@@ -3,12 +3,13 @@
 
 import math
 import re
-from typing import Sequence
+from typing import Container, Sequence
 
 from .log import Statistics
 
-_DISCARD = re.compile(r'(?:^|[\s)])(?:kill|demote)\s')
-_INSTRUCTION = re.compile(r'\s*(?::\d+:\d+:\d+\[\w+\] *)?((?:\([\w.]+\) ?)*)([a-z][\w.]*)(?:\s|$)')
+_PROGRAM_START = 'Native code'
+_DISCARDS = ('kill', 'demote')
+_INSTRUCTION = re.compile(r'\s*((?:\([\w.]+\) ?)*)([a-z][\w.]*)(\s.*)?')
 _EXTRA_CYCLES = re.compile(r'\((?:rpt|nop)(\d)\)')
 _WORKGROUP_SIZE = re.compile(r'workgroup[_-]size: (\d+), (\d+), (\d+)')
 _STATED_THREADSIZE = re.compile(r';.* (\d) double_threadsize')
@@ -20,20 +21,26 @@ _A6XX_WAVE_SIZE = 64
 _A5XX_SINGLE_SIZE_WORKGROUP = 512
 
 
-def _cycles_before_discard(lines: Sequence[str]) -> int:
-    """Counted as Mesa counts `inst`: with repeats and nops, without the preamble."""
-    cycles = 0
-    in_code = in_preamble = False
-    for line in lines:
-        if line.startswith('Native code'):
-            in_code, cycles = True, 0
-        elif in_code and (match := _INSTRUCTION.match(line)):
-            if _DISCARD.search(line):
-                return cycles
-            in_preamble |= match[2] == 'shps'
-            if not in_preamble:
-                cycles += 1 + sum(map(int, _EXTRA_CYCLES.findall(match[1])))
-            in_preamble &= match[2] != 'shpe'
+def _cycles(flags: str, operands: str) -> int:
+    if extra := _EXTRA_CYCLES.search(flags):
+        return 1 + int(extra[1])
+    # Without a repeat, the first two sources' (r) bits hold the nop count. Varying fetches print them raw.
+    return 1 + sum(weight for weight, source in zip((1, 2), operands.split(',')[1:]) if '(r)' in source)
+
+
+def count_cycles(lines: Sequence[str], until: Container[str]) -> int:
+    """Cycles before the first of some opcodes in the last program dumped, or 0 if it has none of them.
+
+    Counted as Mesa counts `inst`: with repeats and nops, without the preamble.
+    """
+    start = max(i for i, line in enumerate(lines) if line.startswith(_PROGRAM_START))
+    cycles, in_preamble = 0, False
+    for flags, opcode, operands in (match.groups('') for match in map(_INSTRUCTION.fullmatch, lines[start:]) if match):
+        if opcode in until:
+            return cycles
+        in_preamble |= opcode == 'shps'
+        cycles += 0 if in_preamble else _cycles(flags, operands)
+        in_preamble &= opcode != 'shpe'
     return 0
 
 
@@ -60,9 +67,9 @@ def measure(target: str, stage: str, statistics: Statistics, lines: Sequence[str
     """`lines` is what Mesa printed while it compiled this shader."""
     if stage not in ('FRAG', 'CL'):
         return {'double-threadsize': 0, 'before-discard': 0}
-    if not any(line.startswith('Native code') for line in lines):
+    if not any(line.startswith(_PROGRAM_START) for line in lines):
         return {}
 
     stated = [match[1] == '1' for line in lines if (match := _STATED_THREADSIZE.match(line))]
     double = stated[-1] if stated else _has_double_threadsize(int(target[1:]), stage, statistics, lines)
-    return {'double-threadsize': int(double), 'before-discard': _cycles_before_discard(lines)}
+    return {'double-threadsize': int(double), 'before-discard': count_cycles(lines, until=_DISCARDS)}

@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Iterable, Mapping, NamedTuple, Optional
+from typing import Iterable, Iterator, Mapping, NamedTuple, Optional
 
 from ..errors import UserError
 
@@ -34,6 +34,7 @@ _OUR_LINE = re.compile(rf'(.+?) - ({"|".join(_OUR_KINDS)}): (.*)')
 _SHADER_LINE = re.compile(r'(.+) - (\w[\w ]* shader: .*)')
 _SHADER_MESSAGE = re.compile(r'(\w[\w ]*) shader: (\d.*)')
 _TRAILER = re.compile(r'Thread \d+ took (\d+(?:\.\d+)?) seconds(?:.* peak of (\d+) kB)?')
+_CUT_OFF_ADVICE = 'Run it again, or pass --allow-partial to `report`'
 _ALIASES = {'instructions': 'inst', 'preamble inst': 'preamble-inst'}
 
 
@@ -148,14 +149,22 @@ def parse(name: str, lines: Iterable[str], allow_partial: bool = False) -> Log:
     if not log.shaders and not log.problems and not log.header:
         raise UserError(f'{name} holds no shader statistics: expected lines like "PATH - STAGE shader: 12 inst, ..."')
     if not trailers and not allow_partial:
-        raise UserError(f'{name} is cut off: it lacks the closing "Thread 0 took ..." line. '
-                        'Run it again, or pass --allow-partial to `report`')
+        raise UserError(f'{name} is cut off: it lacks the closing "Thread 0 took ..." line. {_CUT_OFF_ADVICE}')
     return log
+
+
+def _whole_lines(name: str, lines: Iterable[str], allow_partial: bool) -> Iterator[str]:
+    """A log from several threads may be cut off after one of them has signed off."""
+    for line in lines:
+        if line.endswith('\n') or _TRAILER.match(line) or ' - ' not in line:
+            yield line
+        elif not allow_partial:
+            raise UserError(f'{name} is cut off in the middle of a line. {_CUT_OFF_ADVICE}')
 
 
 def read(path: Path, allow_partial: bool = False) -> Log:
     try:
         with path.open(encoding='utf-8-sig', errors='backslashreplace') as lines:
-            return parse(printable(path), lines, allow_partial)
+            return parse(printable(path), _whole_lines(printable(path), lines, allow_partial), allow_partial)
     except OSError as error:
         raise UserError(f'cannot read {path}: {error.strerror}') from error

@@ -33,13 +33,13 @@ def _plain(name: str, higher_is_better: bool = False, guarded: bool = False) -> 
     return Measure(name, (name,), higher_is_better, guarded)
 
 
-_SPILLS = Measure('spills + fills', ('spills', 'fills'), guarded=True)
+SPILLS = Measure('spills + fills', ('spills', 'fills'), guarded=True)
 
 V3D = Family('v3d', _plain('inst-and-stalls'), (
     _plain('nops'),
     _plain('sfu-stalls'),
     _plain('threads', higher_is_better=True, guarded=True),
-    _SPILLS,
+    SPILLS,
     _plain('uniforms'),
     _plain('loops'),
     _plain('thread-switches', guarded=True),
@@ -71,9 +71,9 @@ ADRENO = Family('adreno', Measure('inst + sstall + systall', ('inst', 'sstall', 
 # Stock prints zero for the vertex processor's spills whatever happens, so they cannot be compared.
 MALI = Family('mali', Measure('vertex inst', ('inst',)), (), only_stage='MESA_SHADER_VERTEX')
 
-INTEL = Family('intel', _plain('cycles'), (_plain('inst'), _SPILLS, _plain('sends'), _plain('loops')))
+INTEL = Family('intel', _plain('cycles'), (_plain('inst'), SPILLS, _plain('sends'), _plain('loops')))
 
-OTHER = Family('other', _plain('inst'), (_SPILLS, _plain('loops')))
+OTHER = Family('other', _plain('inst'), (SPILLS, _plain('loops')))
 
 _LIMA_STATISTICS = {'inst', 'loops', 'spills', 'fills'}
 

@@ -124,7 +124,7 @@ def details(comparison: Comparison, limit: Optional[int]) -> list[Table]:
         Table(['Gained'], [[shader.name()] for shader in comparison.with_verdict('gained')]),
         _largest_changes(comparison, 'hurt'),
         _largest_changes(comparison, 'helped'),
-        *(_setbacks(comparison, name, worse) for name, worse in _WATCHED.items()),
+        *(_setbacks(comparison, name, worse) for name, worse in _WATCHED.items() if comparison.family != 'mali'),
         _reasons(comparison),
     ]
     tables = [

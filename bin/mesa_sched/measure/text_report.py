@@ -13,11 +13,15 @@ _WIDTH = 72
 _NAME_WIDTH = 46
 
 
+def _fill(text: str, width: int) -> str:
+    return textwrap.fill(text, width, subsequent_indent='  ', break_long_words=False, break_on_hyphens=False)
+
+
 def format_table(table: tables.Table) -> str:
     if len(table.headers) == 1:
         lines = [f'{table.headers[0]}:', *(f'  {row[0]}' for row in table.rows)]
     else:
-        rows = [[textwrap.fill(name, _NAME_WIDTH, break_long_words=False, break_on_hyphens=False), *cells]
+        rows = [[_fill(name, _NAME_WIDTH), *cells]
                 for name, *cells in table.rows]
         # The headers go in as a row, because tabulate pads real ones by two more columns.
         text = tabulate([table.headers, *rows], tablefmt='plain', disable_numparse=True,
@@ -29,8 +33,7 @@ def format_table(table: tables.Table) -> str:
 def render(comparisons: Sequence[Comparison], limit: Optional[int]) -> str:
     paragraphs = []
     for comparison in comparisons:
-        notes = [textwrap.fill(note, _WIDTH, break_long_words=False, break_on_hyphens=False)
-                 for note in comparison.notes]
+        notes = [_fill(note, _WIDTH) for note in comparison.notes]
         paragraphs.append('\n'.join([tables.headline(comparison), *notes]))
         paragraphs += map(format_table, tables.details(comparison, limit))
 

@@ -51,7 +51,8 @@ def main(args: argparse.Namespace) -> int:
         print(json.dumps({'version': comparison.JSON_VERSION, 'rows': list(map(dataclasses.asdict, rows))}, indent=1))
     else:
         from ..measure import text_report
-        print(text_report.format_table(benchmark.table(rows, ('small', 'large') if args.scaling else ('stock', 'ours'))))
+        sides = ('small', 'large') if args.scaling else ('stock', 'ours')
+        print(text_report.format_table(benchmark.table(rows, sides)))
         for row in rows:
             for note in row.notes:
                 print(f'{row.target} {row.name}: {note}')

@@ -38,7 +38,8 @@ def _read_baselines(args: argparse.Namespace, chosen: Sequence[targets.Target],
             for target in chosen}
 
 
-def _measure(driver: session.Driver, files: Sequence[Path], settings: session.Settings, keep: Optional[Path]) -> log.Log:
+def _measure(driver: session.Driver, files: Sequence[Path], settings: session.Settings,
+             keep: Optional[Path]) -> log.Log:
     say(f'compiling {len(files)} files for {driver.target.name} with {driver.header["variant"]}')
     lines = list(session.log_lines(driver, files, settings))
     if keep:

@@ -1,0 +1,67 @@
+# SPDX-License-Identifier: MIT
+"""The false-win figures, on listings in Mesa's syntax. test_run.py holds them to the real dumps."""
+import pytest
+
+from mesa_sched.measure import figures_adreno, figures_v3d
+
+NOP = 'nop ; nop'
+THRSW = 'nop ; nop ; thrsw'
+THREAD_END = [THRSW, NOP, NOP]
+
+
+def dump(code: list[str]) -> list[str]:
+    return ['MESA_SHADER_FRAGMENT prog 1/1 QPU:', *(f'0x{0:016x} {line}' for line in code)]
+
+
+def v3d(code: list[str], loops: int = 0, around: tuple[list[str], list[str]] = ([], [])) -> dict[str, int]:
+    return figures_v3d.measure('MESA_SHADER_FRAGMENT', {'inst': len(code), 'nops': code.count(NOP), 'loops': loops},
+                               [*around[0], *dump(code), *around[1]])
+
+
+def test_switches_batches_and_discards() -> None:
+    figures = v3d(['mov tmut, rf1 ; mov tmus, rf2', THRSW, NOP, 'nop ; mov tmuau, rf3',  # still before the switch
+                   'setmsf.ifa -, 0 ; nop',
+                   'mov tmuslod, rf1 ; nop (tmus in a comment)', THRSW, THRSW, NOP,
+                   'nop ; mov tlb, rf1', *THREAD_END])
+    assert [figures[name] for name in ('thread-switches', 'lookups', 'batches', 'lookups-before-discard',
+                                       'after-lock')] == [2, 3, 2, 2, 4]
+
+
+def test_early_tile_buffer_read_moves_the_lock() -> None:
+    assert v3d([THRSW, NOP, NOP, 'nop ; nop ; ldtlb.rf1', THRSW, THRSW, NOP, *THREAD_END])['after-lock'] == 7
+
+
+def test_stalls_are_reads_not_writes() -> None:
+    assert v3d(['recip rf1, rf2 ; nop', 'nop ; fmul rf3, rf2, rf1.l',
+                'exp rf1, rf2 ; nop', 'fadd rf1, rf10, rf11 ; nop'])['recounted-stalls'] == 1
+
+
+def test_nested_loops_multiply() -> None:
+    inner = [NOP, 'bu.anyap  -40, r:unif', NOP, NOP, NOP]
+    outer = [NOP, *inner, 'bu  -80, r:unif', NOP, NOP, NOP]
+    assert v3d([NOP, *outer, NOP], loops=2)['loop-cycles'] == 2 + 5 * 10 + 5 * 100
+    assert v3d([NOP, *outer, NOP], loops=1)['loop-cycles'] == 2 + 10 * 10
+
+
+def test_the_strategy_kept_is_measured() -> None:
+    fallback = ["Falling back to strategy 'x' for MESA_SHADER_FRAGMENT prog 1/1"]
+    figures = v3d(THREAD_END, around=(dump([NOP] * 9) + fallback, fallback + dump([NOP] * 5)))
+    assert (figures['loop-cycles'], figures['fallbacks']) == (3, 2)
+
+
+def test_cycles_before_discard() -> None:
+    lines = ['Native code for an internal shader', 'kill p0.x', 'Native code for unnamed FRAG shader', '@in(r0.x)\tin0',
+             'shps #l3', '(rpt3)nop', '(sy)(ss)shpe', 'l3:', '(jp)(rpt2)nop', 'bary.f r0.x, (r)2, (r)r0.x',
+             '(nop1) cmps.f.lt p0.x, r0.x, c0.x', '(ss)kill p0.x', 'demote p0.x']
+    statistics = {'full': 1, 'half': 0, 'waves': 16}
+    assert figures_adreno.measure('a630', 'FRAG', statistics, lines)['before-discard'] == 3 + 4 + 2
+
+
+@pytest.mark.parametrize('target, stage, full, half, line, double', [
+    ('a630', 'FRAG', 48, 0, '', 1), ('a630', 'FRAG', 48, 1, '', 0), ('a660', 'FRAG', 33, 0, '', 0),
+    ('a530', 'FRAG', 24, 9, '', 1), ('a630', 'VERT', 1, 0, '', 0),
+    ('a630', 'CL', 1, 0, 'workgroup_size: 8, 8, 1', 0), ('a630', 'CL', 1, 0, 'workgroup_size: 8, 8, 2', 1),
+    ('a630', 'FRAG', 1, 0, '; FRAG prog 1/1: 16 max_waves, 0 double_threadsize', 0)])
+def test_double_threadsize(target: str, stage: str, full: int, half: int, line: str, double: int) -> None:
+    figures = figures_adreno.measure(target, stage, {'full': full, 'half': half, 'waves': 2}, ['Native code', line])
+    assert figures['double-threadsize'] == double
