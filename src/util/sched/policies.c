@@ -7,7 +7,6 @@
  */
 
 #include <assert.h>
-#include <string.h>
 
 #include "private.h"
 
@@ -320,9 +319,11 @@ sched_run_policy(struct sched_search *search, enum sched_policy policy, const ch
       return;
    }
 
-   memcpy(search->candidate, graph->source_order, graph->node_count * sizeof(uint32_t));
-   for (uint32_t node = 0; reasons && node < graph->node_count; node++)
-      reasons[node] = "program order";
+   for (uint32_t step = 0; step < graph->node_count; step++) {
+      search->candidate[step] = graph->source_order[step];
+      if (reasons)
+         reasons[step] = "program order";
+   }
 }
 
 void
