@@ -95,8 +95,10 @@ def flavour_from(args: argparse.Namespace) -> Flavour:
 
 
 def tool_environment(tree: Path) -> dict[str, str]:
-    """For meson and ninja. The system's Python comes first, since it is the one with Mako."""
-    return {'CCACHE_DIR': str(paths.CACHE / 'ccache'), **os.environ, 'PATH': f'/usr/bin:{os.environ["PATH"]}',
+    """For meson and ninja. Mesa takes the newest Python that it finds, so hide all but ours, which has Mako."""
+    path = [str(Path(sys.executable).parent),
+            *(part for part in os.get_exec_path() if not Path(part, 'python3').exists())]
+    return {'CCACHE_DIR': str(paths.CACHE / 'ccache'), **os.environ, 'PATH': os.pathsep.join(path),
             'CCACHE_BASEDIR': str(tree), 'CCACHE_NOHASHDIR': '1'}
 
 

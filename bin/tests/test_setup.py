@@ -134,3 +134,9 @@ def test_env_runs_the_command_here_and_adds_no_output(tmp_path):
 def test_env_names_bad_input(arguments, cause):
     result = subprocess.run([COMMAND, 'env', *arguments], capture_output=True, text=True)
     assert result.returncode == 2 and cause in result.stderr and 'Traceback' not in result.stderr
+
+
+def test_builds_cannot_see_another_python(tmp_path, monkeypatch):
+    paths.write_atomically(tmp_path / 'shims/python3', b'', 0o755)
+    monkeypatch.setenv('PATH', f'{tmp_path}/shims:{tmp_path}/compilers')
+    assert build.tool_environment(tmp_path)['PATH'].split(':')[1:] == [f'{tmp_path}/compilers']
