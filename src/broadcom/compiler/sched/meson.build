@@ -1,4 +1,14 @@
 # SPDX-License-Identifier: MIT
 
 libbroadcom_compiler_files += files(
+  'qpu_decode.c',
+  'qpu_dependencies.c',
+  'qpu_encode.c',
+  'qpu_link.c',
+  'qpu_liveness.c',
+  'qpu_pack.c',
+  'qpu_registers.c',
+  'qpu_search.c',
+  'qpu_slots.c',
+  'qpu_values.c',
 )

@@ -1,0 +1,52 @@
+/* SPDX-License-Identifier: MIT */
+
+/* The V3D QPU scheduler: packs allocated code, one operation an instruction, into instructions
+ * that use both ALUs and the signal field, and fills the delay slots.
+ *
+ * Blocks are scheduled one at a time, in order, each knowing the hazards that the one before left.
+ * Values that stay inside a block may change register; nothing moves between blocks. The parts are
+ * in sched/, and docs/v3d.md gives the rules and the reasons.
+ */
+
+#include "sched/qpu_pack.h"
+
+uint32_t
+v3d_qpu_schedule_instructions(struct v3d_compile *c)
+{
+   struct sched_run run;
+   sched_run_begin(&run, SCHED_PASS_QPU, false);
+
+   struct qpu_target target;
+   v3d_sched_init_target(&target, c);
+
+   const unsigned count = list_length(&c->blocks);
+   struct qpu_block *blocks = rzalloc_array(NULL, struct qpu_block, count);
+   struct qpu_block *next = blocks;
+
+   vir_for_each_block (ir, c) {
+      next->target = &target;
+      next->ir = ir;
+      next->ends_program = next == &blocks[count - 1];
+      v3d_sched_decode(blocks, next++);
+   }
+   v3d_sched_find_liveness(blocks, count);
+
+   struct qpu_hazards hazards = {QPU_LONG_AGO, QPU_LONG_AGO, QPU_LONG_AGO, QPU_NO_REG};
+   for (struct qpu_block *block = blocks; block != next; block++) {
+      void *block_ctx = ralloc_context(NULL);
+
+      block->entry = hazards;
+      v3d_sched_find_values(block_ctx, block);
+      v3d_sched_find_dependencies(block_ctx, &run, block);
+
+      const struct qpu_packing *packing = v3d_sched_search(block_ctx, &run, block);
+      v3d_sched_encode(block, packing);
+      hazards = packing->hazards;
+      ralloc_free(block_ctx);
+   }
+   ralloc_free(blocks);
+
+   v3d_sched_link(c);
+   sched_run_end(&run);
+   return c->qpu_inst_count + c->qpu_inst_stalled_count;
+}

@@ -1,0 +1,407 @@
+/* SPDX-License-Identifier: MIT */
+
+/* Classifies each allocated instruction once, so that the rest of the scheduler tests bit masks.
+ * An instruction arrives with one job: an ALU operation, a signal, or a branch.
+ */
+
+#include "compat.h"
+#include "qpu_block.h"
+
+#define SIGNAL_CODES 32
+
+static unsigned
+signal_bits(const struct v3d_qpu_sig *sig)
+{
+   const bool small_imm =
+      sig->small_imm_a || sig->small_imm_b || sig->small_imm_c || sig->small_imm_d;
+
+   return (sig->thrsw ? QPU_SIG_THRSW : 0) | (sig->ldunif ? QPU_SIG_LDUNIF : 0) |
+          (sig->ldunifrf ? QPU_SIG_LDUNIFRF : 0) | (sig->ldunifa ? QPU_SIG_LDUNIFA : 0) |
+          (sig->ldunifarf ? QPU_SIG_LDUNIFARF : 0) | (sig->ldtmu ? QPU_SIG_LDTMU : 0) |
+          (sig->ldvary ? QPU_SIG_LDVARY : 0) | (sig->ldtlb || sig->ldtlbu ? QPU_SIG_LDTLB : 0) |
+          (sig->wrtmuc ? QPU_SIG_WRTMUC : 0) | (small_imm ? QPU_SIG_SMALL_IMM : 0);
+}
+
+void
+v3d_sched_init_target(struct qpu_target *target, struct v3d_compile *c)
+{
+   const bool has_accumulators = c->devinfo->has_accumulators;
+   const unsigned rf_count = c->threads == 4 ? QPU_RF_COUNT / 2 : QPU_RF_COUNT;
+
+   *target = (struct qpu_target){
+      .c = c,
+      .has_accumulators = has_accumulators,
+      .implicit_reg = has_accumulators ? QPU_R5 : 0,
+      .rf_count = rf_count,
+      .rf_pool = BITFIELD64_MASK(rf_count) & ~(uint64_t)(has_accumulators ? 0 : 1),
+   };
+
+   for (unsigned code = 0; code < SIGNAL_CODES; code++) {
+      struct v3d_qpu_sig sig;
+      if (v3d_qpu_sig_unpack(c->devinfo, code, &sig))
+         BITSET_SET(target->encodable_signals, signal_bits(&sig));
+   }
+}
+
+static uint32_t
+add_op_effects(enum v3d_qpu_add_op op)
+{
+   switch (op) {
+   /* clang-format off */
+   case V3D_QPU_A_NOP:
+   case V3D_QPU_A_FADD: case V3D_QPU_A_FADDNF: case V3D_QPU_A_FSUB: case V3D_QPU_A_FCMP:
+   case V3D_QPU_A_FMIN: case V3D_QPU_A_FMAX: case V3D_QPU_A_VFMIN: case V3D_QPU_A_VFMAX:
+   case V3D_QPU_A_FROUND: case V3D_QPU_A_FTRUNC: case V3D_QPU_A_FFLOOR: case V3D_QPU_A_FCEIL:
+   case V3D_QPU_A_FTOIN: case V3D_QPU_A_FTOIZ: case V3D_QPU_A_FTOUZ: case V3D_QPU_A_FTOC:
+   case V3D_QPU_A_ITOF: case V3D_QPU_A_UTOF: case V3D_QPU_A_FDX: case V3D_QPU_A_FDY:
+   case V3D_QPU_A_ADD: case V3D_QPU_A_SUB: case V3D_QPU_A_VADD: case V3D_QPU_A_VSUB:
+   case V3D_QPU_A_MIN: case V3D_QPU_A_MAX: case V3D_QPU_A_UMIN: case V3D_QPU_A_UMAX:
+   case V3D_QPU_A_SHL: case V3D_QPU_A_SHR: case V3D_QPU_A_ASR: case V3D_QPU_A_ROR:
+   case V3D_QPU_A_AND: case V3D_QPU_A_OR: case V3D_QPU_A_XOR: case V3D_QPU_A_NOT:
+   case V3D_QPU_A_NEG: case V3D_QPU_A_CLZ: case V3D_QPU_A_MOV: case V3D_QPU_A_FMOV:
+   case V3D_QPU_A_VFPACK: case V3D_QPU_A_VPACK: case V3D_QPU_A_V8PACK: case V3D_QPU_A_V10PACK:
+   case V3D_QPU_A_V11FPACK:
+   case V3D_QPU_A_TIDX: case V3D_QPU_A_EIDX: case V3D_QPU_A_IID: case V3D_QPU_A_SAMPID:
+   case V3D_QPU_A_XCD: case V3D_QPU_A_YCD: case V3D_QPU_A_FXCD: case V3D_QPU_A_FYCD:
+   case V3D_QPU_A_REVF:
+      return 0;
+
+   case V3D_QPU_A_VFLA: case V3D_QPU_A_VFLNA: case V3D_QPU_A_VFLB: case V3D_QPU_A_VFLNB:
+   case V3D_QPU_A_FLAFIRST: case V3D_QPU_A_FLNAFIRST:
+      return QPU_FLAGS_READ;
+
+   case V3D_QPU_A_RECIP: case V3D_QPU_A_RSQRT: case V3D_QPU_A_RSQRT2: case V3D_QPU_A_EXP:
+   case V3D_QPU_A_LOG: case V3D_QPU_A_SIN:
+   case V3D_QPU_A_ROTQ: case V3D_QPU_A_ROT: case V3D_QPU_A_SHUFFLE:
+      return QPU_SFU;
+
+   case V3D_QPU_A_BALLOT: case V3D_QPU_A_BCASTF: case V3D_QPU_A_ALLEQ: case V3D_QPU_A_ALLFEQ:
+      return QPU_SFU | QPU_LANES_READ;
+
+   case V3D_QPU_A_LDVPMV_IN: case V3D_QPU_A_LDVPMD_IN: case V3D_QPU_A_LDVPMG_IN:
+   case V3D_QPU_A_LDVPMV_OUT: case V3D_QPU_A_LDVPMD_OUT: case V3D_QPU_A_LDVPMG_OUT:
+   case V3D_QPU_A_LDVPMP:
+      return QPU_VPM_READ;
+
+   case V3D_QPU_A_STVPMV: case V3D_QPU_A_STVPMD: case V3D_QPU_A_STVPMP:
+      return QPU_VPM_WRITE;
+      /* clang-format on */
+
+   case V3D_QPU_A_VPMWT:
+      return QPU_VPM_WAIT;
+   case V3D_QPU_A_TMUWT:
+      return QPU_TMU_WAIT;
+   case V3D_QPU_A_BARRIERID:
+      return QPU_SYNC;
+   case V3D_QPU_A_MSF:
+      return QPU_MSF_READ;
+   case V3D_QPU_A_SETMSF:
+      return QPU_MSF_WRITE;
+   default:
+      return QPU_BARRIER;
+   }
+}
+
+static uint32_t
+mul_op_effects(enum v3d_qpu_mul_op op)
+{
+   switch (op) {
+   /* clang-format off */
+   case V3D_QPU_M_NOP: case V3D_QPU_M_MOV: case V3D_QPU_M_FMOV: case V3D_QPU_M_ADD:
+   case V3D_QPU_M_SUB: case V3D_QPU_M_FMUL: case V3D_QPU_M_VFMUL: case V3D_QPU_M_SMUL24:
+   case V3D_QPU_M_FTOUNORM16: case V3D_QPU_M_FTOSNORM16: case V3D_QPU_M_VFTOUNORM8:
+   case V3D_QPU_M_VFTOSNORM8: case V3D_QPU_M_VFTOUNORM10LO: case V3D_QPU_M_VFTOUNORM10HI:
+   CASE_NEWER_PURE_MUL_OPS
+      return 0;
+      /* clang-format on */
+
+   case V3D_QPU_M_MULTOP:
+      return QPU_RTOP_WRITE;
+   case V3D_QPU_M_UMUL24: /* it clears rtop */
+      return QPU_RTOP_READ | QPU_RTOP_WRITE;
+   default:
+      return MUL_OP_NEEDS_CLEAR_RTOP(op) ? QPU_RTOP_READ : QPU_BARRIER;
+   }
+}
+
+static uint32_t
+magic_write_effects(enum v3d_qpu_waddr waddr)
+{
+   switch (waddr) {
+   case V3D_QPU_WADDR_NOP:
+      return 0;
+
+   /* clang-format off */
+   case V3D_QPU_WADDR_TMUT: case V3D_QPU_WADDR_TMUR: case V3D_QPU_WADDR_TMUI:
+   case V3D_QPU_WADDR_TMUB: case V3D_QPU_WADDR_TMUDREF: case V3D_QPU_WADDR_TMUOFF:
+      return QPU_TMU_PARAMETER;
+
+   case V3D_QPU_WADDR_TMUS: case V3D_QPU_WADDR_TMUSCM: case V3D_QPU_WADDR_TMUSF:
+   case V3D_QPU_WADDR_TMUSLOD: case V3D_QPU_WADDR_TMUA: case V3D_QPU_WADDR_TMUAU:
+      return QPU_TMU_LOOKUP;
+
+   case V3D_QPU_WADDR_SYNC: case V3D_QPU_WADDR_SYNCB: case V3D_QPU_WADDR_SYNCU:
+      return QPU_SYNC;
+
+   case V3D_QPU_WADDR_TLB: case V3D_QPU_WADDR_TLBU:
+      return QPU_TLB_WRITE;
+      /* clang-format on */
+
+   case V3D_QPU_WADDR_TMUD:
+      return QPU_TMU_DATA;
+   case V3D_QPU_WADDR_TMUC:
+      return QPU_TMU_CONFIG_WRITE;
+   case V3D_QPU_WADDR_UNIFA:
+      return QPU_UNIFA_WRITE;
+   default:
+      return QPU_BARRIER;
+   }
+}
+
+static uint32_t
+signal_effects(const struct v3d_qpu_sig *sig)
+{
+   return (sig->ldunifa || sig->ldunifarf ? QPU_UNIFA_READ : 0) | (sig->ldtmu ? QPU_TMU_READ : 0) |
+          (sig->ldvary ? QPU_VARYING : 0) | (sig->ldtlb || sig->ldtlbu ? QPU_TLB_READ : 0) |
+          (sig->wrtmuc ? QPU_TMU_CONFIG_SIGNAL : 0) |
+          (sig->ldvpm || sig->ucb || sig->rotate ? QPU_BARRIER : 0);
+}
+
+/* Each group admits one access an instruction, but for the listed pairs. */
+static uint32_t
+conflicting_effects(const struct qpu_target *target, uint32_t effects)
+{
+   const uint32_t vpm = QPU_VPM_READ | QPU_VPM_WRITE;
+   const uint32_t tmu_operand = QPU_TMU_WRITE & ~QPU_TMU_CONFIG_WRITE;
+   uint32_t shared_port =
+      QPU_TMU_WRITE | QPU_TMU_CONFIG_SIGNAL | QPU_SYNC | QPU_TLB_READ | QPU_SFU | vpm;
+   if (target->has_accumulators)
+      shared_port |= QPU_TMU_READ | QPU_TMU_WAIT | QPU_VPM_WAIT | QPU_TLB_WRITE;
+
+   const uint32_t groups[] = {
+      shared_port,
+      QPU_TLB | QPU_TMU_WRITE | QPU_SYNC,
+      QPU_UNIFORM | QPU_UNIFA_READ,
+   };
+   const uint32_t pairs[][2] = {
+      {QPU_TMU_CONFIG_SIGNAL, tmu_operand},
+      {QPU_TMU_READ, vpm},
+   };
+
+   uint32_t conflicts = effects & QPU_BARRIER ? QPU_ANYTHING : QPU_BARRIER;
+   for (unsigned i = 0; i < ARRAY_SIZE(groups); i++) {
+      if (effects & groups[i])
+         conflicts |= groups[i];
+   }
+
+   const uint32_t accesses = effects & (shared_port | QPU_TLB);
+   for (unsigned i = 0; accesses && i < ARRAY_SIZE(pairs); i++) {
+      for (unsigned side = 0; side < 2; side++) {
+         if (!(accesses & ~pairs[i][side]))
+            conflicts &= ~pairs[i][!side];
+      }
+   }
+   return conflicts;
+}
+
+static void
+decode_destination(const struct qpu_target *target, struct qpu_op *op, bool magic, unsigned waddr)
+{
+   if (!magic)
+      op->dst_reg = waddr;
+   else if (target->has_accumulators && waddr <= V3D_QPU_WADDR_R5)
+      op->dst_reg = QPU_FIRST_ACC + waddr;
+   else
+      op->effects |= magic_write_effects(waddr);
+}
+
+static void
+decode_source(const struct qpu_target *target, struct qpu_op *op, unsigned index,
+              const struct v3d_qpu_input *input, bool small_imm_on_v71)
+{
+   const struct v3d_qpu_instr *qpu = &op->inst->qpu;
+
+   if (!target->has_accumulators) {
+      *(small_imm_on_v71 ? &op->small_imm : &op->src_reg[index]) = input->raddr;
+   } else if (input->mux == V3D_QPU_MUX_A) {
+      op->src_reg[index] = qpu->raddr_a;
+   } else if (input->mux == V3D_QPU_MUX_B) {
+      *(qpu->sig.small_imm_b ? &op->small_imm : &op->src_reg[index]) = qpu->raddr_b;
+   } else {
+      op->src_reg[index] = QPU_FIRST_ACC + input->mux - V3D_QPU_MUX_R0;
+   }
+}
+
+static void
+decode_flags(struct qpu_op *op, enum v3d_qpu_cond cond, enum v3d_qpu_pf push,
+             enum v3d_qpu_uf update)
+{
+   if (cond != V3D_QPU_COND_NONE) {
+      op->flag_use = QPU_FLAGS_CONDITION;
+      op->effects |= QPU_FLAGS_READ;
+      op->keeps_old_dst = true;
+   } else if (push != V3D_QPU_PF_NONE) {
+      op->flag_use = QPU_FLAGS_PUSH;
+      op->effects |= QPU_FLAGS_WRITE;
+   } else if (update != V3D_QPU_UF_NONE) {
+      op->flag_use = QPU_FLAGS_UPDATE;
+      op->effects |= QPU_FLAGS_READ | QPU_FLAGS_WRITE;
+   }
+}
+
+static void
+decode_add(const struct qpu_target *target, struct qpu_op *op)
+{
+   const struct v3d_qpu_instr *qpu = &op->inst->qpu;
+   const enum v3d_qpu_add_op opcode = qpu->alu.add.op;
+   const int sources = v3d_qpu_add_op_num_src(opcode);
+
+   op->effects |= add_op_effects(opcode);
+   op->units = QPU_UNIT_ADD;
+   if (opcode == V3D_QPU_A_ADD || opcode == V3D_QPU_A_SUB)
+      op->units |= QPU_UNIT_MUL;
+
+   if (sources > 0)
+      decode_source(target, op, 0, &qpu->alu.add.a, qpu->sig.small_imm_a);
+   if (sources > 1)
+      decode_source(target, op, 1, &qpu->alu.add.b, qpu->sig.small_imm_b);
+   decode_destination(target, op, qpu->alu.add.magic_write, qpu->alu.add.waddr);
+   op->keeps_old_dst = qpu->alu.add.output_pack != V3D_QPU_PACK_NONE;
+   decode_flags(op, qpu->flags.ac, qpu->flags.apf, qpu->flags.auf);
+}
+
+/* 7.1 has both moves on the add ALU. On 4.2 `or x, x` stands in for mov: its result is the same,
+ * and so is the zero flag.
+ */
+static bool
+mul_op_fits_add_alu(const struct qpu_target *target, const struct v3d_qpu_instr *qpu)
+{
+   if (!target->has_accumulators)
+      return qpu->alu.mul.op == V3D_QPU_M_MOV || qpu->alu.mul.op == V3D_QPU_M_FMOV;
+
+   return qpu->alu.mul.op == V3D_QPU_M_MOV && qpu->flags.mpf <= V3D_QPU_PF_PUSHZ &&
+          qpu->flags.muf <= V3D_QPU_UF_NORZ;
+}
+
+static void
+decode_mul(const struct qpu_target *target, struct qpu_op *op)
+{
+   const struct v3d_qpu_instr *qpu = &op->inst->qpu;
+   const int sources = v3d_qpu_mul_op_num_src(qpu->alu.mul.op);
+
+   op->effects |= mul_op_effects(qpu->alu.mul.op);
+   op->units = QPU_UNIT_MUL | (mul_op_fits_add_alu(target, qpu) ? QPU_UNIT_ADD : 0);
+
+   if (sources > 0)
+      decode_source(target, op, 0, &qpu->alu.mul.a, qpu->sig.small_imm_c);
+   if (sources > 1)
+      decode_source(target, op, 1, &qpu->alu.mul.b, qpu->sig.small_imm_d);
+   decode_destination(target, op, qpu->alu.mul.magic_write, qpu->alu.mul.waddr);
+   op->keeps_old_dst = qpu->alu.mul.output_pack != V3D_QPU_PACK_NONE;
+   decode_flags(op, qpu->flags.mc, qpu->flags.mpf, qpu->flags.muf);
+}
+
+static void
+decode_signal(const struct qpu_target *target, struct qpu_op *op)
+{
+   const struct v3d_qpu_instr *qpu = &op->inst->qpu;
+
+   if (op->signals & QPU_SIGS_WITH_ADDRESS)
+      decode_destination(target, op, qpu->sig_magic, qpu->sig_addr);
+   else if (op->signals & QPU_SIGS_IMPLICIT_LOAD)
+      op->dst_reg = target->implicit_reg;
+
+   /* The form is chosen again, with the register. */
+   if ((op->signals & QPU_SIGS_ADDRESSED_LOAD) && op->dst_reg != QPU_NO_REG)
+      op->signals >>= 1;
+
+   if (qpu->sig.thrsw) {
+      const struct v3d_compile *c = target->c;
+      op->kind = QPU_KIND_THRSW;
+      if (op->inst->is_last_thrsw)
+         op->effects |= QPU_LAST_THRSW;
+      if (c->s->info.stage == MESA_SHADER_FRAGMENT &&
+          (op->inst->is_last_thrsw || c->lock_scoreboard_on_first_thrsw))
+         op->effects |= QPU_LOCKS;
+   } else if (!op->signals && !(op->effects & QPU_BARRIER)) {
+      op->kind = QPU_KIND_JOIN;
+   }
+}
+
+static struct qpu_op
+blank_op(enum qpu_kind kind, struct qinst *inst)
+{
+   return (struct qpu_op){
+      .inst = inst,
+      .kind = kind,
+      .effects = QPU_ANYTHING,
+      .src = {SCHED_NONE, SCHED_NONE},
+      .dst = SCHED_NONE,
+      .coef = SCHED_NONE,
+      .src_reg = {QPU_NO_REG, QPU_NO_REG},
+      .dst_reg = QPU_NO_REG,
+   };
+}
+
+static struct qpu_op
+decode(const struct qpu_target *target, struct qinst *inst)
+{
+   const struct v3d_qpu_instr *qpu = &inst->qpu;
+   struct qpu_op op = blank_op(QPU_KIND_PLAIN, inst);
+
+   op.signals = signal_bits(&qpu->sig);
+   op.effects |= signal_effects(&qpu->sig) | (vir_has_uniform(inst) ? QPU_UNIFORM : 0) |
+                 (inst->is_tlb_z_write ? QPU_TLB_Z_WRITE : 0);
+
+   if (qpu->alu.add.op != V3D_QPU_A_NOP)
+      decode_add(target, &op);
+   else if (qpu->alu.mul.op != V3D_QPU_M_NOP)
+      decode_mul(target, &op);
+   else
+      decode_signal(target, &op);
+
+   assert(!(op.effects & QPU_BARRIER) && "the QPU scheduler has not classified this instruction");
+   op.conflicts = conflicting_effects(target, op.effects);
+   return op;
+}
+
+void
+v3d_sched_decode(void *mem_ctx, struct qpu_block *block)
+{
+   struct qinst *branch = NULL;
+   unsigned capacity = 0;
+   uint32_t last_vpm_access = 0;
+
+   vir_for_each_inst (inst, block->ir)
+      capacity += v3d_qpu_uses_vpm(&inst->qpu) ? 2 : 1;
+   block->ops = ralloc_array(mem_ctx, struct qpu_op, capacity);
+
+   vir_for_each_inst (inst, block->ir) {
+      if (inst->qpu.type == V3D_QPU_INSTR_TYPE_BRANCH) {
+         branch = inst;
+         continue;
+      }
+
+      const struct qpu_op op = decode(block->target, inst);
+
+      /* A run of VPM reads is ordered against a run of writes through one join, not by an edge for
+       * each pair.
+       */
+      const uint32_t vpm_access = op.effects & (QPU_VPM_READ | QPU_VPM_WRITE);
+      if (vpm_access) {
+         if (last_vpm_access && vpm_access != last_vpm_access) {
+            block->ops[block->op_count] = blank_op(QPU_KIND_JOIN, NULL);
+            block->ops[block->op_count++].effects |= QPU_VPM_WAIT;
+         }
+         last_vpm_access = vpm_access;
+      }
+
+      block->ops[block->op_count++] = op;
+      block->has_barrier |= (op.effects & QPU_BARRIER) != 0;
+   }
+
+   block->branch = branch ? block->op_count : SCHED_NONE;
+   if (branch)
+      block->ops[block->op_count++] = blank_op(QPU_KIND_BRANCH, branch);
+   list_inithead(&block->ir->instructions);
+}

@@ -1,0 +1,167 @@
+/* SPDX-License-Identifier: MIT */
+
+/* The steps that need the whole scheduled program: the uniform stream, branch offsets, the spare
+ * delay slots of unconditional branches, and the counts that Mesa reports.
+ */
+
+#include "qpu_pack.h"
+
+static bool
+is_branch(const struct qinst *inst)
+{
+   return inst->qpu.type == V3D_QPU_INSTR_TYPE_BRANCH;
+}
+
+static struct qinst *
+next_in_block(const struct qblock *block, const struct qinst *inst)
+{
+   return inst->link.next == &block->instructions ? NULL
+                                                  : list_entry(inst->link.next, struct qinst, link);
+}
+
+/* Each instruction that takes a uniform takes the next word of one stream. */
+static void
+lay_out(struct v3d_compile *c)
+{
+   enum quniform_contents *contents = ralloc_array(c, enum quniform_contents, c->num_uniforms);
+   uint32_t *data = ralloc_array(c, uint32_t, c->num_uniforms);
+   uint32_t address = 0, word = 0;
+
+   vir_for_each_block (block, c) {
+      block->start_qpu_ip = address;
+      block->start_uniform = word;
+      block->branch_qpu_ip = ~0u;
+
+      vir_for_each_inst (inst, block) {
+         if (is_branch(inst)) {
+            block->branch_qpu_ip = address;
+            block->branch_uniform = word;
+         }
+         if (vir_has_uniform(inst)) {
+            contents[word] = c->uniform_contents[inst->uniform];
+            data[word] = c->uniform_data[inst->uniform];
+            inst->uniform = word++;
+         }
+         address++;
+      }
+      block->end_qpu_ip = address - 1;
+   }
+
+   assert(word == c->num_uniforms);
+   c->uniform_contents = contents;
+   c->uniform_data = data;
+   c->uniform_array_size = word;
+   c->qpu_inst_count = address;
+}
+
+/* Only instructions with no timing rule of their own are copied. Mesa's validator reads straight
+ * on past a branch, and would take a copied multop for one whose result a later switch destroys.
+ */
+static bool
+can_run_early(const struct v3d_device_info *devinfo, const struct qinst *inst)
+{
+   const struct v3d_qpu_instr *qpu = &inst->qpu;
+
+   return !is_branch(inst) && inst->uniform == ~0 && !qpu->sig.thrsw && !qpu->sig.ldvary &&
+          !v3d_qpu_writes_unifa(devinfo, qpu) && !v3d_qpu_uses_sfu(qpu) && !inst->is_tlb_z_write &&
+          qpu->alu.add.op != V3D_QPU_A_SETMSF && qpu->alu.mul.op != V3D_QPU_M_MULTOP;
+}
+
+/* Copies the target's first instructions over the nops that end `block`. Returns how many. */
+static unsigned
+fill_from_target(const struct v3d_compile *c, struct qblock *block, struct qinst *branch)
+{
+   const struct qblock *target = block->successors[0];
+   struct qinst *slot = NULL;
+   unsigned copied = 0;
+
+   if (list_is_empty(&target->instructions) || target == block)
+      return 0;
+
+   for (struct qinst *inst = branch; (inst = next_in_block(block, inst));)
+      slot = !v3d_qpu_is_nop(&inst->qpu) ? NULL : slot ? slot : inst;
+
+   /* After a nop, no copy can stall on an SFU; straight after one, the nop costs nothing. */
+   if (slot && v3d_qpu_instr_is_sfu(&list_entry(slot->link.prev, struct qinst, link)->qpu))
+      slot = next_in_block(block, slot);
+
+   for (struct qinst *inst = list_first_entry(&target->instructions, struct qinst, link);
+        slot && inst && can_run_early(c->devinfo, inst); inst = next_in_block(target, inst)) {
+      slot->qpu = inst->qpu;
+      slot = next_in_block(block, slot);
+      copied++;
+   }
+   return copied;
+}
+
+/* Both offsets count from where the hardware stands once the branch and its slots have issued. */
+static void
+aim_branch(struct v3d_compile *c, struct qblock *block, struct qinst *branch)
+{
+   const struct qblock *target = block->successors[0];
+   uint32_t address = target->start_qpu_ip;
+
+   if (branch->qpu.branch.cond == V3D_QPU_BRANCH_COND_ALWAYS)
+      address += fill_from_target(c, block, branch);
+
+   branch->qpu.branch.offset = (address - (block->end_qpu_ip + 1)) * (uint32_t)sizeof(uint64_t);
+   c->uniform_data[branch->uniform] =
+      (target->start_uniform - (branch->uniform + 1)) * (uint32_t)sizeof(uint32_t);
+}
+
+static bool
+stalls_after(const struct v3d_device_info *devinfo, const struct qinst *first,
+             const struct qinst *second)
+{
+   if (!first || !second || is_branch(second) || !v3d_qpu_instr_is_sfu(&first->qpu) ||
+       first->qpu.alu.add.magic_write)
+      return false;
+
+   const struct v3d_qpu_instr *qpu = &second->qpu;
+   const unsigned reg = first->qpu.alu.add.waddr;
+   if (!devinfo->has_accumulators)
+      return v3d71_qpu_reads_raddr(qpu, reg);
+
+   return (qpu->raddr_a == reg && v3d_qpu_uses_mux(qpu, V3D_QPU_MUX_A)) ||
+          (qpu->raddr_b == reg && !qpu->sig.small_imm_b && v3d_qpu_uses_mux(qpu, V3D_QPU_MUX_B));
+}
+
+/* Counted on the final code. An SFU in a last delay slot stalls if either way on reads it. */
+static uint32_t
+count_stalls(struct v3d_compile *c)
+{
+   const struct qinst **code = rzalloc_array(NULL, const struct qinst *, c->qpu_inst_count + 1);
+   uint32_t count = 0, stalls = 0;
+
+   vir_for_each_inst_inorder (inst, c)
+      code[count++] = inst;
+
+   for (uint32_t i = 0; i < count; i++) {
+      bool stalled = stalls_after(c->devinfo, code[i], code[i + 1]);
+
+      if (i >= QPU_BRANCH_SLOTS && is_branch(code[i - QPU_BRANCH_SLOTS])) {
+         const int32_t offset = (int32_t)code[i - QPU_BRANCH_SLOTS]->qpu.branch.offset;
+         stalled |=
+            stalls_after(c->devinfo, code[i], code[i + 1 + offset / (int32_t)sizeof(uint64_t)]);
+      }
+      stalls += stalled;
+   }
+
+   ralloc_free(code);
+   return stalls;
+}
+
+void
+v3d_sched_link(struct v3d_compile *c)
+{
+   lay_out(c);
+
+   vir_for_each_block (block, c) {
+      vir_for_each_inst (inst, block) {
+         if (is_branch(inst))
+            aim_branch(c, block, inst);
+      }
+   }
+
+   c->qpu_inst_stalled_count = count_stalls(c);
+}

@@ -1,0 +1,169 @@
+/* SPDX-License-Identifier: MIT */
+
+/* Recovers the values of a block from its registers, and gives each a home.
+ *
+ * A home is a promise that the source order can always go on (see qpu_registers.c). Mesa's
+ * allocator spreads values over all the registers, which would leave none without promises, so the
+ * values that stay inside the block are packed into few registers by a first-fit linear scan. If
+ * that does not fit around the pinned values, the allocator's choice stands.
+ */
+
+#include "qpu_block.h"
+
+/* The last three instructions of a program cannot use some registers below this. */
+#define FIRST_UNRESTRICTED_RF 4
+
+static uint32_t
+add_value(struct qpu_block *block, uint32_t def, unsigned reg, bool pinned)
+{
+   block->values[block->value_count] = (struct qpu_value){
+      .def = def,
+      .last = def == SCHED_NONE ? 0 : def,
+      .home = reg,
+      .pinned = pinned || block->has_barrier,
+   };
+   return block->value_count++;
+}
+
+static uint32_t
+use_value(struct qpu_block *block, uint32_t value, uint32_t position)
+{
+   if (value != SCHED_NONE) {
+      block->values[value].last = position;
+      block->values[value].uses++;
+   }
+   return value;
+}
+
+static void
+find_destination(struct qpu_block *block, uint32_t *in_reg, uint32_t position)
+{
+   struct qpu_op *op = &block->ops[position];
+   const bool extends = op->keeps_old_dst && in_reg[op->dst_reg] != SCHED_NONE;
+
+   if (extends)
+      use_value(block, in_reg[op->dst_reg], position);
+   else
+      in_reg[op->dst_reg] = add_value(block, position, op->dst_reg, op->keeps_old_dst);
+   op->dst = in_reg[op->dst_reg];
+
+   /* Mesa never gives r5 to ldunifa, so neither do we. */
+   const unsigned implicit =
+      block->target->has_accumulators ? QPU_SIG_LDUNIF : QPU_SIGS_IMPLICIT_LOAD;
+   struct qpu_value *value = &block->values[op->dst];
+   value->uniform_load = (op->signals & implicit) != 0;
+   value->needs_rf |= (op->effects & (QPU_SFU | QPU_VPM_READ)) != 0;
+}
+
+static void
+recover_values(struct qpu_block *block)
+{
+   const unsigned implicit_reg = block->target->implicit_reg;
+   uint32_t in_reg[QPU_REG_COUNT];
+
+   for (unsigned reg = 0; reg < QPU_REG_COUNT; reg++) {
+      const bool live = BITSET_TEST(block->live_in.bits, reg);
+      in_reg[reg] = live ? add_value(block, SCHED_NONE, reg, true) : SCHED_NONE;
+   }
+
+   for (uint32_t i = 0; i < block->op_count; i++) {
+      struct qpu_op *op = &block->ops[i];
+
+      for (unsigned s = 0; s < ARRAY_SIZE(op->src); s++) {
+         if (op->src_reg[s] != QPU_NO_REG)
+            op->src[s] = use_value(block, in_reg[op->src_reg[s]], i);
+      }
+      if (op->dst_reg != QPU_NO_REG)
+         find_destination(block, in_reg, i);
+      if (op->effects & QPU_VARYING)
+         op->coef = in_reg[implicit_reg] = add_value(block, i, implicit_reg, true);
+
+      for (unsigned reg = QPU_FIRST_ACC; op->kind == QPU_KIND_THRSW && reg < QPU_REG_COUNT; reg++)
+         in_reg[reg] = SCHED_NONE;
+   }
+
+   unsigned reg;
+   BITSET_FOREACH_SET (reg, block->live_out.bits, QPU_REG_COUNT) {
+      if (use_value(block, in_reg[reg], block->op_count) != SCHED_NONE)
+         block->values[in_reg[reg]].pinned = true;
+   }
+}
+
+static bool
+stays_put(const struct qpu_block *block, const struct qpu_value *value, bool rf_only)
+{
+   return value->pinned || (!rf_only && (value->home >= QPU_RF_COUNT ||
+                                         !(block->target->rf_pool & BITFIELD64_BIT(value->home))));
+}
+
+/* Chains, for each register, the values defined in the block that `stays_put` there; or all of
+ * them.
+ */
+static void
+chain_homes(struct qpu_block *block, bool all, bool rf_only)
+{
+   for (unsigned reg = 0; reg < QPU_REG_COUNT; reg++)
+      block->first_in_home[reg] = SCHED_NONE;
+
+   for (uint32_t v = block->value_count; v-- > 0 && block->values[v].def != SCHED_NONE;) {
+      struct qpu_value *value = &block->values[v];
+      if (all || stays_put(block, value, rf_only)) {
+         value->next_in_home = block->first_in_home[value->home];
+         block->first_in_home[value->home] = v;
+      }
+   }
+}
+
+/* With `rf_only`, values also leave the accumulators and the implicit register. */
+static bool
+pack_homes(struct qpu_block *block, bool rf_only, uint8_t *homes)
+{
+   const struct qpu_target *target = block->target;
+   uint32_t *next_fixed = block->first_in_home;
+   uint32_t busy_until[QPU_REG_COUNT] = {0};
+
+   chain_homes(block, false, rf_only);
+
+   for (uint32_t v = 0; v < block->value_count; v++) {
+      const struct qpu_value *value = &block->values[v];
+      unsigned home = value->home;
+
+      if (!stays_put(block, value, rf_only)) {
+         unsigned tried = 0;
+         for (; tried < target->rf_count; tried++) {
+            home = (tried + FIRST_UNRESTRICTED_RF) & (target->rf_count - 1);
+            if (busy_until[home] <= value->def && (target->rf_pool & BITFIELD64_BIT(home)) &&
+                (next_fixed[home] == SCHED_NONE ||
+                 block->values[next_fixed[home]].def >= MAX2(value->last, value->def + 1)))
+               break;
+         }
+         if (tried == target->rf_count)
+            return false;
+      } else if (value->def != SCHED_NONE) {
+         next_fixed[home] = value->next_in_home;
+      }
+
+      homes[v] = home;
+      busy_until[home] = value->last;
+   }
+
+   for (uint32_t v = 0; v < block->value_count; v++)
+      block->values[v].home = homes[v];
+   return true;
+}
+
+void
+v3d_sched_find_values(void *mem_ctx, struct qpu_block *block)
+{
+   unsigned capacity = BITSET_COUNT(block->live_in.bits);
+   for (uint32_t i = 0; i < block->op_count; i++)
+      capacity += block->ops[i].effects & QPU_VARYING ? 2 : 1;
+
+   block->values = ralloc_array(mem_ctx, struct qpu_value, capacity);
+   recover_values(block);
+
+   uint8_t *homes = ralloc_array(mem_ctx, uint8_t, block->value_count);
+   if (!pack_homes(block, true, homes))
+      pack_homes(block, false, homes);
+   chain_homes(block, true, false);
+}
