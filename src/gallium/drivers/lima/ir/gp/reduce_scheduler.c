@@ -1,0 +1,100 @@
+/* SPDX-License-Identifier: MIT */
+
+/* Orders the nodes of a Mali GP program before register allocation.
+ *
+ * Each block is searched on its own, with the real back end as the cost model (sched/search.c). A
+ * program that comes out too large is searched again with a larger budget before it is given up.
+ */
+
+#include "gpir.h"
+
+#include "sched/bound.h"
+#include "sched/search.h"
+#include "sched/trial.h"
+#include "util/ralloc.h"
+
+/* A program this long after its first search is past rescue: the second gains far less. */
+#define HOPELESS_INSTRUCTIONS (GP_MAX_INSTRUCTIONS * 5 / 4)
+
+/* What a trial of one block copies from the others. */
+static uint32_t
+trial_overhead(const gpir_compiler *comp)
+{
+   uint32_t overhead = 0;
+   list_for_each_entry (gpir_block, block, &comp->block_list, list) {
+      overhead++;
+      list_for_each_entry (gpir_node, node, &block->node_list, list)
+         overhead += node->op == gpir_op_load_reg || node->op == gpir_op_store_reg;
+   }
+   return overhead;
+}
+
+/* Returns what the back end will make of the whole program. */
+static struct gp_trial
+search_program(struct sched_run *run, gpir_compiler *comp, enum gp_effort effort)
+{
+   const bool one_block = list_is_singular(&comp->block_list);
+   const uint32_t overhead = one_block ? 0 : trial_overhead(comp);
+   uint32_t *group_of = ralloc_array(NULL, uint32_t, comp->cur_index);
+   struct sched_cost cost = {0};
+
+   list_for_each_entry (gpir_block, block, &comp->block_list, list) {
+      const uint32_t nodes = list_length(&block->node_list);
+      const bool worth_trials = effort != GP_EFFORT_NORMAL || nodes >= overhead;
+      if (nodes)
+         cost = gp_search_block(run, block, worth_trials ? effort : GP_EFFORT_GUESS, group_of);
+   }
+   ralloc_free(group_of);
+
+   /* Some blocks had no trial, and a later block can change an earlier one's registers. */
+   if (!one_block && effort != GP_EFFORT_GUESS)
+      return gp_trial_run(comp, NULL, GP_TRIAL_INSTRUCTIONS);
+   return (struct gp_trial){.completed = !cost.overflow, .instructions = cost.cost};
+}
+
+static bool
+fits(struct gp_trial trial)
+{
+   return trial.completed && trial.instructions <= GP_MAX_INSTRUCTIONS;
+}
+
+/* On failure comp->num_instr says how many instructions are needed, for gp_report_rejection(). */
+static bool
+schedule_program(struct sched_run *run, gpir_compiler *comp)
+{
+   const uint32_t bound = gp_bound_program(comp);
+   if (bound > GP_MAX_INSTRUCTIONS) {
+      comp->num_instr = (int)bound;
+      return false;
+   }
+
+   gp_order_stores(comp);
+
+   /* The back end asserts on an illegal order, and the checker should be the one to say so. */
+   if (run->policy == SCHED_POLICY_ILLEGAL) {
+      search_program(run, comp, GP_EFFORT_GUESS);
+      return true;
+   }
+
+   struct gp_trial result = search_program(run, comp, GP_EFFORT_NORMAL);
+   const bool hopeless = result.completed && result.instructions >= HOPELESS_INSTRUCTIONS;
+   if (!fits(result) && !hopeless && run->policy == SCHED_POLICY_BEST)
+      result = search_program(run, comp, GP_EFFORT_RESCUE);
+
+   if (!fits(result))
+      comp->num_instr = (int)result.instructions;
+   return fits(result);
+}
+
+bool
+gpir_reduce_reg_pressure_schedule_prog(gpir_compiler *comp)
+{
+   struct sched_run run;
+   sched_run_begin(&run, SCHED_PASS_GP, false);
+   const bool scheduled = schedule_program(&run, comp);
+   sched_run_end(&run);
+
+   gpir_debug("order chosen for register allocation\n");
+   gpir_node_print_prog_seq(comp);
+   return scheduled;
+}

@@ -1,0 +1,199 @@
+/* SPDX-License-Identifier: MIT */
+
+/* Searches for the order of one block, scoring each candidate with the real back end.
+ *
+ * A candidate is a policy's order, packed into a timetable and sorted by it. The order decides the
+ * false dependencies that register allocation adds, and the timetable gives the final scheduler its
+ * priorities, so the two agree. A trial costs more than compiling the block, so a block that fits
+ * gets few. The later recipes are for one that does not.
+ */
+
+#include "search.h"
+
+#include "bound.h"
+#include "sched/model.h"
+#include "timetable.h"
+#include "trial.h"
+#include "util/ralloc.h"
+
+/* Nodes that the trials of a block may copy once it fits. In a short block a trial is cheap and one
+ * instruction is a large share.
+ */
+#define POLISH_NODES 400
+/* The bound leaves out moves, so it is seldom reached: this close to it is close enough. */
+#define BOUND_SLACK 1
+/* Trials before a block that is too long is handed back, to be judged with the whole program. */
+#define OVERSIZE_TRIALS 3
+/* A rescue's trials for one block. A block that is a small part of what each trial copies gets
+ * that share of them.
+ */
+#define RESCUE_TRIALS   20
+#define RESCUE_PATIENCE 6
+/* A trial's work for each group, in the engine's unit. */
+#define TRIAL_WORK 256
+
+enum packing {
+   PACK_NONE, /* the final scheduler keeps its own priorities */
+   PACK_FORWARD,
+   PACK_BACKWARD_FORWARD,
+};
+
+/* Each is unlike those before it, so that a block that defeats one is unlikely to defeat the next.
+ */
+static const struct {
+   enum sched_policy policy;
+   enum packing packing;
+} recipes[] = {
+   {SCHED_POLICY_SOURCE, PACK_FORWARD},          {SCHED_POLICY_SARKAR, PACK_NONE},
+   {SCHED_POLICY_SOURCE, PACK_BACKWARD_FORWARD}, {SCHED_POLICY_SOURCE, PACK_NONE},
+   {SCHED_POLICY_NEAREST_USE, PACK_FORWARD},     {SCHED_POLICY_GOODMAN_HSU, PACK_FORWARD},
+   {SCHED_POLICY_SARKAR, PACK_BACKWARD_FORWARD}, {SCHED_POLICY_CRITICAL_PATH, PACK_FORWARD},
+   {SCHED_POLICY_MIN_PRESSURE, PACK_NONE},       {SCHED_POLICY_NEAREST_USE, PACK_NONE},
+};
+
+struct candidate {
+   enum packing packing;
+   uint32_t *time; /* by group, if it is packed */
+};
+
+struct block_search {
+   const struct gp_groups *groups;
+   enum gp_effort effort;
+   uint32_t bound;
+
+   struct candidate candidate;
+   struct candidate best;
+   struct gp_trial trial;
+   uint32_t trials;
+   uint32_t limit; /* a trial longer than this cannot win */
+};
+
+static const uint32_t *
+priorities(const struct candidate *candidate)
+{
+   return candidate->packing == PACK_NONE ? NULL : candidate->time;
+}
+
+static struct sched_cost
+score(void *ctx, uint32_t *order)
+{
+   struct block_search *s = ctx;
+   const struct gp_groups *groups = s->groups;
+
+   uint32_t estimate = 0;
+   if (s->candidate.packing == PACK_BACKWARD_FORWARD)
+      gp_timetable(groups, GP_BACKWARD, order, s->candidate.time);
+   if (s->candidate.packing != PACK_NONE)
+      estimate = gp_timetable(groups, GP_FORWARD, order, s->candidate.time);
+   if (s->effort == GP_EFFORT_GUESS)
+      return (struct sched_cost){.cost = MAX2(estimate, s->bound)};
+
+   gp_groups_commit(groups, order, priorities(&s->candidate));
+   s->trial = gp_trial_run(groups->block->comp, groups->block, s->limit);
+   s->trials++;
+
+   /* Of two orders that fail, the one with fewer live values is nearer to working. */
+   return (struct sched_cost){
+      .overflow = s->trial.completed ? 0 : 1 + sched_order_pressure(groups->graph, order, NULL),
+      .cost = s->trial.instructions,
+   };
+}
+
+static void
+keep(void *ctx)
+{
+   struct block_search *s = ctx;
+
+   s->best.packing = s->candidate.packing;
+   memcpy(s->best.time, s->candidate.time, s->groups->graph->node_count * sizeof(uint32_t));
+   if (s->trial.completed)
+      s->limit = s->trial.instructions - 1;
+}
+
+static bool
+wants_another(const struct block_search *s, const struct sched_cost *best)
+{
+   const uint64_t nodes = (uint64_t)(s->trials + 1) * s->trial.nodes_copied;
+
+   if (s->effort == GP_EFFORT_GUESS)
+      return false;
+   if (s->effort == GP_EFFORT_RESCUE)
+      return best->overflow || nodes <= (uint64_t)RESCUE_TRIALS * s->groups->node_count;
+   if (best->overflow || best->cost > GP_MAX_INSTRUCTIONS)
+      return s->trials < OVERSIZE_TRIALS;
+   return best->cost > s->bound + BOUND_SLACK && nodes <= POLISH_NODES;
+}
+
+static void
+plan(void *ctx, struct sched_search *search)
+{
+   struct block_search *s = ctx;
+   const struct sched_cost *best = &sched_search_best(search)->cost;
+
+   for (unsigned i = 0; i < ARRAY_SIZE(recipes); i++) {
+      s->candidate.packing = recipes[i].packing;
+      sched_try_policy(search, recipes[i].policy);
+      if (!wants_another(s, best))
+         return;
+   }
+
+   if (s->effort == GP_EFFORT_RESCUE) {
+      s->candidate.packing = s->best.packing;
+      sched_try_refine(search, RESCUE_PATIENCE);
+   }
+}
+
+static void
+print_group(void *ctx, uint32_t group, FILE *out)
+{
+   const struct gp_groups *groups = ((struct block_search *)ctx)->groups;
+   for (uint32_t i = groups->start[group]; i < groups->start[group + 1]; i++) {
+      const gpir_node *node = groups->nodes[i];
+      fprintf(out, "%s%s %d", i > groups->start[group] ? ", " : "", gpir_op_infos[node->op].name,
+              node->index);
+   }
+}
+
+static void
+issue_cycles(void *ctx, const uint32_t *order, uint32_t *cycle)
+{
+   const struct block_search *s = ctx;
+   if (s->best.packing == PACK_NONE)
+      sched_order_length(s->groups->graph, order, cycle);
+   else
+      memcpy(cycle, s->best.time, s->groups->graph->node_count * sizeof(*cycle));
+}
+
+struct sched_cost
+gp_search_block(struct sched_run *run, gpir_block *block, enum gp_effort effort, uint32_t *group_of)
+{
+   struct gp_groups *groups = gp_groups_create(NULL, run, block, group_of);
+   const uint32_t count = groups->graph->node_count;
+   struct block_search s = {
+      .groups = groups,
+      .effort = effort,
+      .bound = gp_bound_block(groups),
+      .candidate.time = rzalloc_array(groups, uint32_t, count),
+      .best.time = ralloc_array(groups, uint32_t, count),
+      .limit = GP_TRIAL_INSTRUCTIONS,
+   };
+
+   const struct sched_problem problem = {
+      .graph = groups->graph,
+      .ctx = &s,
+      .pressure_limit = GPIR_VALUE_REG_NUM,
+      .cost = score,
+      .bound = {.cost = s.bound},
+      .keep = keep,
+      .plan = plan,
+      .budget = (uint64_t)TRIAL_WORK * count * RESCUE_TRIALS,
+      .cost_work = TRIAL_WORK,
+      .print_node = print_group,
+      .issue_cycles = issue_cycles,
+   };
+
+   const struct sched_result result = sched_solve(run, &problem);
+   gp_groups_commit(groups, result.order, priorities(&s.best));
+   ralloc_free(groups);
+   return result.cost;
+}
