@@ -1,0 +1,292 @@
+/* SPDX-License-Identifier: MIT */
+
+/* Values and side effects. stvpmv serves to make a value visible. */
+
+#include "case.h"
+
+static const std::string lock = "thrsw.last | ", locked = "thrsw | thrsw | nop | ";
+
+static void
+expect_ordered(const char *rule, const std::string &a, const std::string &b, Gpus gpus = BOTH)
+{
+   expect_caught(gpus, rule, lock + a + " | " + b,
+                 locked + "{" + a + " | " + b + "/" + b + " | " + a + "}");
+}
+
+static void
+expect_free(const std::string &a, const std::string &b)
+{
+   expect_accepted(BOTH, lock + a + " | " + b, locked + b + " | " + a);
+}
+
+/* Both leave their result in rf9. */
+static void
+expect_same(Gpus gpus, const std::string &a, const std::string &b)
+{
+   expect_accepted(gpus, a + " | stvpmv rf9, rf9", b + " | stvpmv rf9, rf9");
+}
+
+static void
+expect_different(Gpus gpus, const std::string &a, const std::string &b)
+{
+   expect_caught(gpus, "dataflow", a + " | stvpmv rf9, rf9",
+                 "{" + a + "/" + b + "} | stvpmv rf9, rf9");
+}
+
+TEST(QpuMeaning, RegisterOrder)
+{
+   expect_different(BOTH, "not rf5, rf4 | clz rf9, rf5", "clz rf9, rf5 | not rf5, rf4");
+   expect_different(BOTH, "clz rf9, rf5 | not rf5, rf4", "not rf5, rf4 | clz rf9, rf5");
+   expect_different(BOTH, "not rf9, rf4 | clz rf9, rf5", "clz rf9, rf5 | not rf9, rf4");
+   expect_different(BOTH, "mov rf5, rf4 | clz rf9, rf5", "mov rf5, rf4; clz rf9, rf5");
+   expect_same(BOTH, "clz rf9, rf5 | mov rf5, rf4", "clz rf9, rf5; mov rf5, rf4");
+}
+
+TEST(QpuMeaning, TwoWritesToOnePlace)
+{
+   expect_caught(BOTH, "write-conflict", "not rf5, rf4 | mov rf5, rf4",
+                 "not rf5, rf4 {|/;} mov rf5, rf4");
+   expect_caught(BOTH, "write-conflict", "mov tmua, rf4 | setmsf -, rf4",
+                 "mov tmua, rf4 {|/;} setmsf -, rf4");
+   expect_caught(V71, "write-conflict", "tmuwt - | ldtmu rf4", "tmuwt - {|/;} ldtmu rf4");
+}
+
+TEST(QpuMeaning, RenamedRegisters)
+{
+   expect_same(BOTH, "not rf5, rf4 | clz rf9, rf5", "not rf6, rf4 | clz rf9, rf6");
+   expect_same(BOTH, "not rf5, rf4 | mov rf9, rf5", "not rf9, rf4");
+   expect_same(V42, "ldunifrf rf5; u1 | clz rf9, rf5", "ldunif; u1 | clz rf9, r5");
+   expect_same(V71, "ldunifrf rf5; u1 | clz rf9, rf5", "ldunif; u1 | clz rf9, rf0");
+}
+
+TEST(QpuMeaning, EquivalentEncodings)
+{
+   expect_same(BOTH, "add rf9, rf4, rf5", "m:add rf9, rf5, rf4");
+   expect_same(BOTH, "sub rf9, rf4, 3", "m:sub rf9, rf4, 3");
+   expect_same(BOTH, "fmax rf9, rf5, rf4", "fmax rf9, rf4, rf5");
+   expect_same(BOTH, "mov rf9, rf4", "or rf9, rf4, rf4");
+   expect_same(BOTH, "shr rf9, rf4, 0", "xor rf9, 0, rf4");
+   expect_same(BOTH, "mov rf9, 0", "xor rf9, rf4, rf4");
+   expect_same(BOTH, "neg rf9, rf4", "m:sub rf9, 0, rf4");
+   expect_same(BOTH, "shl rf9, rf4, 1", "m:add rf9, rf4, rf4");
+   expect_same(BOTH, "ldunifrf rf9; #3", "mov rf9, 3");
+   expect_same(V71, "fmov rf9, rf4.sat", "a:fmov rf9, rf4.sat");
+}
+
+TEST(QpuMeaning, EncodingsThatOnlyLookEquivalent)
+{
+   expect_different(BOTH, "sub rf9, rf4, rf5", "sub rf9, rf5, rf4");
+   expect_different(BOTH, "shl rf9, 0, rf4", "mov rf9, rf4");
+   expect_different(BOTH, "fmov rf9, rf4", "mov rf9, rf4");
+   expect_different(BOTH, "fmov rf9, rf4", "fmax rf9, rf4, rf4");
+   expect_different(BOTH, "fmin rf9, rf4, rf5", "fmax rf9, rf4, rf5");
+   expect_different(BOTH, "add rf9, rf4, 3", "add rf9, rf4, 2");
+   expect_different(BOTH, "min.pushc -, rf4, rf5 | mov.ifa rf9, rf6",
+                    "min.pushc -, rf5, rf4 | mov.ifa rf9, rf6");
+   expect_different(BOTH, "mov.pushz -, rf4 | mov.ifa rf9, rf6",
+                    "fmov.pushz -, rf4 | mov.ifa rf9, rf6");
+}
+
+TEST(QpuMeaning, PackAndUnpack)
+{
+   expect_different(BOTH, "fadd rf9, rf4.abs, rf5", "fadd rf9, rf4, rf5.abs");
+   expect_different(BOTH, "ffloor rf9, rf4.l", "ffloor rf9, rf4");
+   expect_different(V71, "fmov rf9, rf4.sat", "fmov rf9, rf4.abs");
+   expect_different(BOTH, "fmov rf9.l, rf4", "fmov rf9.h, rf4");
+   expect_different(BOTH, "not rf9, rf5 | fmov rf9.l, rf4", "fmov rf9.l, rf4");
+   expect_same(BOTH, "fmov rf9.l, rf4 | fmov rf9.h, rf5", "fmov rf9.h, rf5 | fmov rf9.l, rf4");
+   expect_different(BOTH, "fmov rf9.l, rf4 | fmov rf9.h, rf5", "fmov rf9.l, rf5 | fmov rf9.h, rf4");
+}
+
+TEST(QpuMeaning, FlagsAndConditionalWrites)
+{
+   const std::string z = "mov.pushz -, rf4 | ", n = "mov.pushn -, rf5 | ";
+   const std::string use_z = z + "mov.ifa rf7, rf6 | ", use_n = n + "mov.ifa rf8, rf6 | ";
+
+   expect_same(BOTH, use_z + use_n + "sub rf9, rf7, rf8", use_n + use_z + "sub rf9, rf7, rf8");
+   expect_different(BOTH, z + n + "mov.ifa rf9, rf6", n + z + "mov.ifa rf9, rf6");
+   expect_different(BOTH, z + n + "mov.ifb rf9, rf6", n + "mov.ifb rf9, rf6");
+   expect_different(BOTH, z + "mov.ifa rf9, rf6", z + "mov.ifna rf9, rf6");
+   expect_different(BOTH, z + "mov.andz -, rf5 | vfla rf9", z + "vfla rf9 | mov.andz -, rf5");
+   expect_different(BOTH, z + "not rf9, rf5 | mov.ifa rf9, rf6", z + "mov.ifa rf9, rf6");
+   expect_same(BOTH, z + "not rf9, rf5 | mov.ifa rf9, rf6", z + "mov rf9, rf6 | not.ifna rf9, rf5");
+   expect_caught(BOTH, "dataflow", z + "mov.ifa tmua, rf6", z + "mov{.ifa/} tmua, rf6");
+}
+
+TEST(QpuMeaning, Rtop)
+{
+   const std::string top_a = "multop -, rf4, rf5 | ", low_a = "umul24 rf7, rf4, rf5 | ";
+   const std::string top_b = "multop -, rf4, rf6 | ", low_b = "umul24 rf8, rf4, rf6 | ";
+   const std::string use = "sub rf9, rf7, rf8";
+
+   expect_same(BOTH, top_a + low_a + top_b + low_b + use, top_b + low_b + top_a + low_a + use);
+   expect_different(BOTH, top_a + low_a + top_b + low_b + use, top_a + top_b + low_a + low_b + use);
+
+   /* A lone umul24 needs a clear rtop, here and in the next block. */
+   expect_same(BOTH, top_a + low_a + low_b + use, low_b + top_a + low_a + use);
+   expect_different(BOTH, top_a + low_a + low_b + use, top_a + low_b + low_a + use);
+   expect_caught(BOTH, "live-out", top_a + low_a + "-- | b 1 | --",
+                 top_a + "{" + low_a + "/} -- | b 1 | nop | nop | nop | --");
+}
+
+TEST(QpuMeaning, UniformStream)
+{
+   const std::string source = "ldunifrf rf4; u1 | ldunifrf rf5; u2 | sub rf9, rf4, rf5";
+   expect_same(BOTH, source, "ldunifrf rf5; u2 | ldunifrf rf4; u1 | sub rf9, rf4, rf5");
+   expect_different(BOTH, source, "ldunifrf rf4; u2 | ldunifrf rf5; u1 | sub rf9, rf4, rf5");
+   expect_different(BOTH, "ldunifrf rf9; u1", "ldunifrf rf9; #1");
+   expect_caught(BOTH, "dataflow", "mov tmuau, rf4; u1", "mov tmuau, rf4; {u1/u2}");
+}
+
+TEST(QpuMeaning, Unifa)
+{
+   const std::string set = "mov unifa, rf4 | nop | nop | nop | ", use = " | stvpmv rf5, rf6";
+   expect_different(BOTH, set + "ldunifarf rf5 | ldunifarf rf9",
+                    set + "ldunifarf rf9 | ldunifarf rf5");
+   expect_caught(BOTH, "unifa-order", set + "ldunifarf rf5" + use,
+                 "{" + set + "ldunifarf rf5/ldunifarf rf5 | " + set + "}" + use);
+}
+
+TEST(QpuMeaning, Varyings)
+{
+   expect_different(BOTH, "ldvary rf9 | ldvary rf5", "ldvary rf5 | ldvary rf9");
+   expect_caught(BOTH, "varying-order", "ldvary rf4 | ldvary rf5", "ldvary rf4 | {ldvary rf5/}");
+
+   for (auto [gpu, c] : {std::pair<Gpus, std::string>{V42, "r5"}, {V71, "rf0"}}) {
+      const std::string first = "fadd rf6, rf4, " + c, second = "fadd rf7, rf5, " + c;
+      const std::string use = " | stvpmv rf6, rf7";
+      const std::string source = "ldvary rf4 | " + first + " | ldvary rf5 | " + second + use;
+
+      expect_caught(gpu, "dataflow", source,
+                    "ldvary rf4 | {nop/} | " + first + " | ldvary rf5 | nop | " + second + use);
+      expect_caught(gpu, "dataflow", source,
+                    "ldvary rf4 | ldvary rf5 | {/nop} | " + first + " | " + second + use);
+   }
+}
+
+TEST(QpuMeaning, ThreadSwitchDestroysAccumulatorsFlagsAndRtop)
+{
+   const std::string thrsw = " | thrsw | nop | nop | ";
+   expect_different(V42, "not rf5, rf4" + thrsw + "mov rf9, rf5",
+                    "not r1, rf4" + thrsw + "mov rf9, r1");
+   expect_different(BOTH, "nop" + thrsw + "mov.pushz -, rf4 | mov.ifa rf9, rf5",
+                    "mov.pushz -, rf4" + thrsw + "mov.ifa rf9, rf5");
+   expect_different(BOTH, "nop" + thrsw + "multop -, rf4, rf5 | umul24 rf9, rf4, rf5",
+                    "multop -, rf4, rf5" + thrsw + "umul24 rf9, rf4, rf5");
+
+   /* Nothing is lost until the slots are over. */
+   expect_same(V42, "not r1, rf4 | mov rf9, r1 | thrsw", "thrsw | not r1, rf4 | mov rf9, r1");
+   expect_different(V42, "thrsw | nop | nop | not r1, rf4 | mov rf9, r1",
+                    "thrsw | nop | not r1, rf4 | mov rf9, r1");
+}
+
+TEST(QpuMeaning, GarbageInTheSourceAllowsAnything)
+{
+   const std::string start = "thrsw | nop | nop | mov.pushz -, rf4 | ";
+   expect_same(V42, start + "mov.ifa r1, rf5 | mov rf9, r1", start + "mov.ifa rf9, rf5");
+   expect_different(V42, start + "mov.ifa rf9, rf5", start + "mov.ifa r1, rf5 | mov rf9, r1");
+   expect_caught(V42, "dataflow", "thrsw | stvpmv rf4, 0",
+                 "thrsw | nop | nop | xor rf5, r1, {r1/r2} | stvpmv rf4, rf5");
+}
+
+TEST(QpuMeaning, ThreadSections)
+{
+   expect_caught(BOTH, "thread-section", "thrsw", "{thrsw/nop} | nop | nop");
+   expect_caught(BOTH, "thread-section", "nop", "{nop/thrsw} | nop | nop");
+   expect_caught(BOTH, "thread-section", "thrsw.last", "thrsw | {thrsw/nop} | nop");
+
+   for (std::string op : {"mov tmua, rf4", "mov tmut, rf4", "wrtmuc; u1", "ldtmu rf4", "tmuwt -",
+                          "barrierid syncb"}) {
+      const bool is_fenced_alone = op == "mov tmua, rf4" || op == "barrierid syncb";
+      const char *rule = is_fenced_alone ? "thread-section" : "tmu-order";
+      expect_caught(BOTH, rule, op + " | thrsw", "thrsw | nop | {/nop} | " + op);
+      expect_caught(BOTH, rule, "thrsw | " + op, "thrsw | nop | {nop/} | " + op);
+   }
+   expect_caught(BOTH, "thread-section", "thrsw | ldtlb rf4 | thrsw.last",
+                 "thrsw | nop | nop | thrsw | thrsw | {/nop} | ldtlb rf4",
+                 [](auto &s, auto &) { s.locks_on_first_thrsw = true; });
+}
+
+TEST(QpuMeaning, TmuOrder)
+{
+   for (std::string part : {"mov tmut, rf5", "mov tmud, rf5", "mov tmuc, rf5", "wrtmuc; u1",
+                            "mov tmua, rf5", "ldtmu rf5", "tmuwt -", "mov syncb, rf5"}) {
+      expect_ordered("tmu-order", part, "mov tmus, rf4");
+      expect_ordered("tmu-order", "mov tmus, rf4", part);
+   }
+   expect_ordered("tmu-order", "mov tmud, rf4", "mov tmud, rf5");
+   expect_ordered("tmu-order", "wrtmuc; u1", "wrtmuc; u2");
+   expect_ordered("tmu-order", "ldtmu rf4", "tmuwt -");
+   expect_ordered("tmu-order", "ldtmu rf4", "mov syncb, rf5");
+   expect_ordered("tmu-order", "mov tmua, rf4", "setmsf -, rf5");
+   expect_ordered("tmu-order", "setmsf -, rf5", "mov tmut, rf4");
+   expect_different(BOTH, "ldtmu rf9 | ldtmu rf5", "ldtmu rf5 | ldtmu rf9");
+
+   expect_free("mov tmut, rf4", "mov tmur, rf5");
+   expect_free("mov tmut, rf4", "wrtmuc; u1");
+   expect_free("ldtmu rf5", "mov tmut, rf4");
+}
+
+TEST(QpuMeaning, TlbAndSampleMaskOrder)
+{
+   expect_ordered("tlb-order", "mov tlb, rf4", "mov tlb, rf5");
+   expect_ordered("tlb-order", "ldtlb rf6", "mov tlb, rf5");
+   expect_ordered("tlb-order", "setmsf -, rf4", "mov tlb, rf5");
+   expect_ordered("sample-mask-order", "setmsf -, rf4", "msf rf5 | stvpmv rf5, rf5");
+   expect_ordered("sample-mask-order", "msf rf5 | stvpmv rf5, rf5", "mov tlb, rf4");
+   expect_ordered("sample-mask-order", "setmsf -, rf4", "ballot rf5, rf4 | nop | stvpmv rf5, rf5",
+                  V71);
+}
+
+TEST(QpuMeaning, VpmOrder)
+{
+   expect_ordered("vpm-order", "stvpmv 1, rf4", "stvpmv 1, rf5");
+   expect_ordered("vpm-order", "stvpmv 1, rf4", "stvpmv rf6, rf5");
+   expect_ordered("vpm-order", "stvpmv 1, rf4", "stvpmd 2, rf5");
+   expect_ordered("vpm-order", "stvpmv 1, rf4", "vpmwt - | nop");
+   expect_ordered("vpm-order", "ldvpmv_in rf5, 1 | mov tlb, rf5", "stvpmv 2, rf4");
+   expect_caught(BOTH, "vpm-order", "stvpmv 1, rf4", "{stvpmv 1, rf4/nop}");
+
+   expect_free("stvpmv 1, rf4", "stvpmv 2, rf5");
+   expect_same(BOTH, "ldvpmv_in rf4, 1 | ldvpmv_in rf5, 2 | sub rf9, rf4, rf5",
+               "ldvpmv_in rf5, 2 | ldvpmv_in rf4, 1 | sub rf9, rf4, rf5");
+}
+
+TEST(QpuMeaning, LiveRegistersOnEveryEdge)
+{
+   /* rf5 is live only round the loop's back edge, and rf7 only after the loop. */
+   const std::string source = "-- | stvpmv rf4, rf5 | not rf5, rf5 | clz rf6, rf4 | "
+                              "mov.pushz -, rf6 | b.anya 1 | -- | stvpmv rf7, rf7";
+   const std::string tail = " | b.anya 1 | nop | nop | nop | -- | stvpmv rf7, rf7";
+
+   expect_caught(
+      BOTH, "live-out", source,
+      "-- | stvpmv rf4, rf5 | not {rf5/rf8}, rf5 | clz.pushz rf6, rf4 | mov.pushz -, rf6" + tail);
+   expect_caught(
+      BOTH, "live-out", source,
+      "-- | stvpmv rf4, rf5 | not rf5, rf5 | clz {rf8/rf7}, rf4 | mov.pushz -, {rf8/rf7}" + tail);
+}
+
+TEST(QpuMeaning, WhatKeepsARegisterLive)
+{
+   const std::string loop = " | b 1 | --", slots = " | b 1 | nop | nop | nop | --";
+   const std::pair<std::string, std::string> writers_and_readers[] = {
+      {"not rf5, rf4", "mov.ifa rf5, rf6 | stvpmv rf5, rf5"},
+      {"not rf5, rf4", "fmov rf5.l, rf6 | stvpmv rf5, rf5"},
+      {"mov.pushz -, rf4", "mov.ifa tmua, rf6"},
+      {"mov.pushz -, rf4", "mov.pushn -, rf5 | mov.ifb tmua, rf6"},
+      {"multop -, rf4, rf4", "umul24 tmua, rf4, rf4"},
+   };
+   for (const auto &[writer, reader] : writers_and_readers) {
+      expect_caught(BOTH, "live-out", writer + " | -- | " + reader + loop,
+                    "{" + writer + "/nop} | -- | " + reader + slots);
+   }
+}
+
+TEST(QpuMeaning, OnlyPureWorkMovesIntoAPredecessor)
+{
+   const std::string test = "mov.pushz -, rf4 | b.anya 2 | ";
+   expect_caught(BOTH, "dataflow", test + "-- | not rf5, rf4 | stvpmv rf5, rf5 | --",
+                 test +
+                    "not rf5, rf4 | {nop/stvpmv rf5, rf5} | nop | -- | {stvpmv rf5, rf5/} | --");
+}
