@@ -263,8 +263,14 @@ qc_decode(const struct v3d_device_info *devinfo, uint64_t word, struct qc_instr 
 
    if (!v3d_qpu_instr_unpack(devinfo, word, &qpu))
       return false;
-   if (devinfo->ver >= 71 && qpu.type == V3D_QPU_INSTR_TYPE_ALU)
-      recover_v71_input_modifiers(&qpu.alu);
+
+   if (qpu.type == V3D_QPU_INSTR_TYPE_ALU) {
+      /* The unpacker still gives these bits the name that they had on V3D 3.3. */
+      if (qpu.alu.add.op == V3D_QPU_A_VDWWT)
+         qpu.alu.add.op = V3D_QPU_A_IID;
+      if (devinfo->ver >= 71)
+         recover_v71_input_modifiers(&qpu.alu);
+   }
    return qc_translate(devinfo, &qpu, out);
 }
 

@@ -185,6 +185,10 @@ qc_operation(struct qc_terms *terms, const struct qc_alu *alu, qc_value a, qc_va
       b = a;
    }
 
+   /* With nothing to order, the packer can only spell fmax as fmin. */
+   if (op == V3D_QPU_A_FMAX && a == b)
+      op = V3D_QPU_A_FMIN;
+
    const bool swap = (laws & COMMUTES) && a->serial > b->serial;
    return qc_term(terms, QC_TERM_ALU, op, 0, swap ? b : a, swap ? a : b, hidden_input);
 }

@@ -14,15 +14,9 @@ choose(std::string text, bool bad)
 }
 
 std::string
-verdict(Gpus gpu, const std::string &source_text, const std::string &binary_text,
+verdict(const v3d_device_info &devinfo, const Assembly &s, const Assembly &b,
         const Adjustment &adjust)
 {
-   v3d_device_info devinfo = {};
-   devinfo.ver = gpu == V42 ? 42 : 71;
-   devinfo.has_accumulators = gpu == V42;
-
-   const Assembly s = assemble_source(devinfo, source_text);
-   const Assembly b = assemble_binary(devinfo, binary_text);
    if (s.blocks.size() != b.blocks.size())
       return "the test's programs differ in their blocks";
 
@@ -43,6 +37,16 @@ verdict(Gpus gpu, const std::string &source_text, const std::string &binary_text
 
    const qpu_check_fault fault = qpu_check(&source, &binary);
    return fault.rule ? fault.rule : "";
+}
+
+std::string
+verdict(Gpus gpu, const std::string &source, const std::string &binary, const Adjustment &adjust)
+{
+   v3d_device_info devinfo = {};
+   devinfo.ver = gpu == V42 ? 42 : 71;
+   devinfo.has_accumulators = gpu == V42;
+   return verdict(devinfo, assemble_source(devinfo, source), assemble_binary(devinfo, binary),
+                  adjust);
 }
 
 void

@@ -17,6 +17,8 @@ enum Gpus {
 using Adjustment = std::function<void(qpu_check_source &, qpu_check_binary &)>;
 
 /* Returns the rule that the binary breaks, or "". Four threads and no stalls unless adjusted. */
+std::string verdict(const v3d_device_info &devinfo, const Assembly &source, const Assembly &binary,
+                    const Adjustment &adjust = nullptr);
 std::string verdict(Gpus gpu, const std::string &source, const std::string &binary,
                     const Adjustment &adjust = nullptr);
 

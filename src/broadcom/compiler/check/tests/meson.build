@@ -4,7 +4,14 @@ test(
   'sched_qpu_check',
   executable(
     'sched_qpu_check_tests',
-    files('assembler.cpp', 'case.cpp', 'layout_test.cpp', 'meaning_test.cpp', 'timing_test.cpp'),
+    files(
+      'assembler.cpp',
+      'case.cpp',
+      'encoding_test.cpp',
+      'layout_test.cpp',
+      'meaning_test.cpp',
+      'timing_test.cpp',
+    ),
     include_directories : [inc_include, inc_src, inc_broadcom],
     link_with : [libbroadcom_compiler, libbroadcom_qpu],
     dependencies : [idep_mesautil, idep_gtest],
