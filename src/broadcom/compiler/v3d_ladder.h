@@ -18,7 +18,7 @@
 #define V3D_LADDER_ACCUMULATORS   5
 #define V3D_LADDER_TMU_FIFO_WORDS 16
 /* How far the scheduler's estimate may be above the truth. */
-#define V3D_LADDER_ESTIMATE_SLACK 4
+#define V3D_LADDER_ESTIMATE_SLACK 2
 
 /* Starts zeroed, and lasts for all attempts at one shader. */
 struct v3d_ladder {

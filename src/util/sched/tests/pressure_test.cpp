@@ -1,0 +1,135 @@
+/* SPDX-License-Identifier: MIT */
+
+/* The pressure profile and compaction, against the engine's plain model of an order. */
+
+#include <algorithm>
+
+#include "sched/compact.h"
+#include "sched/profile.h"
+#include "block.h"
+
+namespace {
+
+bool
+contains(const Order &order, uint32_t node)
+{
+   return std::find(order.begin(), order.end(), node) != order.end();
+}
+
+/* The pressure before each node of `base` that is not issued, if they follow `issued` in turn. */
+std::vector<std::pair<uint32_t, uint32_t>>
+pressure_ahead(Block &block, const Order &base, const Order &issued)
+{
+   Order whole = issued;
+   std::copy_if(base.begin(), base.end(), std::back_inserter(whole),
+                [&](uint32_t node) { return !contains(issued, node); });
+   Order before(whole.size() + 1, block.graph()->entry_pressure);
+   sched_order_pressure(block.graph(), whole.data(), before.data() + 1);
+
+   std::vector<std::pair<uint32_t, uint32_t>> ahead;
+   for (size_t i = issued.size(); i < whole.size(); i++)
+      ahead.emplace_back(whole[i], before[i]);
+   return ahead;
+}
+
+} /* namespace */
+
+TEST(Profile, MatchesTheModelThroughIssuesAndRefusals)
+{
+   unsigned refused = 0, granted = 0;
+   for (uint32_t seed = 0; seed < 60; seed++) {
+      Block block;
+      block.randomise(seed, 1 + seed);
+      const Order base = block.by(SCHED_POLICY_SOURCE);
+      sched_profile *profile = sched_profile_create(block.mem_ctx, block.graph(), base.data());
+      std::mt19937 generator(seed);
+
+      Order issued;
+      while (issued.size() < base.size()) {
+         const auto ahead = pressure_ahead(block, base, issued);
+         uint32_t peak = 0;
+         Order group;
+         for (const auto &[node, pressure] : ahead) {
+            peak = std::max(peak, pressure);
+            ASSERT_EQ(sched_profile_peak_before(profile, node), peak) << "seed " << seed;
+            if (group.size() < 3 && generator() % 8 == 0)
+               group.push_back(node);
+         }
+
+         if (group.empty()) {
+            sched_profile_issue(profile, ahead[0].first);
+            issued.push_back(ahead[0].first);
+         } else if (sched_profile_try_issue(profile, group.data(), group.size(),
+                                            generator() % 30)) {
+            issued.insert(issued.end(), group.begin(), group.end());
+            granted++;
+         } else {
+            refused++;
+         }
+      }
+   }
+   EXPECT_GT(refused, 50u);
+   EXPECT_GT(granted, 50u);
+}
+
+TEST(Profile, RefusesWhatFitsNowButNotLater)
+{
+   Block block;
+   const uint32_t wide = block.op({}, 4);
+   block.op({wide}, 0);
+   const uint32_t late = block.op({}, 2);
+   block.op({late}, 0);
+   const Order base = block.by(SCHED_POLICY_SOURCE);
+   sched_profile *profile = sched_profile_create(block.mem_ctx, block.graph(), base.data());
+
+   EXPECT_EQ(sched_profile_growth(profile, late), 2);
+   EXPECT_FALSE(sched_profile_try_issue(profile, &late, 1, 5));
+   EXPECT_TRUE(sched_profile_try_issue(profile, &late, 1, 6));
+}
+
+TEST(Compact, FinishesAValueThatNoSingleNodeFrees)
+{
+   /* Eight values, each with two users that meet again. The given order starts all eight first. */
+   Block block;
+   Order values;
+   for (unsigned i = 0; i < 8; i++)
+      values.push_back(block.op({}, 2));
+   for (const uint32_t value : values) {
+      const uint32_t left = block.op({value}), right = block.op({value});
+      block.op({left, right}, 0);
+   }
+
+   Order order = block.by(SCHED_POLICY_SOURCE);
+   ASSERT_EQ(block.pressure(order), 17u);
+   sched_compact_order(block.graph(), order.data());
+   EXPECT_EQ(block.pressure(order), 3u);
+}
+
+TEST(Compact, StaysLegalAndLowersRandomOrders)
+{
+   uint64_t before = 0, after = 0;
+   for (uint32_t seed = 0; seed < 100; seed++) {
+      Block block;
+      block.randomise(seed, 3 * seed);
+      Order order = block.by(SCHED_POLICY_RANDOM, SCHED_NONE, seed);
+      before += block.pressure(order);
+      sched_compact_order(block.graph(), order.data());
+      ASSERT_TRUE(sched_order_is_legal(block.graph(), order.data())) << "seed " << seed;
+      after += block.pressure(order);
+   }
+   EXPECT_LT(after, before);
+}
+
+TEST(Compact, WorkIsLinearWhenOneValueHasEveryUser)
+{
+   const auto work = [](uint32_t count) {
+      Block block;
+      const uint32_t shared = block.op();
+      uint32_t last = block.op();
+      for (uint32_t i = 0; i < count; i++)
+         last = block.op({last, shared});
+      Order order = block.by(SCHED_POLICY_SOURCE);
+      return sched_compact_order(block.graph(), order.data());
+   };
+   EXPECT_LE(work(10000), 11 * work(1000));
+}
