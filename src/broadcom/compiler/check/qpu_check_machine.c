@@ -280,6 +280,7 @@ land_coefficient(struct qc_machine *m)
    m->late_coefficient = NULL;
 }
 
+/* The flags survive, and vir_opt_redundant_flags leaves programs that depend on it. */
 static void
 switch_threads(struct qc_machine *m)
 {
@@ -287,7 +288,7 @@ switch_threads(struct qc_machine *m)
       return;
 
    qc_value *at = m->state.at;
-   for (unsigned place = QC_R0; place <= QC_FLAG_B; place++)
+   for (unsigned place = QC_R0; place <= QC_R5; place++)
       at[place] = m->terms->garbage;
    at[QC_RTOP] = qc_constant(m->terms, 0);
    at[QC_SECTION] = qc_term(m->terms, QC_TERM_EVENT, QC_SECTION,

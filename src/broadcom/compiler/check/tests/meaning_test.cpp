@@ -164,13 +164,11 @@ TEST(QpuMeaning, Varyings)
    }
 }
 
-TEST(QpuMeaning, ThreadSwitchDestroysAccumulatorsFlagsAndRtop)
+TEST(QpuMeaning, ThreadSwitchDestroysAccumulatorsAndRtop)
 {
    const std::string thrsw = " | thrsw | nop | nop | ";
    expect_different(V42, "not rf5, rf4" + thrsw + "mov rf9, rf5",
                     "not r1, rf4" + thrsw + "mov rf9, r1");
-   expect_different(BOTH, "nop" + thrsw + "mov.pushz -, rf4 | mov.ifa rf9, rf5",
-                    "mov.pushz -, rf4" + thrsw + "mov.ifa rf9, rf5");
    expect_different(BOTH, "nop" + thrsw + "multop -, rf4, rf5 | umul24 rf9, rf4, rf5",
                     "multop -, rf4, rf5" + thrsw + "umul24 rf9, rf4, rf5");
 
@@ -178,6 +176,18 @@ TEST(QpuMeaning, ThreadSwitchDestroysAccumulatorsFlagsAndRtop)
    expect_same(V42, "not r1, rf4 | mov rf9, r1 | thrsw", "thrsw | not r1, rf4 | mov rf9, r1");
    expect_different(V42, "thrsw | nop | nop | not r1, rf4 | mov rf9, r1",
                     "thrsw | nop | not r1, rf4 | mov rf9, r1");
+}
+
+TEST(QpuMeaning, FlagsSurviveAThreadSwitch)
+{
+   const std::string push = "mov.pushz -, rf4 | ", thrsw = "thrsw | nop | nop | ";
+   const std::string use = "mov.ifa rf9, rf5";
+
+   expect_same(BOTH, thrsw + push + use, push + thrsw + use);
+   expect_different(BOTH, push + thrsw + use, push + thrsw + "mov.pushn -, rf6 | " + use);
+   expect_caught(BOTH, "live-out", push + "-- | thrsw | mov.ifa tmua, rf5 | b 1 | --",
+                 "{" + push + "/} -- | " + thrsw +
+                    "mov.ifa tmua, rf5 | b 1 | nop | nop | nop | --");
 }
 
 TEST(QpuMeaning, GarbageInTheSourceAllowsAnything)
