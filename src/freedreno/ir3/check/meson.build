@@ -1,4 +1,11 @@
 # SPDX-License-Identifier: MIT
 
 libfreedreno_ir3_files += files(
+  'hook.c',
+  'motion.c',
+  'order.c',
+  'registers.c',
+  'renaming.c',
+  'snapshot.c',
+  'ssa.c',
 )

@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: MIT */
+
+/* Proves that a run of ir3_sched or ir3_postsched kept the shader's meaning.
+ *
+ * Take a snapshot before the pass and compare the shader with it afterwards. Neither step writes to
+ * the shader, not even to its scratch fields, so a checked build emits the same code as any other.
+ * docs/checker-adreno.md lists the rules.
+ */
+
+#ifndef IR3_CHECK_H
+#define IR3_CHECK_H
+
+#include <stdbool.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+struct ir3;
+struct ir3_instruction;
+struct ir3_snapshot;
+
+enum ir3_check_stage {
+   IR3_CHECK_BEFORE_RA,
+   IR3_CHECK_AFTER_RA,
+   /* As on a6xx and later, where each full register overlays two half registers. */
+   IR3_CHECK_AFTER_RA_MERGED,
+};
+
+struct ir3_fault {
+   const char *rule; /* NULL when the schedule is right */
+   const char *reason;
+   struct ir3_instruction *instr, *other; /* either may be NULL */
+};
+
+/* The snapshot is a ralloc child of the shader, and can be compared once. */
+struct ir3_snapshot *ir3_snapshot_take(struct ir3 *ir, enum ir3_check_stage stage);
+struct ir3_fault ir3_snapshot_compare(struct ir3_snapshot *snapshot);
+
+/* The compiler's hooks. They do nothing unless checking is on, and abort on a fault. */
+struct ir3_snapshot *ir3_check_begin_sched(struct ir3 *ir);
+struct ir3_snapshot *ir3_check_begin_postsched(struct ir3 *ir, bool merged_registers);
+void ir3_check_end(struct ir3_snapshot *snapshot);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
