@@ -1,4 +1,6 @@
 # SPDX-License-Identifier: MIT
 
 libintel_compiler_elk_files += files(
+  'elk_check.cpp',
+  'footprint.cpp',
 )
