@@ -79,7 +79,8 @@ check_move(struct ir3_snapshot *s, struct instr_record *record)
    bool shared = has_flag(instr->dsts, instr->dsts_count, IR3_REG_SHARED) ||
                  has_flag(instr->srcs, instr->srcs_count, IR3_REG_SHARED);
    if (shared && (!hoisted || s->stage != IR3_CHECK_BEFORE_RA))
-      return reject(s, "motion-shared", "it may only rise, and only before allocation", instr, NULL);
+      return reject(s, "motion-shared", "it may only rise, and only before allocation", instr,
+                    NULL);
 
    if (s->stage != IR3_CHECK_BEFORE_RA && (instr->address || sets_address(instr)))
       return reject(s, "address-block", "a0 and a1 do not outlive their block", instr, NULL);

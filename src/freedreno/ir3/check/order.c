@@ -56,7 +56,8 @@ static struct ordering
 ordering_of(const struct ir3_snapshot *s, struct ir3_instruction *instr)
 {
    /* Arrays are values like any other, so the dataflow rules cover them exactly. */
-   const unsigned memory = BITFIELD_MASK(IR3_CLASS_BITS) & ~(IR3_BARRIER_ARRAY_R | IR3_BARRIER_ARRAY_W);
+   const unsigned memory =
+      BITFIELD_MASK(IR3_CLASS_BITS) & ~(IR3_BARRIER_ARRAY_R | IR3_BARRIER_ARRAY_W);
    struct ordering order = {instr->barrier_class & memory, instr->barrier_conflict & memory};
 
    if (order.is & IR3_BARRIER_EVERYTHING)

@@ -173,7 +173,8 @@ run_input_block(struct machine *m, unsigned b)
             continue;
          find_cells(m->s, read_operand(instr, n), &list);
          for (unsigned i = 0; i < list.count; i++) {
-            *(uint32_t *)util_dynarray_grow(&m->reads, uint32_t, 1) = state->old_exit.cells[list.cells[i]];
+            *(uint32_t *)util_dynarray_grow(&m->reads, uint32_t, 1) =
+               state->old_exit.cells[list.cells[i]];
             if (!BITSET_TEST(state->written, list.cells[i]))
                BITSET_SET(state->live_in, list.cells[i]);
          }

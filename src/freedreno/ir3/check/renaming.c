@@ -65,7 +65,8 @@ check_overlap(struct ir3_snapshot *s, const struct instr_record *record, unsigne
    bool in_place = distance == 0 && (src->flags & IR3_REG_R) && reg_size(dst) == reg_size(src);
    bool writes_early = (dst->flags & IR3_REG_EARLY_CLOBBER) || (instr->repeat && !in_place);
    if (writes_early && !as_before && overlap(s, dst, src))
-      return reject(s, "rename-overlap", "it now overwrites a source before reading it", instr, NULL);
+      return reject(s, "rename-overlap", "it now overwrites a source before reading it", instr,
+                    NULL);
    return true;
 }
 

@@ -243,8 +243,7 @@ locate_instructions(struct ir3_snapshot *s)
          struct instr_record *record = record_of(s, instr);
 
          if (!record) {
-            if (!before_ra || !sets_address(instr) ||
-                instr->serialno >= s->serial_count)
+            if (!before_ra || !sets_address(instr) || instr->serialno >= s->serial_count)
                return reject(s, "instruction-added", "it is not in the input", instr, NULL);
             s->record_of_serial[instr->serialno] = s->record_count;
             record = &s->records[s->record_count++];

@@ -80,8 +80,8 @@ check_operands(struct ir3_snapshot *s, struct instr_record *record)
                        instr, def->instr);
 
       if (writer->narrowed && ir3_check_reads_other_threads(instr))
-         return reject(s, "motion-neighbours", "it reads threads for which the other no longer runs",
-                       instr, def->instr);
+         return reject(s, "motion-neighbours",
+                       "it reads threads for which the other no longer runs", instr, def->instr);
       if (instr->opc == OPC_META_SPLIT || instr->opc == OPC_META_COLLECT)
          record->narrowed |= writer->narrowed;
    }
@@ -99,11 +99,13 @@ check_address(struct ir3_snapshot *s, struct ir3_instruction *instr,
          continue;
 
       if (def->instr->block != instr->block)
-         return reject(s, "address-block", "a0 and a1 do not outlive their block", instr, def->instr);
+         return reject(s, "address-block", "a0 and a1 do not outlive their block", instr,
+                       def->instr);
 
       struct ir3_instruction *holder = holders[writes_addr1(def->instr)];
       if (holder != def->instr)
-         return reject(s, "address-overlap", "the other has overwritten its address", instr, holder);
+         return reject(s, "address-overlap", "the other has overwritten its address", instr,
+                       holder);
    }
 
    if (sets_address(instr))

@@ -25,7 +25,7 @@ half(unsigned num)
 }
 
 class ir3_after_ra : public shader_fixture {
- protected:
+protected:
    instruction op(operand dst, const std::vector<operand> &sources = {}, opc_t opc = OPC_ADD_F)
    {
       instruction instr = emit(opc);

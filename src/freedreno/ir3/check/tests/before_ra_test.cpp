@@ -5,7 +5,7 @@
 namespace {
 
 class ir3_before_ra : public shader_fixture {
- protected:
+protected:
    instruction value(opc_t opc, const std::vector<instruction> &sources = {}, unsigned flags = 0)
    {
       instruction instr = emit(opc);

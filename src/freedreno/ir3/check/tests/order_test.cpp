@@ -9,7 +9,7 @@ namespace {
 using classes = struct ir3_instruction; /* C++ scopes the barrier classes inside it. */
 
 class ir3_order : public shader_fixture, public ::testing::WithParamInterface<ir3_check_stage> {
- protected:
+protected:
    void begin()
    {
       shader_fixture::begin(GetParam());

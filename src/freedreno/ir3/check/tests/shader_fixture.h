@@ -18,7 +18,7 @@
 using instruction = struct ir3_instruction *;
 
 class shader_fixture : public ::testing::Test {
- protected:
+protected:
    shader_fixture()
    {
       variant = rzalloc(NULL, struct ir3_shader_variant);

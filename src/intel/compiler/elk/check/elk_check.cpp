@@ -34,7 +34,7 @@ struct placed {
 };
 
 class order_walk {
- public:
+public:
    explicit order_walk(const elk_fs_visitor *shader)
        : footprint(shader), writers(footprint.cell_count()), readers(footprint.cell_count())
    {
@@ -46,7 +46,7 @@ class order_walk {
       return fault.rule ? fault : check_cells(current);
    }
 
- private:
+private:
    elk_schedule_fault check_barriers(const placed &current);
    elk_schedule_fault check_cells(const placed &current);
 
@@ -99,7 +99,8 @@ order_walk::check_cells(const placed &current)
    return NO_FAULT;
 }
 
-/* Everything but the list links. The padding is hashed too, which is harmless as nothing writes it. */
+/* Everything but the list links. The padding is hashed too, which is harmless as nothing writes it.
+ */
 unsigned
 digest_of(const elk_fs_inst *inst)
 {

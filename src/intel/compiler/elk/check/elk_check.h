@@ -20,13 +20,13 @@ struct elk_schedule_fault {
 };
 
 class elk_schedule_snapshot {
- public:
+public:
    explicit elk_schedule_snapshot(const elk_fs_visitor *shader);
    elk_schedule_fault compare() const;
 
    const elk_fs_visitor *const shader;
 
- private:
+private:
    struct entry {
       const elk_fs_inst *inst;
       unsigned digest;

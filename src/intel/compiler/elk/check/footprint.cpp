@@ -1,7 +1,10 @@
 /* SPDX-License-Identifier: MIT */
 
 /* A cell is one 32-byte register, one byte of the flags, or the accumulator. The hardware registers
- * come first, and each VGRF then has as many cells as it has registers, however large it is.
+ * come first, and each VGRF then has as many cells as it needs, however large it is.
+ *
+ * A write leaves the other bytes of its register alone. That matters where scalars share a
+ * register, as promoted constants do, so a VGRF with a scalar writer has a cell for every byte.
  */
 
 #include "footprint.h"
@@ -9,6 +12,8 @@
 #include <algorithm>
 
 #include "util/bitscan.h"
+
+#include "../elk_cfg.h"
 
 enum {
    ACCUMULATOR_CELL = 0,
@@ -18,11 +23,18 @@ enum {
    VGRF_CELLS = FIXED_CELLS + 2 * ELK_MAX_GRF,
 };
 
-elk_footprint::elk_footprint(const elk_fs_visitor *shader) : shader(shader)
+elk_footprint::elk_footprint(const elk_fs_visitor *shader)
+    : shader(shader), cell_size(shader->alloc.count, REG_SIZE), first_vgrf_cell(1, VGRF_CELLS)
 {
-   first_vgrf_cell.push_back(VGRF_CELLS);
-   for (unsigned nr = 0; nr < shader->alloc.count; nr++)
-      first_vgrf_cell.push_back(first_vgrf_cell.back() + shader->alloc.sizes[nr]);
+   foreach_block_and_inst (block, elk_fs_inst, inst, shader->cfg) {
+      if (inst->dst.file == VGRF && inst->exec_size == 1)
+         cell_size[inst->dst.nr] = 1;
+   }
+
+   for (unsigned nr = 0; nr < shader->alloc.count; nr++) {
+      unsigned cells = shader->alloc.sizes[nr] * REG_SIZE / cell_size[nr];
+      first_vgrf_cell.push_back(first_vgrf_cell.back() + cells);
+   }
 }
 
 unsigned
@@ -52,12 +64,14 @@ add_range(std::vector<unsigned> &cells, unsigned first, unsigned count, unsigned
 }
 
 void
-elk_footprint::add_operand(std::vector<unsigned> &cells, const elk_fs_reg &reg,
-                           unsigned registers) const
+elk_footprint::add_operand(std::vector<unsigned> &cells, const elk_fs_reg &reg, unsigned registers,
+                           unsigned bytes) const
 {
    unsigned skipped = reg.offset / REG_SIZE;
 
-   if (reg.file == VGRF)
+   if (reg.file == VGRF && cell_size[reg.nr] == 1)
+      add_range(cells, first_vgrf_cell[reg.nr] + reg.offset, bytes, first_vgrf_cell[reg.nr + 1]);
+   else if (reg.file == VGRF)
       add_range(cells, first_vgrf_cell[reg.nr] + skipped, registers, first_vgrf_cell[reg.nr + 1]);
    else if (reg.file == FIXED_GRF)
       add_range(cells, FIXED_CELLS + reg.nr + skipped, registers, VGRF_CELLS);
@@ -87,13 +101,13 @@ elk_footprint::describe(const elk_fs_inst *inst)
 
    for (unsigned i = 0; i < inst->sources; i++) {
       if (inst->src[i].file != BAD_FILE && inst->src[i].file != IMM)
-         add_operand(reads, inst->src[i], regs_read(inst, i));
+         add_operand(reads, inst->src[i], regs_read(inst, i), inst->size_read(i));
    }
 
    if (inst->dst.file == MRF)
       add_message_write(writes, inst);
    else if (inst->dst.file != BAD_FILE && inst->dst.file != IMM)
-      add_operand(writes, inst->dst, regs_written(inst));
+      add_operand(writes, inst->dst, regs_written(inst), inst->size_written);
 
    if (inst->base_mrf >= 0 && inst->mlen) {
       add_range(reads, MRF_CELLS + inst->base_mrf, inst->mlen, FIXED_CELLS);

@@ -10,7 +10,7 @@
 #include "../elk_fs.h"
 
 class elk_footprint {
- public:
+public:
    explicit elk_footprint(const elk_fs_visitor *shader);
 
    /* Fills in the fields below. */
@@ -23,11 +23,12 @@ class elk_footprint {
 
    std::vector<unsigned> reads, writes;
 
- private:
-   void add_operand(std::vector<unsigned> &cells, const elk_fs_reg &reg, unsigned registers) const;
+private:
+   void add_operand(std::vector<unsigned> &cells, const elk_fs_reg &reg, unsigned registers,
+                    unsigned bytes) const;
 
    const elk_fs_visitor *const shader;
-   std::vector<unsigned> first_vgrf_cell;
+   std::vector<unsigned> cell_size, first_vgrf_cell; /* by VGRF */
 };
 
 /* Nothing may cross it in either direction. */

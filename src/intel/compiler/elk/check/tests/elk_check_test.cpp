@@ -16,7 +16,7 @@
 namespace {
 
 class elk_check : public ::testing::Test {
- protected:
+protected:
    elk_check()
    {
       params.mem_ctx = ralloc_context(NULL);
@@ -161,10 +161,20 @@ TEST_F(elk_check, a_large_vgrf_is_tracked_by_register)
 {
    for (unsigned reg : {21, 22}) {
       elk_fs_reg x = vgrf(32);
-      EXPECT_EQ(hoisted({write(byte_offset(x, 20 * REG_SIZE), 16),
-                         read(byte_offset(x, reg * REG_SIZE))}),
-                reg == 21 ? "vgrf-order" : "ok");
+      EXPECT_EQ(
+         hoisted({write(byte_offset(x, 20 * REG_SIZE), 16), read(byte_offset(x, reg * REG_SIZE))}),
+         reg == 21 ? "vgrf-order" : "ok");
    }
+}
+
+TEST_F(elk_check, scalars_that_share_a_register_are_independent)
+{
+   elk_fs_reg x = vgrf();
+   EXPECT_EQ(hoisted({write(component(x, 3), 1), read(component(x, 2))}), "ok");
+   x = vgrf();
+   EXPECT_EQ(hoisted({write(component(x, 3), 1), read(component(x, 3))}), "vgrf-order");
+   x = vgrf();
+   EXPECT_EQ(hoisted({write(component(x, 7), 1), read(x)}), "vgrf-order");
 }
 
 TEST_F(elk_check, fixed_grf_order)

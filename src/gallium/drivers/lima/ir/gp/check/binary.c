@@ -187,9 +187,9 @@ run_units(struct core *core)
 
    for (unsigned component = 0; component < 4; component++) {
       unsigned location = 4 * code->register0_addr + component;
-      core->now.port0[component] = code->register0_attribute
-                                      ? gpir_term_leaf(core->terms, gpir_op_load_attribute, location)
-                                      : load_register(core, location);
+      core->now.port0[component] =
+         code->register0_attribute ? gpir_term_leaf(core->terms, gpir_op_load_attribute, location)
+                                   : load_register(core, location);
    }
 
    run_multipliers(core);

@@ -183,7 +183,8 @@ check_stores(struct gpir_snapshot *s, int node, int *stored)
    if (op != gpir_op_load_reg && op != gpir_op_store_reg && op != gpir_op_store_varying)
       return true;
 
-   int *latest = &stored[record->was.location + (op == gpir_op_store_varying ? s->comp->cur_reg : 0)];
+   int *latest =
+      &stored[record->was.location + (op == gpir_op_store_varying ? s->comp->cur_reg : 0)];
    if (*latest != NONE && s->nodes[*latest].block == record->block) {
       /* A load means the value at the start of the block, wherever the input lists it. */
       if (op == gpir_op_load_reg)
@@ -216,10 +217,9 @@ check_group(struct gpir_snapshot *s, int node)
             return reject_pair(s, "complex-cluster", operands[i], "is parted from", node);
       }
    } else if (operation->op == gpir_op_dummy_m) {
-      for (int i = 0; i < 2; i++) {
-         if (!is_within(s, operands[i], node, 2))
-            return reject_pair(s, "two-slot-cluster", operands[i], "is parted from", node);
-      }
+      /* dummy_f only claims a second slot, so it may also come earlier. */
+      if (!is_within(s, operands[0], node, precedes(s, operands[0], operands[1]) ? 2 : 1))
+         return reject_pair(s, "two-slot-cluster", operands[0], "is parted from", node);
    } else if (operation->op == gpir_op_postlog2 && !is_within(s, operands[0], node, 1)) {
       return reject_pair(s, "postlog2-cluster", node, "is parted from", operands[0]);
    }

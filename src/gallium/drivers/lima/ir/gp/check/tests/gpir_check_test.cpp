@@ -29,7 +29,7 @@ uint32_t lima_debug;
 namespace {
 
 class gp_check : public ::testing::Test {
- protected:
+protected:
    gp_check()
    {
       restart();
