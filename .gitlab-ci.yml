@@ -20,6 +20,11 @@ test:
   script:
     - bin/mesa-sched test
 
+portability:
+  stage: test
+  script:
+    - bin/mesa-sched test --only portability
+
 compare:
   stage: measure
   parallel: 4

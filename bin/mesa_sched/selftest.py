@@ -34,10 +34,12 @@ class Tally:
             self.failed.append(f'{runner} exited with {status}')
         return self
 
-    def add_commands(self, commands: dict[str, list[str]], cwd: Path = paths.ROOT) -> 'Tally':
+    def add_commands(self, commands: dict[str, list[str]], cwd: Path = paths.ROOT,
+                     env: dict[str, str] | None = None) -> 'Tally':
         """Run the commands on all cores, showing the output of those that fail."""
         def run(command: list[str]) -> 'subprocess.CompletedProcess[str]':
-            return subprocess.run(command, cwd=cwd, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+            return subprocess.run(command, cwd=cwd, env=env, stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
+                                  text=True)
 
         with ThreadPoolExecutor(build.jobs()) as pool:
             for name, result in zip(commands, pool.map(run, commands.values())):

@@ -2,13 +2,14 @@
 import argparse
 import time
 
-from .. import build, packages, paths, selftest
+from .. import build, packages, paths, portability, selftest
 from ..errors import UserError, say
 
 HELP = 'set up, build, and run every test and linter'
 
-STAGES = {'lint': selftest.lint, 'unit': selftest.unit, 'mesa': selftest.mesa, 'command': selftest.command,
-          'tidy': selftest.tidy}
+DEFAULT_STAGES = {'lint': selftest.lint, 'unit': selftest.unit, 'mesa': selftest.mesa, 'command': selftest.command,
+                  'tidy': selftest.tidy}
+STAGES = {**DEFAULT_STAGES, 'portability': portability.run}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -23,7 +24,7 @@ def main(args: argparse.Namespace) -> int:
         raise UserError('the tests are not installed; run them in a checkout or a source tarball')
     packages.require('build', 'test')
     tallies = []
-    for stage in args.only or STAGES:
+    for stage in args.only or DEFAULT_STAGES:
         start = time.monotonic()
         say(f'testing: {stage}')
         tallies.append(STAGES[stage](build.Flavour(args.mesa, debug=True), args.match))
