@@ -6,12 +6,24 @@ import subprocess
 
 import pytest
 
-from mesa_sched import paths, targets
+from mesa_sched import build, paths, targets
 from mesa_sched.generator import dialect, program
+from mesa_sched.measure.worker import Limits
+from mesa_sched.verbs.fuzz import default_targets
 
 COMMAND = paths.ROOT / 'bin/mesa-sched'
 # About a minute of CPU time in the debug build. A count, so that every machine tries the same seeds.
-SEEDS_IN_CI = 100
+SEEDS_IN_CI = 150
+
+ARRAY_AS_LOD = '''[require]
+GLSL ES >= 3.00
+[vertex shader]
+#version 300 es
+in vec4 p;
+uniform int i;
+uniform sampler2D t;
+void main() { float a[2]; a[0] = p.x; a[1] = p.y; a[i] = p.z; gl_Position = textureLod(t, p.xy, a[1]); }
+'''
 
 
 def fuzz(*words, **variables):
@@ -20,17 +32,17 @@ def fuzz(*words, **variables):
 
 
 def table(output):
-    """The seeds, shaders, rejections and failures of each target and policy."""
+    """The seeds, shaders, rejections, crashes shared with stock and failures of each target and policy."""
     return {(target, policy): list(map(int, counts.split()))
-            for target, policy, counts in re.findall(r'^(\w+) +(\S+)((?: +\d+){4}) +[\d.]+$', output, re.M)}
+            for target, policy, counts in re.findall(r'^(\w+) +(\S+)((?: +\d+){5}) +[\d.]+$', output, re.M)}
 
 
-@pytest.mark.parametrize('target', targets.TESTED)
+@pytest.mark.parametrize('target', default_targets(build.Flavour()))
 def test_generated_shaders_pass_the_checkers(target):
     run = fuzz('--debug', '--target', target, '--count', SEEDS_IN_CI)
     assert run.returncode == 0, run.stdout + run.stderr
     for policy in ('best', 'random'):
-        seeds, shaders, _, failures = table(run.stdout)[target, policy]
+        seeds, shaders, _, _, failures = table(run.stdout)[target, policy]
         assert (seeds, failures) == (SEEDS_IN_CI, 0)
         assert shaders >= 0.9 * SEEDS_IN_CI
 
@@ -44,9 +56,19 @@ def test_the_printed_command_reproduces_a_failure():
     assert again.stdout.splitlines()[0] == failure
 
 
+@pytest.mark.skipif(build.Flavour().mesa != '25.0.7', reason='the crash is in that release')
+def test_a_crash_that_stock_shares_is_counted_apart(monkeypatch, tmp_path):
+    from mesa_sched.generator.campaign import Campaign
+
+    monkeypatch.setattr(program, 'generate', lambda *_: ARRAY_AS_LOD)
+    campaign = Campaign([targets.lookup('a750')], build.Flavour(debug=True), ['best'], 1, Limits())
+    campaign.run(0, 1, None, tmp_path)
+    assert table(campaign.summary())['a750', 'best'] == [1, 0, 0, 1, 0]
+
+
 def test_seconds_ends_the_run_with_every_policy_at_the_same_seed():
-    counts = table(fuzz('--debug', '--target', 'ilk', '--seconds', 1).stdout)
-    assert counts['ilk', 'best'][0] == counts['ilk', 'random'][0] > 0
+    counts = table(fuzz('--debug', '--target', 'a307', '--seconds', 1).stdout)
+    assert counts['a307', 'best'][0] == counts['a307', 'random'][0] > 0
 
 
 def test_a_seed_gives_the_same_file_in_any_process_and_batch(tmp_path):

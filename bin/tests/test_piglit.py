@@ -7,14 +7,20 @@ from pathlib import Path
 from mesa_sched import paths, piglit
 
 # About a minute of CPU time.
-EVERY = 12
+EVERY = 6
 
 GREEN = '''[require]
 GLSL >= 1.10
 [vertex shader passthrough]
 [fragment shader]
 uniform vec4 a;
-void main() { gl_FragColor = a * a + a.wzyx * a.x; }
+void main()
+{
+   vec4 v = a;
+   for (int i = 0; i < 24; i++)
+      v = max(v * a, v.wzyx * a.x);
+   gl_FragColor = v;
+}
 [test]
 uniform vec4 a 0 1 0 1
 draw rect -1 -1 2 2

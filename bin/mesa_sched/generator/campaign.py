@@ -7,6 +7,7 @@ that is cut short has therefore covered them all equally.
 
 import dataclasses
 import os
+import re
 import shlex
 import shutil
 import sys
@@ -25,9 +26,9 @@ from . import dialect, program
 # A round restarts every driver, so rounds are as long as the time left allows.
 FIRST_TIMED_ROUND = 10
 LONGEST_ROUND = 500
-# Mesa's own switches that change the code, such as IR3_SHADER_DEBUG=spillall.
-_INHERITED = ('IR3_SHADER_DEBUG', 'V3D_DEBUG', 'INTEL_DEBUG', 'LIMA_DEBUG', 'NIR_DEBUG')
-_COLUMNS = ('seeds', 'shaders', log.REJECTED, 'failures')
+# Other switches that change the code, such as IR3_SHADER_DEBUG=spillall.
+_INHERITED = ('IR3_SHADER_DEBUG', 'V3D_DEBUG', 'INTEL_DEBUG', 'LIMA_DEBUG', 'NIR_DEBUG', 'MESA_SCHED_MESA')
+_COLUMNS = ('seeds', 'shaders', log.REJECTED, 'stock too', 'failures')
 
 
 @dataclasses.dataclass
@@ -81,13 +82,23 @@ class Campaign:
         failures = [message for message in result.messages
                     if message.startswith((*log.FAULTS, log.SKIPPED, log.FAILED))]
         rejected = any(message.startswith(log.REJECTED) for message in result.messages)
-        lane.counts.update({'seeds': 1, 'shaders': result.shaders, log.REJECTED: int(rejected),
-                            'failures': int(bool(failures))})
+        lane.counts.update({'seeds': 1, 'shaders': result.shaders, log.REJECTED: int(rejected)})
         lane.cpu_seconds += result.cpu_seconds
         if failures:
-            tqdm.write(f'seed {seed} on {lane.driver.target.name} with {lane.policy}: {failures[0]}\n'
+            shared = self._crashes_stock_alike(lane, result.path, failures[0])
+            lane.counts['stock too' if shared else 'failures'] += 1
+            where = f'{lane.driver.target.name} with {lane.policy}{", and with stock too" * shared}'
+            tqdm.write(f'seed {seed} on {where}: {failures[0]}\n'
                        f'   {self._command(lane, seed)}')
             sys.stdout.flush()
+
+    def _crashes_stock_alike(self, lane: _Lane, file: Path, failure: str) -> bool:
+        """Numbers are left out of the comparison, since our patches move the lines that assertions name."""
+        if not lane.driver.has_our_schedulers or not failure.startswith(log.CRASHED):
+            return False
+        stock = drivers.prepare(lane.driver.target, dataclasses.replace(self._flavour, variant='stock'))
+        result, = session.compile_files(stock, [file], self._settings)
+        return re.sub(r'\d', '', failure) in (re.sub(r'\d', '', message) for message in result.messages)
 
     def _command(self, lane: _Lane, seed: int) -> str:
         words = [sys.argv[0], 'fuzz', '--seed', str(seed), '--count', '1', '--target', lane.driver.target.name,

@@ -24,6 +24,10 @@ class Dialect:
     most_live_vectors: int = 40
     indexed_uniforms: bool = True
     bare_array_reads: bool = True
+    avoided: tuple[str, ...] = ()  # no template that holds one of these is used
+
+    def allows(self, template: str, version: int) -> bool:
+        return version <= self.version and not any(text in template for text in self.avoided)
 
 
 _TWO_STAGES = {Stage.VERTEX: 4, Stage.FRAGMENT: 10}
@@ -37,12 +41,14 @@ ES300 = Dialect('es300', 300, _TWO_STAGES)
 ES310 = Dialect('es310', 310, _WITH_COMPUTE)
 ES310_GEOMETRY = Dialect('es310-geometry', 310, _WITH_GEOMETRY)
 ES310_TESSELLATION = Dialect('es310-tessellation', 310, {**_WITH_GEOMETRY, Stage.CONTROL: 1, Stage.EVALUATION: 1})
+# On a3xx, chains of textureGrad fail an assertion in Mesa 25.0's register allocator.
+A3XX = dataclasses.replace(ES300, name='es300-a3xx', avoided=('textureGrad',))
 # On a7xx, Mesa 25.0 crashes in ir3_dce when an element of a local array is directly a texture's LOD.
 A7XX = dataclasses.replace(ES310_TESSELLATION, name='es310-a7xx', bare_array_reads=False)
 
 _BY_TARGET_PREFIX = {
     'mali': MALI, 'ilk': ES100, 'snb': ES300, 'hsw': ES310_TESSELLATION, 'v3d': ES310_GEOMETRY,
-    'a3': ES300, 'a4': ES310, 'a5': ES310, 'a6': ES310_TESSELLATION, 'a7': A7XX,
+    'a3': A3XX, 'a4': ES310, 'a5': ES310, 'a6': ES310_TESSELLATION, 'a7': A7XX,
 }
 
 

@@ -61,7 +61,7 @@ def texture(shader: Shader) -> None:
         lookups = _ES100_LOOKUPS
     else:
         lookups = _ANY_STAGE_LOOKUPS + (_FRAGMENT_LOOKUPS * 2 if shader.stage is Stage.FRAGMENT else [])
-    sampler, call, width, _ = shader.rng.choice([each for each in lookups if each[3] <= shader.dialect.version])
+    sampler, call, width, _ = shader.rng.choice([each for each in lookups if shader.dialect.allows(each[1], each[3])])
     precision = shader.precision() or 'highp '
     name = f'{precision.strip()}_{sampler}'
     shader.declare(f'uniform {precision}{sampler} {name};')

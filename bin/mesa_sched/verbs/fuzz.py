@@ -30,8 +30,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     arguments.add_limits(parser)
 
 
+def default_targets(flavour: build.Flavour) -> list[str]:
+    return [name for name in targets.TESTED if targets.lookup(name).shim in flavour.libraries]
+
+
 def main(args: argparse.Namespace) -> int:
-    chosen = [targets.lookup(name) for name in dict.fromkeys(args.target or targets.TESTED)]
+    flavour = build.flavour_from(args)
+    chosen = [targets.lookup(name) for name in dict.fromkeys(args.target or default_targets(flavour))]
     count = args.count or (None if args.seconds else DEFAULT_COUNT)
     if args.write:
         if args.seconds or not count:
@@ -42,7 +47,6 @@ def main(args: argparse.Namespace) -> int:
         say(f'wrote {count * len(chosen)} files under {args.write}')
         return 0
 
-    flavour = build.flavour_from(args)
     if args.policy and flavour.variant != 'ours':
         raise UserError(f"--policy has no effect with --{flavour.variant}: Mesa's own schedulers have no policies")
     packages.require('measure')
