@@ -115,9 +115,9 @@ def test_attribute_binding_reaches_the_linker(tmp_path: Path) -> None:
 
 
 def test_rejected_mali_vertex_shader_is_reported(tmp_path: Path) -> None:
-    indirect = VERTEX.replace('mat4 matrix', 'mat4 matrix[40]').replace('matrix *', 'matrix[int(colour.x)] *')
-    result = messages(tmp_path, {'indirect': REQUIRE + indirect + FRAGMENT}, 'mali400')['indirect']
-    assert result[-1].startswith('rejected: vertex: gpir: indirect indexing')
+    too_long = VERTEX.replace('gl_FrontColor', 'gl_Position.x = exp2(gl_Position.x);\n' * 200 + 'gl_FrontColor')
+    result = messages(tmp_path, {'long': REQUIRE + too_long + FRAGMENT}, 'mali400')['long']
+    assert result[-1].startswith('rejected: vertex: gpir: ') and '512' in result[-1]
 
 
 @pytest.mark.parametrize('target', ['v3d42', 'a630', 'mali400'])

@@ -114,7 +114,15 @@ forward_message(GLenum source, GLenum type, GLuint id, GLenum severity, GLsizei 
 {
    (void)source, (void)type, (void)id, (void)severity, (void)length;
    const struct gl_compiler *compiler = data;
-   compiler->listener(compiler->data, COMPILE_MESSAGE, message);
+
+   /* V3D ends its fallback messages with a serial number, which depends on what the context
+    * compiled before and would make the log depend on how the files were shared out.
+    */
+   const bool is_fallback = strstr(message, "Falling back") == message;
+   const char *serial = is_fallback ? strstr(message, " prog ") : NULL;
+   char *stable = serial ? strndup(message, (size_t)(serial - message)) : NULL;
+   compiler->listener(compiler->data, COMPILE_MESSAGE, stable ? stable : message);
+   free(stable);
 }
 
 static void
