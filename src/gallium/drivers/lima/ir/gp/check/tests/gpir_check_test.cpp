@@ -334,6 +334,21 @@ TEST_F(gp_check, every_operation_survives_the_back_end)
    compile();
 }
 
+TEST_F(gp_check, a_negated_select_keeps_its_sign)
+{
+   output(emit(gpir_op_neg, {emit(gpir_op_select, {attribute(0), attribute(1), attribute(2)})}));
+   compile();
+}
+
+TEST_F(gp_check, copies_of_a_load_are_listed_before_the_store)
+{
+   gpir_reg *reg = gpir_create_reg(comp);
+   gpir_node *old = load(reg);
+   store(reg, emit(gpir_op_add, {old, attribute()}));
+   output(old);
+   compile();
+}
+
 TEST_F(gp_check, binary_varying)
 {
    void (*const damages[])(bundle *) = {

@@ -1,0 +1,43 @@
+# SPDX-License-Identifier: MIT
+"""The ir3, GP and elk checkers inside the real drivers: they pass Mesa's schedules and catch broken ones."""
+import os
+import re
+import subprocess
+
+import pytest
+
+from mesa_sched import paths
+
+COMMAND = paths.ROOT / 'bin/mesa-sched'
+SHADERS = paths.ROOT / 'shaders'
+
+
+def compile_shaders(target, path, *options, **variables):
+    return subprocess.run([COMMAND, 'run', '--debug', '--target', target, *options, path],
+                          env={**os.environ, **variables}, capture_output=True, text=True)
+
+
+def assert_passes(run):
+    assert run.returncode == 0, run.stderr
+    assert int(re.search(r'compiled (\d+) shaders', run.stdout)[1]) > 0
+
+
+@pytest.mark.parametrize('name, target', [('ir3', 'a630'), ('ir3-post', 'a630'), ('gp', 'mali400'), ('elk', 'hsw')])
+def test_the_illegal_policy_is_caught(name, target):
+    run = compile_shaders(target, SHADERS / 'lighting', MESA_SCHED_POLICY=f'{name}=illegal')
+    assert run.returncode == 1
+    assert set(re.findall(r'sched check failed: ([\w-]+): ', run.stderr)) == {name}
+
+
+@pytest.mark.parametrize('target', ['a307', 'a630', 'a750', 'mali400', 'ilk', 'hsw'])
+def test_mesas_own_schedules_pass(target):
+    assert_passes(compile_shaders(target, SHADERS, '--checked-stock'))
+
+
+@pytest.mark.parametrize('policy', ['best', 'random'])
+def test_forced_spilling_passes(policy):
+    assert_passes(compile_shaders('a630', SHADERS, IR3_SHADER_DEBUG='spillall', MESA_SCHED_POLICY=policy))
+
+
+def test_elk_lifo_passes():
+    assert_passes(compile_shaders('hsw', SHADERS, MESA_SCHED_POLICY='elk=lifo'))
