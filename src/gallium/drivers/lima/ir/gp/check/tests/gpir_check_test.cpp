@@ -349,6 +349,22 @@ TEST_F(gp_check, copies_of_a_load_are_listed_before_the_store)
    compile();
 }
 
+TEST_F(gp_check, a_store_waits_for_a_load_even_if_a_value_borrows_the_register)
+{
+   gpir_reg *reg = gpir_create_reg(comp);
+   gpir_node *old = load(reg);
+   output(old);
+   gpir_node *value = binary(gpir_op_add), *write = store(reg, value);
+   begin();
+   ASSERT_TRUE(gpir_regalloc_prog(comp));
+   ASSERT_EQ(value->value_reg, write->value_reg);
+
+   bool waits = false;
+   gpir_node_foreach_pred (write, dep)
+      waits |= dep->pred == old;
+   EXPECT_TRUE(waits);
+}
+
 TEST_F(gp_check, binary_varying)
 {
    void (*const damages[])(bundle *) = {
