@@ -31,12 +31,13 @@ v3d_qpu_schedule_instructions(struct v3d_compile *c)
    }
    v3d_sched_find_liveness(blocks, count);
 
-   struct qpu_hazards hazards = {QPU_LONG_AGO, QPU_LONG_AGO, QPU_LONG_AGO, QPU_NO_REG};
+   struct qpu_hazards hazards = {QPU_LONG_AGO, QPU_LONG_AGO, QPU_LONG_AGO, QPU_NO_REG, false};
    for (struct qpu_block *block = blocks; block != next; block++) {
       void *block_ctx = ralloc_context(NULL);
 
       block->entry = hazards;
       v3d_sched_find_values(block_ctx, block);
+      v3d_sched_find_immediates(block);
       v3d_sched_find_dependencies(block_ctx, &run, block);
 
       const struct qpu_packing *packing = v3d_sched_search(block_ctx, &run, block);

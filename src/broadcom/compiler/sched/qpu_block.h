@@ -117,6 +117,13 @@ struct qpu_op {
    uint32_t dst;
    uint32_t coef;
 
+   uint32_t node; /* its position in the source order */
+   /* A small constant that has one reader can be loaded, or be that reader's small immediate. The
+    * reader names the load and its own second form, which is stored after the block's operations.
+    */
+   uint32_t optional_load;
+   uint32_t immediate_form;
+
    uint16_t signals; /* enum qpu_signal; a uniform load into a register has its implicit form */
    uint8_t kind;     /* enum qpu_kind */
    uint8_t units;    /* enum qpu_unit: the ALUs that have an encoding for it */
@@ -126,6 +133,8 @@ struct qpu_op {
    /* The allocator's registers, or QPU_NO_REG. */
    uint8_t src_reg[2];
    uint8_t dst_reg;
+   bool is_optional;
+   bool is_copy; /* a plain move, which needs no instruction if both values get one register */
    bool keeps_old_dst; /* a conditional or half-register write */
 };
 
@@ -156,7 +165,8 @@ struct qpu_hazards {
    int32_t switch_tick; /* the first instruction of the latest thread section */
    int32_t unifa_tick;
    int32_t setmsf_tick;
-   uint8_t sfu_reg; /* what an SFU wrote in the previous instruction */
+   uint8_t sfu_reg;  /* what an SFU wrote in the previous instruction */
+   bool rf0_at_risk; /* 7.1: in this section, rf0 was written beside another signal's result */
 };
 
 struct qpu_block {
@@ -191,6 +201,13 @@ qpu_block_branches_always(const struct qpu_block *block)
           block->ops[block->branch].inst->qpu.branch.cond == V3D_QPU_BRANCH_COND_ALWAYS;
 }
 
+static inline bool
+qpu_loads_constant(const struct v3d_compile *c, const struct qinst *inst)
+{
+   return (inst->qpu.sig.ldunif || inst->qpu.sig.ldunifrf) &&
+          c->uniform_contents[inst->uniform] == QUNIFORM_CONSTANT;
+}
+
 void v3d_sched_init_target(struct qpu_target *target, struct v3d_compile *c);
 
 /* Fills in the operations, and takes the instructions out of `block->ir`. */
@@ -200,6 +217,8 @@ void v3d_sched_decode(void *mem_ctx, struct qpu_block *block);
 void v3d_sched_find_liveness(struct qpu_block *blocks, unsigned count);
 
 void v3d_sched_find_values(void *mem_ctx, struct qpu_block *block);
+bool v3d_sched_value_is_constant(const struct qpu_block *block, uint32_t value, uint32_t *constant);
+void v3d_sched_find_immediates(struct qpu_block *block);
 void v3d_sched_find_dependencies(void *mem_ctx, const struct sched_run *run,
                                  struct qpu_block *block);
 

@@ -338,6 +338,8 @@ blank_op(enum qpu_kind kind, struct qinst *inst)
       .src = {SCHED_NONE, SCHED_NONE},
       .dst = SCHED_NONE,
       .coef = SCHED_NONE,
+      .optional_load = SCHED_NONE,
+      .immediate_form = SCHED_NONE,
       .src_reg = {QPU_NO_REG, QPU_NO_REG},
       .dst_reg = QPU_NO_REG,
    };
@@ -372,8 +374,9 @@ v3d_sched_decode(void *mem_ctx, struct qpu_block *block)
    unsigned capacity = 0;
    uint32_t last_vpm_access = 0;
 
+   /* With room for the joins, and for the immediate forms. */
    vir_for_each_inst (inst, block->ir)
-      capacity += v3d_qpu_uses_vpm(&inst->qpu) ? 2 : 1;
+      capacity += 1 + v3d_qpu_uses_vpm(&inst->qpu) + qpu_loads_constant(block->target->c, inst);
    block->ops = ralloc_array(mem_ctx, struct qpu_op, capacity);
 
    vir_for_each_inst (inst, block->ir) {
@@ -403,5 +406,7 @@ v3d_sched_decode(void *mem_ctx, struct qpu_block *block)
    block->branch = branch ? block->op_count : SCHED_NONE;
    if (branch)
       block->ops[block->op_count++] = blank_op(QPU_KIND_BRANCH, branch);
+   for (uint32_t node = 0; node < block->op_count; node++)
+      block->ops[node].node = node;
    list_inithead(&block->ir->instructions);
 }

@@ -52,7 +52,10 @@ result_latency(const struct builder *b, uint32_t value)
       return 0;
 
    const struct qpu_op *op = &b->block->ops[writer];
-   return op->coef == value ? QPU_COEF_LATENCY : op->effects & QPU_SFU ? SFU_LATENCY : 1;
+   if (op->coef == value)
+      return QPU_COEF_LATENCY;
+   /* The packer adds the cycle if it has to issue the copy. */
+   return op->effects & QPU_SFU ? SFU_LATENCY : !op->is_copy;
 }
 
 static void
@@ -66,6 +69,8 @@ order_values(struct builder *b, const struct qpu_op *op)
          continue;
 
       sched_touch(b->graph, b->node, value);
+      if (op->optional_load != SCHED_NONE && block->values[value].def == op->optional_load)
+         continue;
       sched_read(b->graph, &b->values[value], b->node, result_latency(b, value));
 
       /* The coefficients take turns in one register. The packer would find that out; the edge lets
@@ -91,7 +96,7 @@ order_values(struct builder *b, const struct qpu_op *op)
          *previous = op->dst;
       }
       sched_touch(b->graph, b->node, op->dst);
-      update(b, &b->values[op->dst], 0);
+      sched_write(b->graph, &b->values[op->dst], b->node, MIN2(result_latency(b, op->dst), 1), 0);
    }
 
    if (op->coef != SCHED_NONE) {
@@ -130,22 +135,15 @@ order_tmu(struct builder *b, uint32_t effects)
 static uint32_t
 stored_vpm_word(const struct qpu_block *block, const struct qpu_op *op)
 {
-   const struct v3d_compile *c = block->target->c;
    uint32_t word = SCHED_NONE;
 
    if (op->inst->qpu.alu.add.op != V3D_QPU_A_STVPMV)
       return SCHED_NONE;
 
-   if (op->src_reg[0] == QPU_NO_REG) {
-      v3d_qpu_small_imm_unpack(c->devinfo, op->small_imm, &word);
-   } else if (op->src[0] != SCHED_NONE) {
-      const struct qpu_value *address = &block->values[op->src[0]];
-      if (address->uniform_load) {
-         const struct qinst *load = block->ops[address->def].inst;
-         if (load->uniform != ~0 && c->uniform_contents[load->uniform] == QUNIFORM_CONSTANT)
-            word = c->uniform_data[load->uniform];
-      }
-   }
+   if (op->src_reg[0] == QPU_NO_REG)
+      v3d_qpu_small_imm_unpack(block->target->c->devinfo, op->small_imm, &word);
+   else
+      v3d_sched_value_is_constant(block, op->src[0], &word);
    return word < VPM_WORDS ? word : SCHED_NONE;
 }
 
@@ -272,8 +270,9 @@ v3d_sched_find_dependencies(void *mem_ctx, const struct sched_run *run, struct q
 
    for (uint32_t i = 0; i < block->op_count; i++) {
       const struct qpu_op *op = &block->ops[i];
-      b.node = sched_add_node(b.graph, op->kind != QPU_KIND_JOIN, v3d_sched_tail(block, op),
-                              op->kind == QPU_KIND_JOIN ? SCHED_NODE_EAGER : 0);
+      const uint32_t tail = v3d_sched_tail(block, op);
+      b.node =
+         sched_add_node(b.graph, tail != 0, tail, op->kind == QPU_KIND_JOIN ? SCHED_NODE_EAGER : 0);
       order_op(&b, op);
    }
    block->graph = sched_freeze(b.graph);

@@ -47,7 +47,7 @@ lay_out(struct v3d_compile *c)
       block->end_qpu_ip = address - 1;
    }
 
-   assert(word == c->num_uniforms);
+   c->num_uniforms = word;
    c->uniform_contents = contents;
    c->uniform_data = data;
    c->uniform_array_size = word;

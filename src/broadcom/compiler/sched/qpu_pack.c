@@ -23,19 +23,19 @@ static void
 make_ready(struct qpu_packer *p, uint32_t node)
 {
    if (p->block->ops[node].kind == QPU_KIND_PLAIN) {
-      BITSET_SET(p->ready_by_rank, p->rank[node]);
-      BITSET_SET(p->ready_by_source, node);
+      qpu_ready_add(p->ready_by_rank, p->rank[node]);
+      qpu_ready_add(p->ready_by_source, node);
    }
 }
 
-static void
-mark_placed(struct qpu_packer *p, uint32_t node, int32_t tick)
+void
+v3d_sched_mark_placed(struct qpu_packer *p, uint32_t node, int32_t tick)
 {
    const struct qpu_block *block = p->block;
    unsigned join_count = 0;
 
-   BITSET_CLEAR(p->ready_by_rank, p->rank[node]);
-   BITSET_CLEAR(p->ready_by_source, node);
+   qpu_ready_remove(p->ready_by_rank, p->rank[node]);
+   qpu_ready_remove(p->ready_by_source, node);
 
    for (;;) {
       /* The hardware waits for an SFU by itself. */
@@ -52,6 +52,7 @@ mark_placed(struct qpu_packer *p, uint32_t node, int32_t tick)
 
          if (--p->waiting_for[next] == 0) {
             make_ready(p, next);
+            p->worth_rescanning |= p->ready_tick[next] <= p->tick;
             if (block->ops[next].kind == QPU_KIND_JOIN)
                p->joins[join_count++] = next;
          }
@@ -64,217 +65,37 @@ mark_placed(struct qpu_packer *p, uint32_t node, int32_t tick)
    }
 }
 
-static void
-place(struct qpu_packer *p, uint32_t node, int32_t tick, unsigned signals,
-      const struct qpu_placement *plan)
-{
-   const struct qpu_op *op = &p->block->ops[node];
-   struct qpu_packing *out = p->out;
-
-   v3d_sched_commit_registers(p, node, tick, plan);
-   qpu_bundle_add(&out->bundles[tick], op, node, signals);
-   out->length = MAX2(out->length, tick + 1);
-
-   if (op->effects & QPU_UNIFA_WRITE)
-      out->hazards.unifa_tick = tick;
-   if (op->effects & QPU_MSF_WRITE)
-      out->hazards.setmsf_tick = tick;
-   mark_placed(p, node, tick);
-}
-
-static bool
-reads_register(const struct qpu_packer *p, const struct qpu_op *op, unsigned reg)
-{
-   return (op->src[0] != SCHED_NONE && p->out->reg[op->src[0]] == reg) ||
-          (op->src[1] != SCHED_NONE && p->out->reg[op->src[1]] == reg);
-}
-
-/* Mesa takes the small immediate 0 for a read of rf0, which must not directly follow ldvary. */
-static bool
-looks_like_rf0(const struct qpu_target *target, unsigned signals, unsigned small_imm)
-{
-   return !target->has_accumulators && (signals & QPU_SIG_SMALL_IMM) && small_imm == 0;
-}
-
-/* The coefficient lands one instruction late, so an ldvary can go one instruction before the last
- * read of the previous one. That gives one varying an instruction.
+/* Offers the open bundle a window of one of the ready sets; `order` is NULL for the source order.
+ * An operation can free a register, the flags or a successor for another in the same bundle, so the
+ * scan may be repeated.
  */
-static bool
-try_pipelined_ldvary(struct qpu_packer *p, uint32_t node)
-{
-   const struct qpu_target *target = p->block->target;
-   const struct qpu_op *op = &p->block->ops[node];
-   const int32_t tick = p->tick - 1;
-
-   if (tick < MAX2(p->ready_tick[node], p->out->hazards.switch_tick))
-      return false;
-
-   const struct qpu_bundle *bundle = &p->out->bundles[tick];
-   struct qpu_placement plan = {.dst = QPU_NO_REG};
-   if (!qpu_bundle_admits(p->block, bundle, op) ||
-       !qpu_signals_encode(target, bundle->signals | op->signals, bundle->uses_flags) ||
-       looks_like_rf0(target, bundle[1].signals, bundle[1].small_imm) ||
-       !v3d_sched_coef_register_is_free(p, op->coef, tick) ||
-       (op->dst != SCHED_NONE && !v3d_sched_plan_destination(p, node, tick, 0, &plan)))
-      return false;
-
-   place(p, node, tick, op->signals, &plan);
-   return true;
-}
-
-/* Keeps the signal field of the open bundle for an ldvary that the next one can pipeline. */
 static void
-consider_hold_for_ldvary(struct qpu_packer *p, const struct qpu_bundle *bundle)
-{
-   const struct qpu_target *target = p->block->target;
-   const uint32_t holder = p->regs.holder[target->implicit_reg];
-
-   if (p->allow_stall || holder == SCHED_NONE || p->regs.values[holder].uses_left != 1 ||
-       p->regs.values[holder].write_tick > p->tick)
-      return;
-
-   const uint32_t reader = p->block->values[holder].last;
-   if (reader < p->block->op_count && p->waiting_for[reader] <= 1 &&
-       qpu_signals_encode(target, bundle->signals | QPU_SIG_LDVARY, bundle->uses_flags))
-      p->hold_for_ldvary = true;
-}
-
-static uint32_t
-addressed_load_value(const struct qpu_block *block, const struct qpu_bundle *bundle)
-{
-   return bundle->signals & QPU_SIGS_ADDRESSED_LOAD ? block->ops[bundle->signal[0]].dst
-                                                    : SCHED_NONE;
-}
-
-static bool
-try_place(struct qpu_packer *p, uint32_t node, unsigned spare)
-{
-   const struct qpu_block *block = p->block;
-   const struct qpu_target *target = block->target;
-   const struct qpu_op *op = &block->ops[node];
-   const struct qpu_hazards *hazards = &p->out->hazards;
-   const struct qpu_bundle *bundle = &p->out->bundles[p->tick];
-
-   if (p->ready_tick[node] > p->tick)
-      return false;
-
-   if (op->effects & QPU_VARYING) {
-      if (try_pipelined_ldvary(p, node))
-         return true;
-      if (!v3d_sched_coef_register_is_free(p, op->coef, p->tick) ||
-          (bundle->signals & QPU_SIGS_IMPLICIT_LOAD)) {
-         consider_hold_for_ldvary(p, bundle);
-         return false;
-      }
-   }
-
-   if (!qpu_bundle_admits(block, bundle, op))
-      return false;
-
-   /* The implicit form of a uniform load is the more sociable one, so it is tested first. */
-   const bool uses_flags = bundle->uses_flags || op->flag_use != QPU_FLAGS_NONE;
-   const unsigned held = p->hold_for_ldvary ? QPU_SIG_LDVARY : 0;
-   unsigned others = bundle->signals | held;
-   struct qpu_placement plan = {.dst = QPU_NO_REG};
-
-   if (!qpu_signals_encode(target, others | op->signals, uses_flags)) {
-      const unsigned addressed = others & QPU_SIGS_ADDRESSED_LOAD;
-      others ^= addressed | addressed >> 1;
-      if (!addressed || (op->effects & QPU_VARYING) ||
-          !qpu_signals_encode(target, others | op->signals, uses_flags) ||
-          !v3d_sched_plan_implicit_load(p, addressed_load_value(block, bundle), &plan))
-         return false;
-   }
-
-   if (((op->effects & QPU_UNIFA_READ) && p->tick < hazards->unifa_tick + QPU_UNIFA_LATENCY) ||
-       (!p->allow_stall && reads_register(p, op, hazards->sfu_reg)) ||
-       (p->tick > 0 && (bundle[-1].effects & QPU_VARYING) &&
-        looks_like_rf0(target, op->signals, op->small_imm)))
-      return false;
-
-   unsigned signals = op->signals;
-   if (op->dst != SCHED_NONE) {
-      const unsigned addressed = (signals & QPU_SIGS_IMPLICIT_LOAD) << 1;
-
-      if (addressed && !qpu_signals_encode(target, others | addressed, uses_flags)) {
-         if (!v3d_sched_plan_implicit_load(p, op->dst, &plan))
-            return false;
-      } else if (!v3d_sched_plan_destination(p, node, p->tick, spare, &plan)) {
-         p->short_of_registers = true;
-         return false;
-      } else if (plan.dst == target->implicit_reg && (plan.move_count || op->coef != SCHED_NONE)) {
-         return false;
-      }
-
-      if (addressed && (plan.dst != target->implicit_reg))
-         signals = addressed;
-   }
-
-   if (p->tick < hazards->switch_tick && !v3d_sched_may_precede_switch(p, op, signals, plan.dst))
-      return false;
-   if (target->has_accumulators && op->units && bundle->alu_count &&
-       !v3d_sched_plan_read_ports(p, op, &plan))
-      return false;
-
-   place(p, node, p->tick, signals, &plan);
-   return true;
-}
-
-static bool
-is_full(const struct qpu_packer *p)
+scan(struct qpu_packer *p, const struct qpu_ready_word *ready, const uint32_t *order,
+     uint32_t first, uint32_t window)
 {
    const struct qpu_bundle *bundle = &p->out->bundles[p->tick];
+   const uint32_t end = MIN2(first + window, p->block->op_count);
+   bool placed;
 
-   const unsigned sociable = QPU_SIG_THRSW | QPU_SIG_LDTMU | QPU_SIG_LDVARY | QPU_SIG_WRTMUC;
-
-   return bundle->alu_count == 2 && (bundle->signals & ~sociable);
+   do {
+      placed = p->worth_rescanning = false;
+      for (uint32_t i = first; (i = qpu_ready_next(ready, i, end, bundle)) < end; i++) {
+         const uint32_t node = order ? order[i] : i;
+         if (i < first + UNIFORM_WINDOW || !(p->block->ops[node].signals & QPU_SIG_LDUNIF))
+            placed |= v3d_sched_try_place(p, node, i < first + NEAR_RANKS ? 0 : SPARE_REGISTERS);
+      }
+   } while (placed && p->worth_rescanning);
 }
 
-static bool
-fill_by_rank(struct qpu_packer *p)
-{
-   const uint32_t first = p->first_rank;
-   const uint32_t end = MIN2(first + RANK_WINDOW, p->block->op_count);
-   bool placed = false;
-
-   for (uint32_t rank = qpu_next_set_bit(p->ready_by_rank, first, end); rank < end && !is_full(p);
-        rank = qpu_next_set_bit(p->ready_by_rank, rank + 1, end)) {
-      const uint32_t node = p->order[rank];
-      if ((p->block->ops[node].signals & QPU_SIG_LDUNIF) && rank >= first + UNIFORM_WINDOW)
-         continue;
-      placed |= try_place(p, node, rank < first + NEAR_RANKS ? 0 : SPARE_REGISTERS);
-   }
-   return placed;
-}
-
-/* The source order can always go on, and it frees the registers that the ranks wait for. */
-static bool
-fill_by_source(struct qpu_packer *p)
-{
-   const uint32_t first = p->first_source;
-   const uint32_t end = MIN2(first + SOURCE_WINDOW, p->block->op_count);
-   bool placed = false;
-
-   for (uint32_t node = qpu_next_set_bit(p->ready_by_source, first, end); node < end && !is_full(p);
-        node = qpu_next_set_bit(p->ready_by_source, node + 1, end))
-      placed |= try_place(p, node, node < first + NEAR_RANKS ? 0 : SPARE_REGISTERS);
-   return placed;
-}
-
-/* An operation can free a register, the flags or a successor for another in the same bundle, so
- * the scan is repeated.
- */
 static void
 fill(struct qpu_packer *p)
 {
    p->short_of_registers = false;
-   while (fill_by_rank(p)) {
-   }
+   scan(p, p->ready_by_rank, p->order, p->first_rank, RANK_WINDOW);
 
-   if (p->short_of_registers || qpu_bundle_is_empty(&p->out->bundles[p->tick])) {
-      while (fill_by_source(p)) {
-      }
-   }
+   /* The source order can always go on, and it frees the registers that the ranks wait for. */
+   if (p->short_of_registers || qpu_bundle_is_empty(&p->out->bundles[p->tick]))
+      scan(p, p->ready_by_source, NULL, p->first_source, SOURCE_WINDOW);
 }
 
 static bool
@@ -294,7 +115,7 @@ switch_threads(struct qpu_packer *p)
    v3d_sched_place_thrsw(p, &p->block->ops[node]);
    if ((p->block->ops[node].effects & QPU_LOCKS) && p->lock_tick < 0)
       p->lock_tick = p->out->hazards.switch_tick;
-   mark_placed(p, node, p->out->hazards.switch_tick - 1);
+   v3d_sched_mark_placed(p, node, p->out->hazards.switch_tick - 1);
    v3d_sched_switch_registers(p);
 }
 
@@ -365,7 +186,7 @@ count_stalls(const struct qpu_packer *p)
       bool stalled = false;
 
       for (unsigned i = 0; sfu_reg != QPU_NO_REG && i < bundle->alu_count; i++)
-         stalled |= reads_register(p, &p->block->ops[bundle->alu[i]], sfu_reg);
+         stalled |= qpu_reads_register(p, &p->block->ops[bundle->alu[i]], sfu_reg);
       stalls += stalled && tick != out->branch_tick;
       sfu_reg = sfu_result_reg(p, bundle);
    }
@@ -388,9 +209,11 @@ reset(struct qpu_packer *p, const uint32_t *order, struct qpu_packing *out)
    out->hazards = block->entry;
    out->bundles[0] = (struct qpu_bundle){0};
    v3d_sched_reset_registers(p);
+   memset(p->ready_by_rank, 0, qpu_ready_words(block->op_count) * sizeof(*p->ready_by_rank));
 
    for (uint32_t i = 0; i < block->op_count; i++) {
       p->rank[order[i]] = i;
+      qpu_ready_describe(p->ready_by_rank, i, &block->ops[order[i]]);
       p->waiting_for[i] = first_pred[i + 1] - first_pred[i];
       p->ready_tick[i] = 0;
       out->tick[i] = -1;
@@ -401,7 +224,7 @@ reset(struct qpu_packer *p, const uint32_t *order, struct qpu_packing *out)
          continue;
       make_ready(p, node);
       if (block->ops[node].kind == QPU_KIND_JOIN)
-         mark_placed(p, node, 0);
+         v3d_sched_mark_placed(p, node, 0);
    }
 }
 
@@ -415,6 +238,7 @@ v3d_sched_pack(struct qpu_packer *p, const uint32_t *order, struct qpu_packing *
       /* The second signal of the last switch may land in the next bundle. */
       out->bundles[p->tick + 1] = (struct qpu_bundle){0};
       pack_bundle(p);
+      v3d_sched_close_bundle(p);
       out->hazards.sfu_reg = sfu_result_reg(p, &out->bundles[p->tick]);
    }
 
@@ -426,6 +250,7 @@ v3d_sched_pack(struct qpu_packer *p, const uint32_t *order, struct qpu_packing *
    next->switch_tick = MAX2(next->switch_tick - out->length, QPU_LONG_AGO);
    next->unifa_tick = MAX2(next->unifa_tick - out->length, QPU_LONG_AGO);
    next->setmsf_tick = MAX2(next->setmsf_tick - out->length, QPU_LONG_AGO);
+   next->rf0_at_risk = true; /* the next block may be reached from elsewhere too */
    next->sfu_reg =
       out->length ? sfu_result_reg(p, &out->bundles[out->length - 1]) : p->block->entry.sfu_reg;
 }
@@ -439,12 +264,14 @@ v3d_sched_init_packer(void *mem_ctx, struct qpu_packer *p, const struct qpu_bloc
       .block = block,
       .regs.values = ralloc_array(mem_ctx, struct qpu_value_state, block->value_count),
       .rank = ralloc_array(mem_ctx, uint32_t, count),
-      .ready_by_rank = rzalloc_array(mem_ctx, BITSET_WORD, BITSET_WORDS(count)),
-      .ready_by_source = rzalloc_array(mem_ctx, BITSET_WORD, BITSET_WORDS(count)),
+      .ready_by_rank = ralloc_array(mem_ctx, struct qpu_ready_word, qpu_ready_words(count)),
+      .ready_by_source = rzalloc_array(mem_ctx, struct qpu_ready_word, qpu_ready_words(count)),
       .waiting_for = ralloc_array(mem_ctx, uint32_t, count),
       .ready_tick = ralloc_array(mem_ctx, int32_t, count),
       .joins = ralloc_array(mem_ctx, uint32_t, count),
    };
+   for (uint32_t node = 0; node < count; node++)
+      qpu_ready_describe(p->ready_by_source, node, &block->ops[node]);
 }
 
 void

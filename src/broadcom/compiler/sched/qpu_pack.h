@@ -7,7 +7,7 @@
 #ifndef QPU_PACK_H
 #define QPU_PACK_H
 
-#include "qpu_bundle.h"
+#include "qpu_ready.h"
 
 #define QPU_LONG_AGO (-8)
 
@@ -26,6 +26,7 @@ struct qpu_value_state {
    uint32_t uses_left;
    int32_t def_tick; /* QPU_LONG_AGO until it is defined here */
    int32_t write_tick;
+   bool shares_register; /* with the other side of a copy that was not issued */
 };
 
 struct qpu_registers {
@@ -47,8 +48,8 @@ struct qpu_packer {
    /* Operations whose predecessors are all placed, by rank and by source position. */
    const uint32_t *order;
    uint32_t *rank;
-   BITSET_WORD *ready_by_rank;
-   BITSET_WORD *ready_by_source;
+   struct qpu_ready_word *ready_by_rank;
+   struct qpu_ready_word *ready_by_source;
    uint32_t first_rank;
    uint32_t first_source;
    uint32_t *waiting_for;
@@ -60,6 +61,7 @@ struct qpu_packer {
    bool allow_stall;
    bool hold_for_ldvary;
    bool short_of_registers;
+   bool worth_rescanning; /* a candidate was refused for something that a later one can free */
 };
 
 /* Registers that an operation will take, and the live values that move to make room for it. */
@@ -73,17 +75,17 @@ struct qpu_placement {
    } moves[3];
 };
 
-/* The first member from `from` on; `end` or more if there is none before that. */
-static inline uint32_t
-qpu_next_set_bit(const BITSET_WORD *set, uint32_t from, uint32_t end)
+static inline bool
+qpu_reads_register(const struct qpu_packer *p, const struct qpu_op *op, unsigned reg)
 {
-   while (from < end) {
-      const BITSET_WORD word = set[from / BITSET_WORDBITS] >> (from % BITSET_WORDBITS);
-      if (word)
-         return from + ffs(word) - 1;
-      from = (from | (BITSET_WORDBITS - 1)) + 1;
-   }
-   return end;
+   return (op->src[0] != SCHED_NONE && p->out->reg[op->src[0]] == reg) ||
+          (op->src[1] != SCHED_NONE && p->out->reg[op->src[1]] == reg);
+}
+
+static inline bool
+qpu_follows_ldvary(const struct qpu_packer *p)
+{
+   return p->tick > 0 && (p->out->bundles[p->tick - 1].effects & QPU_VARYING);
 }
 
 /* qpu_pack.c */
@@ -91,17 +93,24 @@ void v3d_sched_init_packer(void *mem_ctx, struct qpu_packer *p, const struct qpu
 void v3d_sched_init_packing(void *mem_ctx, struct qpu_packing *out, const struct qpu_block *block);
 void v3d_sched_pack(struct qpu_packer *p, const uint32_t *order, struct qpu_packing *out);
 
+void v3d_sched_mark_placed(struct qpu_packer *p, uint32_t node, int32_t tick);
+
+/* qpu_place.c: `spare` registers must stay free. */
+bool v3d_sched_try_place(struct qpu_packer *p, uint32_t node, unsigned spare);
+
 /* qpu_registers.c */
 void v3d_sched_reset_registers(struct qpu_packer *p);
-bool v3d_sched_plan_destination(const struct qpu_packer *p, uint32_t node, int32_t tick,
+bool v3d_sched_plan_destination(const struct qpu_packer *p, const struct qpu_op *op, int32_t tick,
                                 unsigned spare, struct qpu_placement *plan);
 bool v3d_sched_plan_implicit_load(const struct qpu_packer *p, uint32_t value,
                                   struct qpu_placement *plan);
 bool v3d_sched_plan_read_ports(const struct qpu_packer *p, const struct qpu_op *op,
                                struct qpu_placement *plan);
 bool v3d_sched_coef_register_is_free(const struct qpu_packer *p, uint32_t coef, int32_t tick);
-void v3d_sched_commit_registers(struct qpu_packer *p, uint32_t node, int32_t tick,
+void v3d_sched_commit_registers(struct qpu_packer *p, const struct qpu_op *op, int32_t tick,
                                 const struct qpu_placement *plan);
+void v3d_sched_drop_value(struct qpu_packer *p, uint32_t value);
+bool v3d_sched_coalesce(struct qpu_packer *p, const struct qpu_op *op);
 bool v3d_sched_accumulators_are_dead(const struct qpu_packer *p);
 void v3d_sched_switch_registers(struct qpu_packer *p);
 bool v3d_sched_move_to_accumulator(struct qpu_packer *p, uint32_t value);
@@ -110,8 +119,13 @@ bool v3d_sched_move_to_accumulator(struct qpu_packer *p, uint32_t value);
 uint32_t v3d_sched_tail(const struct qpu_block *block, const struct qpu_op *op);
 bool v3d_sched_may_precede_switch(const struct qpu_packer *p, const struct qpu_op *op,
                                   unsigned signals, unsigned dst_reg);
+void v3d_sched_close_bundle(struct qpu_packer *p);
 void v3d_sched_place_thrsw(struct qpu_packer *p, const struct qpu_op *op);
 void v3d_sched_finish_block(struct qpu_packer *p);
+
+/* qpu_deadlines.c: borrows the packer's arrays. */
+void v3d_sched_find_deadlines(struct qpu_packer *p, const uint32_t *preference,
+                              uint32_t *deadlines);
 
 /* qpu_search.c */
 const struct qpu_packing *v3d_sched_search(void *mem_ctx, struct sched_run *run,

@@ -76,7 +76,7 @@ v3d_sched_reset_registers(struct qpu_packer *p)
 
    for (uint32_t v = 0; v < block->value_count; v++) {
       const struct qpu_value *value = &block->values[v];
-      regs->values[v] = (struct qpu_value_state){value->uses, QPU_LONG_AGO, QPU_LONG_AGO};
+      regs->values[v] = (struct qpu_value_state){value->uses, QPU_LONG_AGO, QPU_LONG_AGO, false};
       p->out->reg[v] = value->home;
       if (value->def == SCHED_NONE)
          hold(p, value->home, v);
@@ -132,14 +132,13 @@ choose_rf(const struct qpu_packer *p, const struct qpu_op *op, uint64_t candidat
 
 /* An operation that would leave fewer than `spare` registers free is refused. */
 bool
-v3d_sched_plan_destination(const struct qpu_packer *p, uint32_t node, int32_t tick, unsigned spare,
-                           struct qpu_placement *plan)
+v3d_sched_plan_destination(const struct qpu_packer *p, const struct qpu_op *op, int32_t tick,
+                           unsigned spare, struct qpu_placement *plan)
 {
    const struct qpu_target *target = p->block->target;
-   const struct qpu_op *op = &p->block->ops[node];
    const struct qpu_value *value = &p->block->values[op->dst];
 
-   if (value->def != node) {
+   if (value->def != op->node) {
       plan->dst = p->out->reg[op->dst];
       return true;
    }
@@ -222,7 +221,7 @@ find_accumulator(const struct qpu_packer *p, uint32_t value, bool dies_now, unsi
    const int32_t def_tick = p->regs.values[value].def_tick;
    unsigned best = QPU_NO_REG;
 
-   if (info->pinned || info->needs_rf)
+   if (info->pinned || info->needs_rf || p->regs.values[value].shares_register)
       return QPU_NO_REG;
 
    for (unsigned reg = QPU_FIRST_ACC; reg < QPU_R5 + (unsigned)info->uniform_load; reg++) {
@@ -328,24 +327,35 @@ move_value(struct qpu_packer *p, uint32_t value, unsigned reg)
 }
 
 static void
-define(struct qpu_packer *p, uint32_t value, unsigned reg, int32_t tick)
+withdraw_claim(struct qpu_packer *p, uint32_t value, int32_t tick)
 {
    const unsigned home = p->block->values[value].home;
 
    p->regs.values[value].def_tick = tick;
-   p->regs.values[value].write_tick = tick;
    if (p->regs.claimant[home] == value)
       set_claimant(p, home, value);
+}
+
+/* For a constant that its one reader takes as a small immediate. */
+void
+v3d_sched_drop_value(struct qpu_packer *p, uint32_t value)
+{
+   withdraw_claim(p, value, p->tick);
+}
+
+static void
+define(struct qpu_packer *p, uint32_t value, unsigned reg, int32_t tick)
+{
+   withdraw_claim(p, value, tick);
+   p->regs.values[value].write_tick = tick;
    hold(p, reg, value);
    release_if_dead(p, value, tick);
 }
 
 void
-v3d_sched_commit_registers(struct qpu_packer *p, uint32_t node, int32_t tick,
+v3d_sched_commit_registers(struct qpu_packer *p, const struct qpu_op *op, int32_t tick,
                            const struct qpu_placement *plan)
 {
-   const struct qpu_op *op = &p->block->ops[node];
-
    for (unsigned i = 0; i < plan->move_count; i++)
       move_value(p, plan->moves[i].value, plan->moves[i].reg);
 
@@ -356,7 +366,7 @@ v3d_sched_commit_registers(struct qpu_packer *p, uint32_t node, int32_t tick,
       }
    }
 
-   if (op->dst != SCHED_NONE && p->block->values[op->dst].def == node) {
+   if (op->dst != SCHED_NONE && p->block->values[op->dst].def == op->node) {
       define(p, op->dst, plan->dst, tick);
    } else if (op->dst != SCHED_NONE) {
       p->regs.values[op->dst].uses_left--;
@@ -366,6 +376,25 @@ v3d_sched_commit_registers(struct qpu_packer *p, uint32_t node, int32_t tick,
 
    if (op->coef != SCHED_NONE)
       define(p, op->coef, p->block->target->implicit_reg, tick + 1);
+}
+
+/* Hands the register of a copy's dying source to its result, if that may live there. */
+bool
+v3d_sched_coalesce(struct qpu_packer *p, const struct qpu_op *op)
+{
+   const struct qpu_value *result = &p->block->values[op->dst];
+   const unsigned reg = p->out->reg[op->src[0]];
+   const bool allowed = result->pinned
+                           ? reg == result->home
+                           : reg < QPU_RF_COUNT && reg != p->block->target->implicit_reg;
+
+   if (!allowed || p->regs.holder[reg] != op->src[0] || !can_write(p, op, reg, p->tick))
+      return false;
+
+   const struct qpu_placement plan = {.dst = reg};
+   v3d_sched_commit_registers(p, op, p->tick, &plan);
+   p->regs.values[op->src[0]].shares_register = p->regs.values[op->dst].shares_register = true;
+   return true;
 }
 
 bool

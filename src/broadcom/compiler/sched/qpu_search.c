@@ -2,11 +2,9 @@
 
 /* Looks for the order of preference that packs a block shortest.
  *
- * A backward pass fills instructions from the end of the block, by their encoding alone, and so
- * finds how late each operation can be with the units, the signal field and the delay slots as
- * scarce as they are. Those deadlines are the packer's ranks. Each packing then gives the next
- * backward pass its priorities (forward-backward improvement, Li and Willis, 1992), with seeded
- * noise, until the lower bound or the budget is reached.
+ * Each pass turns priorities into deadlines (qpu_deadlines.c), and packs by those. The best packing
+ * so far, with seeded noise, gives later passes their priorities: forward-backward improvement (Li
+ * and Willis, 1992). The search ends at the lower bound, or after a fixed number of passes.
  */
 
 #include "broadcom/qpu/qpu_disasm.h"
@@ -15,10 +13,22 @@
 #include "sched/solve.h"
 #include "util/rand_xor.h"
 
-#define MAX_PASSES      12
-#define BACKWARD_WINDOW 96
-/* How many instructions the noise can move a priority by. */
-#define NOISE 4
+enum basis {
+   BASIS_SOURCE,   /* the order that the registers are known to suffice for */
+   BASIS_MIDPOINT, /* halfway between the earliest and the latest cycle that latencies allow */
+   BASIS_BEST,
+};
+
+static const struct {
+   const char *name;
+   enum basis basis;
+   unsigned noise; /* in instructions */
+} passes[] = {
+   {"source-deadline", BASIS_SOURCE, 0},     {"forward-backward", BASIS_BEST, 16},
+   {"midpoint-deadline", BASIS_MIDPOINT, 0}, {"forward-backward", BASIS_BEST, 32},
+   {"forward-backward", BASIS_BEST, 8},
+};
+
 /* The engine's units of work for each operation of one pass. */
 #define PASS_WORK 16
 
@@ -59,109 +69,33 @@ sort_by_keys(struct search *s, uint32_t *order)
       order[s->buckets[s->keys[node]]++] = node;
 }
 
-static bool
-fits_backward(const struct qpu_block *block, const struct qpu_bundle *bundle,
-              const struct qpu_op *op)
+static uint32_t
+priority(struct search *s, enum basis basis, unsigned noise, uint32_t node)
 {
-   const unsigned signals = bundle->signals | op->signals;
+   const struct sched_graph *graph = s->block->graph;
 
-   return qpu_bundle_admits(block, bundle, op) &&
-          !((signals & QPU_SIG_LDVARY) && (signals & QPU_SIG_LDUNIF)) &&
-          qpu_signals_encode(block->target, signals,
-                             bundle->uses_flags || op->flag_use != QPU_FLAGS_NONE);
-}
-
-/* Fills `deadlines`, taking operations from the end of `sorted` first. It borrows the packer's
- * arrays, with time running backward.
- */
-static void
-pack_backward(struct search *s)
-{
-   const struct qpu_block *block = s->block;
-   const struct sched_graph *graph = block->graph;
-   const uint32_t count = block->op_count;
-   struct qpu_packer *p = &s->packer;
-
-   for (uint32_t rank = 0; rank < count; rank++) {
-      const uint32_t node = s->sorted[count - 1 - rank];
-      p->rank[node] = rank;
-      p->waiting_for[node] = graph->succs.start[node + 1] - graph->succs.start[node];
-      p->ready_tick[node] = MAX2(graph->nodes[node].tail, 1) - 1;
-      if (!p->waiting_for[node])
-         BITSET_SET(p->ready_by_rank, rank);
+   switch (basis) {
+   case BASIS_SOURCE:
+      return node;
+   case BASIS_MIDPOINT:
+      return graph->depth[node] + graph->critical_path - graph->height[node];
+   default:
+      return 2 * s->best->tick[node] + (rand_xorshift128plus(s->random) >> 40) % (2 * noise);
    }
-
-   uint32_t left = count, first = 0;
-   for (int32_t tick = 0; left; tick++) {
-      struct qpu_bundle bundle = {0};
-
-      first = qpu_next_set_bit(p->ready_by_rank, first, count);
-      const uint32_t end = MIN2(first + BACKWARD_WINDOW, count);
-
-      for (uint32_t rank = first; rank < end;
-           rank = qpu_next_set_bit(p->ready_by_rank, rank, end)) {
-         const uint32_t node = s->sorted[count - 1 - rank];
-         const struct qpu_op *op = &block->ops[node];
-
-         if (p->ready_tick[node] > tick ||
-             (op->kind == QPU_KIND_PLAIN && !fits_backward(block, &bundle, op))) {
-            rank++;
-            continue;
-         }
-
-         if (op->kind == QPU_KIND_PLAIN)
-            qpu_bundle_add(&bundle, op, node, op->signals);
-         BITSET_CLEAR(p->ready_by_rank, rank);
-         s->deadlines[--left] = node;
-
-         sched_foreach_pred (edge, graph, node) {
-            const uint32_t pred = edge->node;
-            p->ready_tick[pred] = MAX2(p->ready_tick[pred], tick + (int32_t)edge->latency);
-            if (--p->waiting_for[pred] == 0) {
-               BITSET_SET(p->ready_by_rank, p->rank[pred]);
-               first = MIN2(first, p->rank[pred]);
-               if (p->ready_tick[pred] <= tick)
-                  rank = MIN2(rank, p->rank[pred]);
-            }
-         }
-
-         /* The branch takes an instruction to itself. */
-         if (op->kind == QPU_KIND_BRANCH)
-            break;
-      }
-   }
-}
-
-static bool
-try_keys(struct search *s, struct sched_search *search, const char *name)
-{
-   sort_by_keys(s, s->sorted);
-   pack_backward(s);
-   return sched_try_order(search, s->deadlines, name);
 }
 
 static void
 plan(void *ctx, struct sched_search *search)
 {
    struct search *s = ctx;
-   const struct qpu_block *block = s->block;
 
-   for (uint32_t node = 0; node < block->op_count; node++)
-      s->keys[node] = block->graph->depth[node];
-   try_keys(s, search, "deadline");
+   for (unsigned i = 0; i < ARRAY_SIZE(passes) && !sched_search_done(search); i++) {
+      for (uint32_t node = 0; node < s->block->op_count; node++)
+         s->keys[node] = priority(s, passes[i].basis, passes[i].noise, node);
 
-   if (!sched_search_done(search)) {
-      for (uint32_t node = 0; node < block->op_count; node++)
-         s->keys[node] = node;
-      try_keys(s, search, "source-deadline");
-   }
-
-   for (unsigned pass = 2; pass < MAX_PASSES && !sched_search_done(search); pass++) {
-      const struct qpu_packing *from = s->best;
-      const unsigned noise = pass == 2 ? 1 : 2 * NOISE;
-      for (uint32_t node = 0; node < block->op_count; node++)
-         s->keys[node] = 2 * from->tick[node] + (uint32_t)rand_xorshift128plus(s->random) % noise;
-      try_keys(s, search, "forward-backward");
+      sort_by_keys(s, s->sorted);
+      v3d_sched_find_deadlines(&s->packer, s->sorted, s->deadlines);
+      sched_try_order(search, s->deadlines, passes[i].name);
    }
 }
 
@@ -191,36 +125,53 @@ keep(void *ctx)
    s->best = s->latest;
 }
 
+enum resource {
+   RESOURCE_ADD,
+   RESOURCE_MUL,
+   RESOURCE_EITHER_ALU,
+   RESOURCE_CONSTANT, /* a uniform load and a small immediate never share an instruction */
+   RESOURCE_COUNT,
+};
+
+/* In halves of an instruction. */
+static unsigned
+demand(const struct qpu_target *target, const struct qpu_op *op, enum resource resource)
+{
+   const unsigned units = op->is_copy ? 0 : op->units;
+
+   switch (resource) {
+   case RESOURCE_ADD:
+      return units == QPU_UNIT_ADD ? 2 : 0;
+   case RESOURCE_MUL:
+      return units == QPU_UNIT_MUL ? 2 : 0;
+   case RESOURCE_EITHER_ALU:
+      return units != 0;
+   default:
+      /* 4.2 can give one small immediate to both ALUs. */
+      if (op->is_optional || (op->signals & QPU_SIG_SMALL_IMM))
+         return target->has_accumulators ? 1 : 2;
+      return !op->units && (op->effects & (QPU_UNIFORM | QPU_UNIFA_READ)) ? 2 : 0;
+   }
+}
+
+/* Only a resource that is nearly the busiest is likely to give the bound, and worth the time. */
 static uint32_t
 lower_bound(struct search *s)
 {
    const struct qpu_block *block = s->block;
-   enum {
-      ADD,
-      MUL,
-      EITHER,
-      UNIFORM,
-      RESOURCES
-   };
-   uint32_t bound = 0;
+   uint32_t total[RESOURCE_COUNT] = {0}, busiest = 0, bound = 0;
 
-   for (unsigned resource = 0; resource < RESOURCES; resource++) {
-      for (uint32_t node = 0; node < block->op_count; node++) {
-         const struct qpu_op *op = &block->ops[node];
-         /* Two small immediates share an instruction on 4.2, if they are equal. */
-         const unsigned small_imm_share = block->target->has_accumulators ? 1 : 2;
-         const uint32_t halves[RESOURCES] = {
-            [ADD] = op->units == QPU_UNIT_ADD ? 2 : 0,
-            [MUL] = op->units == QPU_UNIT_MUL ? 2 : 0,
-            [EITHER] = op->units != 0,
-            [UNIFORM] = op->kind == QPU_KIND_PLAIN && !op->units &&
-                              (op->effects & (QPU_UNIFORM | QPU_UNIFA_READ))
-                           ? 2
-                        : op->signals & QPU_SIG_SMALL_IMM ? small_imm_share
-                                                          : 0,
-         };
-         s->keys[node] = halves[resource];
-      }
+   for (unsigned resource = 0; resource < RESOURCE_COUNT; resource++) {
+      for (uint32_t node = 0; node < block->op_count; node++)
+         total[resource] += demand(block->target, &block->ops[node], resource);
+      busiest = MAX2(busiest, total[resource]);
+   }
+
+   for (unsigned resource = 0; resource < RESOURCE_COUNT; resource++) {
+      if (total[resource] < busiest - busiest / 8)
+         continue;
+      for (uint32_t node = 0; node < block->op_count; node++)
+         s->keys[node] = demand(block->target, &block->ops[node], resource);
       bound = MAX2(bound, sched_bound_unit(block->graph, s->keys, 2));
    }
    return bound;
@@ -278,7 +229,7 @@ v3d_sched_search(void *mem_ctx, struct sched_run *run, const struct qpu_block *b
       .bound = {.cost = lower_bound(s)},
       .keep = keep,
       .plan = plan,
-      .budget = (uint64_t)MAX_PASSES * PASS_WORK * (count + 1),
+      .budget = (uint64_t)ARRAY_SIZE(passes) * PASS_WORK * (count + 1),
       .cost_work = PASS_WORK,
       .print_node = print_op,
       .issue_cycles = issue_cycles,

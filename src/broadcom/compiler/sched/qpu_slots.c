@@ -29,7 +29,7 @@ v3d_sched_tail(const struct qpu_block *block, const struct qpu_op *op)
 {
    const uint32_t branch_length = 1 + QPU_BRANCH_SLOTS;
 
-   if (op->kind == QPU_KIND_JOIN)
+   if (op->kind == QPU_KIND_JOIN || op->is_optional || op->is_copy)
       return 0;
    if (op->kind == QPU_KIND_BRANCH)
       return branch_length;
@@ -49,17 +49,33 @@ v3d_sched_tail(const struct qpu_block *block, const struct qpu_op *op)
    return 1;
 }
 
+/* On 7.1, when an implicit write of rf0 lands beside a signal's write to the register file, rf0
+ * does not survive a switch whose last slot has such a signal too.
+ */
+void
+v3d_sched_close_bundle(struct qpu_packer *p)
+{
+   struct qpu_hazards *hazards = &p->out->hazards;
+   const unsigned signals = p->out->bundles[p->tick].signals;
+
+   if (p->tick == hazards->switch_tick)
+      hazards->rf0_at_risk = false;
+   if ((signals & QPU_SIGS_WITH_ADDRESS) && !(signals & QPU_SIG_LDVARY) &&
+       ((signals & QPU_SIGS_IMPLICIT_LOAD) || qpu_follows_ldvary(p)))
+      hazards->rf0_at_risk = true;
+}
+
 /* The rules for any instruction from a thrsw signal (slot 0) to the switch. */
 static bool
-fits_switch_slot(const struct qpu_target *target, uint32_t effects, unsigned signals, int slot)
+fits_switch_slot(const struct qpu_packer *p, uint32_t effects, unsigned signals, int slot)
 {
    if (effects & (QPU_UNIFA_WRITE | QPU_BARRIER))
       return false;
-   if (target->has_accumulators)
+   if (p->block->target->has_accumulators)
       return slot == 0 || !(effects & QPU_VARYING);
 
-   /* On 7.1, a signal that writes the register file in the last slot can corrupt rf0. */
-   if (slot == LAST_SLOT && (signals & QPU_SIGS_WITH_ADDRESS))
+   if (slot == LAST_SLOT && ((effects & QPU_VARYING) ||
+                             (p->out->hazards.rf0_at_risk && (signals & QPU_SIGS_WITH_ADDRESS))))
       return false;
    return slot == 0 || !(effects & QPU_SFU);
 }
@@ -75,7 +91,10 @@ v3d_sched_may_precede_switch(const struct qpu_packer *p, const struct qpu_op *op
    if ((op->effects & NEEDS_NEW_SECTION) || qpu_is_acc(dst_reg) ||
        (target->has_accumulators && (op->effects & QPU_VARYING)))
       return false;
-   return fits_switch_slot(target, op->effects, signals, slot);
+   if (!target->has_accumulators && slot == LAST_SLOT && (signals & QPU_SIGS_WITH_ADDRESS) &&
+       qpu_follows_ldvary(p))
+      return false;
+   return fits_switch_slot(p, op->effects, signals, slot);
 }
 
 static bool
@@ -90,7 +109,7 @@ switch_can_start_at(const struct qpu_packer *p, int32_t start, bool doubled)
 {
    for (int32_t tick = start; tick < p->tick; tick++) {
       const struct qpu_bundle *bundle = &p->out->bundles[tick];
-      if (!fits_switch_slot(p->block->target, bundle->effects, bundle->signals, tick - start))
+      if (!fits_switch_slot(p, bundle->effects, bundle->signals, tick - start))
          return false;
    }
    return takes_thrsw(p, start) && (!doubled || takes_thrsw(p, start + 1));
@@ -183,8 +202,7 @@ fits_end_slot(struct qpu_packer *p, const struct qpu_bundle *bundle, int slot)
                            (slot > 0 ? QPU_UNIFORM : 0) |
                            (slot == LAST_SLOT ? QPU_TLB_Z_WRITE | QPU_TMU_WAIT : 0);
 
-   if ((bundle->effects & barred) ||
-       !fits_switch_slot(target, bundle->effects, bundle->signals, slot))
+   if ((bundle->effects & barred) || !fits_switch_slot(p, bundle->effects, bundle->signals, slot))
       return false;
 
    for (unsigned i = 0; i < bundle->alu_count; i++) {

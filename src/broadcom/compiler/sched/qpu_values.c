@@ -152,6 +152,21 @@ pack_homes(struct qpu_block *block, bool rf_only, uint8_t *homes)
    return true;
 }
 
+static bool
+is_copy(const struct qpu_block *block, const struct qpu_op *op)
+{
+   if (op->dst == SCHED_NONE || op->src[0] == SCHED_NONE)
+      return false;
+
+   const struct v3d_qpu_alu_instr *alu = &op->inst->qpu.alu;
+   const struct qpu_value *source = &block->values[op->src[0]];
+   const bool is_coef = source->def != SCHED_NONE && block->ops[source->def].coef == op->src[0];
+
+   return alu->mul.op == V3D_QPU_M_MOV && alu->mul.a.unpack == V3D_QPU_UNPACK_NONE &&
+          op->effects == QPU_ANYTHING && block->values[op->dst].def == op->node &&
+          !op->keeps_old_dst && !is_coef && source->last < block->op_count && !block->has_barrier;
+}
+
 void
 v3d_sched_find_values(void *mem_ctx, struct qpu_block *block)
 {
@@ -161,6 +176,8 @@ v3d_sched_find_values(void *mem_ctx, struct qpu_block *block)
 
    block->values = ralloc_array(mem_ctx, struct qpu_value, capacity);
    recover_values(block);
+   for (uint32_t i = 0; i < block->op_count; i++)
+      block->ops[i].is_copy = is_copy(block, &block->ops[i]);
 
    uint8_t *homes = ralloc_array(mem_ctx, uint8_t, block->value_count);
    if (!pack_homes(block, true, homes))
