@@ -25,6 +25,16 @@ portability:
   script:
     - bin/mesa-sched test --only portability
 
+vulkan:
+  stage: test
+  script:
+    - bin/mesa-sched test --only vulkan
+
+newer-mesa:
+  stage: test
+  script:
+    - bin/mesa-sched test --mesa 26.1.6
+
 compare:
   stage: measure
   parallel: 4

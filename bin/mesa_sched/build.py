@@ -12,25 +12,31 @@ import os
 import shutil
 import subprocess
 import sys
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from . import clangd, download, overlay, packages, paths
+from . import clangd, download, environment, overlay, packages, paths, targets
 from .errors import UserError, say
 
 # Everything optional is off, so that what happens to be installed does not change the build.
 OPTIONS = ('--prefix=/usr/local', '--libdir=lib', '--wrap-mode=nofallback', '-Dplatforms=', '-Dglx=disabled',
-           '-Degl=enabled', '-Dgbm=enabled', '-Dglvnd=disabled', '-Dllvm=disabled', '-Dgles1=disabled',
+           '-Degl=enabled', '-Dgbm=enabled', '-Dglvnd=disabled', '-Dgles1=disabled',
            '-Dvalgrind=disabled', '-Dlibunwind=disabled', '-Dlmsensors=disabled', '-Dzstd=disabled',
            '-Dgallium-va=disabled', '-Dvideo-codecs=')
-VERSION_OPTIONS = {
-    '25.0.7': ('-Dgallium-drivers=v3d,freedreno,lima,crocus,softpipe', '-Dtools=drm-shim,intel',
-               '-Dgallium-vdpau=disabled', '-Dgallium-xa=disabled', '-Dvulkan-drivers='),
-    '26.1.6': ('-Dgallium-drivers=v3d,freedreno,lima,softpipe', '-Dtools=drm-shim', '-Dvulkan-drivers='),
-}
+VERSION_OPTIONS = {'25.0.7': ('-Dgallium-vdpau=disabled', '-Dgallium-xa=disabled'), '26.1.6': ()}
+WITH_CROCUS = ('-Dgallium-drivers=v3d,freedreno,lima,crocus,softpipe', '-Dtools=drm-shim,intel')
+WITHOUT_CROCUS = ('-Dgallium-drivers=v3d,freedreno,lima,softpipe', '-Dtools=drm-shim')
+# From 26.1, Mesa builds crocus only together with its OpenCL C compiler, which needs all of these.
+OPENCL_C_LIBRARIES = ('LLVMSPIRVLib >= 15', 'SPIRV-Tools >= 2024.1', 'libclc')
 RELEASE_OPTIONS = ('-Dbuildtype=release', '-Db_ndebug=true')
 # Mesa's validators need buildtype=debug. Line tables alone keep the build fast.
 DEBUG_OPTIONS = ('-Dbuildtype=debug', '-Doptimization=1', '-Dc_args=-g1', '-Dcpp_args=-g1', '-Dbuild-tests=true')
+
+
+@functools.cache
+def _has_opencl_c() -> bool:
+    return shutil.which('pkg-config') is not None and not subprocess.run(['pkg-config', *OPENCL_C_LIBRARIES]).returncode
 
 
 @dataclass(frozen=True)
@@ -38,10 +44,19 @@ class Flavour:
     mesa: str = download.DEFAULT_VERSION
     debug: bool = False
     variant: str = 'ours'
+    vulkan: bool = False  # v3dv and Turnip, in place of the OpenGL drivers
+
+    @property
+    def needs_llvm(self) -> bool:
+        return self.mesa != '25.0.7' and not self.vulkan and _has_opencl_c()
+
+    @property
+    def has_crocus(self) -> bool:
+        return self.mesa == '25.0.7' or self.needs_llvm
 
     @property
     def tree(self) -> Path:
-        return paths.WORK / f'{self.mesa}-{"debug" if self.debug else "release"}'
+        return paths.WORK / f'{self.mesa}-{"debug" if self.debug else "release"}{"-vulkan" * self.vulkan}'
 
     @property
     def build_dir(self) -> Path:
@@ -49,23 +64,31 @@ class Flavour:
 
     @property
     def options(self) -> tuple[str, ...]:
-        return (*OPTIONS, *VERSION_OPTIONS[self.mesa], *(DEBUG_OPTIONS if self.debug else RELEASE_OPTIONS))
+        return (*OPTIONS, *VERSION_OPTIONS[self.mesa], *(WITH_CROCUS if self.has_crocus else WITHOUT_CROCUS),
+                *(('-Dllvm=enabled', '-Ddraw-use-llvm=false') if self.needs_llvm else ('-Dllvm=disabled',)),
+                f'-Dvulkan-drivers={",".join(environment.VULKAN_DRIVERS) * self.vulkan}',
+                *(DEBUG_OPTIONS if self.debug else RELEASE_OPTIONS))
 
     @property
     def libraries(self) -> dict[str, str]:
         """Each library's name for the loader, and its ninja target."""
-        shims = ['broadcom/drm-shim/libv3d', 'freedreno/drm-shim/libfreedreno', 'gallium/drivers/lima/drm-shim/liblima']
-        if 'crocus' in ' '.join(self.options):
-            shims.append('intel/tools/libintel')
-        gles_dir = 'mapi' if self.mesa == '25.0.7' else 'mesa/glapi'
-        by_file_name = [f'src/gallium/targets/dri/libgallium-{self.mesa}.so', 'src/gbm/backends/dri/dri_gbm.so',
-                        *(f'src/{shim}_noop_drm_shim.so' for shim in shims)]
-        return {'libEGL.so.1': 'src/egl/libEGL.so.1.0.0', 'libgbm.so.1': 'src/gbm/libgbm.so.1.0.0',
-                'libGLESv2.so.2': f'src/{gles_dir}/es2api/libGLESv2.so.2.0.0',
-                **{Path(target).name: target for target in by_file_name}}
+        shims = ['broadcom/drm-shim/libv3d', 'freedreno/drm-shim/libfreedreno']
+        if self.vulkan:
+            drivers = [f'src/{name}/vulkan/libvulkan_{name}.so' for name in environment.VULKAN_DRIVERS]
+        else:
+            shims += ['gallium/drivers/lima/drm-shim/liblima', *['intel/tools/libintel'] * self.has_crocus]
+            drivers = [f'src/gallium/targets/dri/libgallium-{self.mesa}.so', 'src/gbm/backends/dri/dri_gbm.so',
+                       'src/egl/libEGL.so.1.0.0', 'src/gbm/libgbm.so.1.0.0',
+                       f'src/{"mapi" if self.mesa == "25.0.7" else "mesa/glapi"}/es2api/libGLESv2.so.2.0.0']
+        return {Path(target).name.removesuffix('.0.0'): target
+                for target in (*drivers, *(f'src/{shim}_noop_drm_shim.so' for shim in shims))}
+
+    def offered(self, names: Iterable[str]) -> list[str]:
+        """Those of the named targets that this build has a driver for."""
+        return [name for name in names if targets.lookup(name).shim in self.libraries]
 
     def __str__(self) -> str:
-        return f'Mesa {self.mesa} ({self.variant}, {"debug" if self.debug else "release"})'
+        return f'Mesa {self.mesa} ({self.variant}, {"debug" if self.debug else "release"}{", Vulkan" * self.vulkan})'
 
 
 def supported_version(version: str) -> str:
@@ -82,7 +105,7 @@ def add_mesa_argument(parser: argparse.ArgumentParser) -> None:
 def add_arguments(parser: argparse.ArgumentParser, variants: bool = True) -> None:
     add_mesa_argument(parser)
     parser.add_argument('--debug', action='store_true', help="with assertions, Mesa's validators and the checkers")
-    parser.set_defaults(variant='ours')
+    parser.set_defaults(variant='ours', vulkan=False)
     if variants:
         group = parser.add_mutually_exclusive_group()
         group.add_argument('--stock', dest='variant', action='store_const', const='stock', help="Mesa's own schedulers")
@@ -90,8 +113,12 @@ def add_arguments(parser: argparse.ArgumentParser, variants: bool = True) -> Non
                            help="Mesa's own schedulers under our checkers")
 
 
+def add_vulkan_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument('--vulkan', action='store_true', help='v3dv and Turnip, in place of the OpenGL drivers')
+
+
 def flavour_from(args: argparse.Namespace) -> Flavour:
-    return Flavour(args.mesa, args.debug, args.variant)
+    return Flavour(args.mesa, args.debug, args.variant, args.vulkan)
 
 
 def tool_environment(tree: Path) -> dict[str, str]:
@@ -137,8 +164,8 @@ def jobs() -> int:
     return int(value)
 
 
-def ninja(source: Path, build_dir: Path, targets: list[str]) -> None:
-    if subprocess.run(['ninja', '-C', build_dir, f'-j{jobs()}', *targets], env=tool_environment(source),
+def ninja(source: Path, build_dir: Path, goals: list[str]) -> None:
+    if subprocess.run(['ninja', '-C', build_dir, f'-j{jobs()}', *goals], env=tool_environment(source),
                       stdin=subprocess.DEVNULL, stdout=sys.stderr).returncode:
         raise UserError(f'the build in {build_dir} stopped, for the reason above; the same command resumes it')
 
@@ -158,11 +185,13 @@ def _copy_out(flavour: Flavour, libdir: Path) -> None:
         built = flavour.build_dir / target
         if not (libdir / name).exists() or not filecmp.cmp(built, libdir / name, shallow=False):
             paths.write_atomically(libdir / name, built.read_bytes(), 0o755)
+    if flavour.vulkan:
+        environment.write_vulkan_manifests(libdir)
 
 
 def ensure(flavour: Flavour) -> Path:
     """Build the flavour unless it is current, and return the directory of its libraries."""
-    packages.require('build')
+    packages.require('build', *['vulkan'] * flavour.vulkan)
     sources = overlay.select(flavour.mesa, flavour.variant).fingerprint()
     key = _key(flavour.mesa, _compilers(), *flavour.options, sources)
     # Stock depends on nothing that a checkout edits, so checkouts share it.
@@ -176,21 +205,21 @@ def ensure(flavour: Flavour) -> Path:
             ninja(flavour.tree, flavour.build_dir, list(flavour.libraries.values()))
             (libdir / '.stamp').unlink(missing_ok=True)
             _copy_out(flavour, libdir)
-            if flavour.variant == 'ours' and not paths.INSTALLED:
+            if flavour.variant == 'ours' and not flavour.vulkan and not paths.INSTALLED:
                 clangd.write_database(flavour.tree, flavour.build_dir)
             (libdir / '.stamp').write_text(key)
     return libdir
 
 
 @functools.cache
-def ensure_tool(name: str) -> Path:
+def ensure_tool(name: str, vulkan: bool = False) -> Path:
     """A program from src/tools."""
     if paths.INSTALLED:
         return paths.ROOT / 'libexec' / name
     packages.require('build')
-    build_dir = paths.WORK / 'tools'
+    build_dir = paths.WORK / f'tools{"-vulkan" * vulkan}'
     with paths.locked(build_dir):
-        configure(paths.ROOT, build_dir, ())
+        configure(paths.ROOT, build_dir, ('-Dvulkan=true',) * vulkan)
         target = f'src/tools/{name}'
         if 'no work to do' not in subprocess.run(['ninja', '-n', '-C', build_dir, target], capture_output=True,
                                                  text=True).stdout:

@@ -1,10 +1,21 @@
 # SPDX-License-Identifier: MIT
 """The variables that make a program use a built Mesa."""
+import json
 import os
 from pathlib import Path
 
-from . import targets
+from . import paths, targets
 from .errors import UserError
+
+VULKAN_DRIVERS = ('broadcom', 'freedreno')
+
+
+def write_vulkan_manifests(libdir: Path) -> None:
+    """Mesa's own manifests name the build tree, which the next variant overwrites."""
+    for name in VULKAN_DRIVERS:
+        driver = {'library_path': f'./libvulkan_{name}.so', 'api_version': '1.3.0'}
+        paths.write_atomically(libdir / f'{name}_icd.json',
+                               json.dumps({'file_format_version': '1.0.0', 'ICD': driver}).encode())
 
 
 def _prepend(variables: dict[str, str], name: str, value: str) -> None:
@@ -12,10 +23,12 @@ def _prepend(variables: dict[str, str], name: str, value: str) -> None:
 
 
 def for_libraries(libdir: Path) -> dict[str, str]:
-    """The caller's environment, with the built EGL and GBM in place of the system's."""
+    """The caller's environment, with the built drivers in place of the system's."""
     variables = dict(os.environ)
     _prepend(variables, 'LD_LIBRARY_PATH', str(libdir))
     variables['GBM_BACKENDS_PATH'] = str(libdir)
+    if manifests := sorted(libdir.glob('*_icd.json')):
+        variables['VK_DRIVER_FILES'] = ':'.join(map(str, manifests))
     return variables
 
 

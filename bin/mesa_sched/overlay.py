@@ -54,13 +54,14 @@ def select(version: str, variant: str, root: Path = paths.ROOT) -> Overlay:
         for_checkers = name.startswith(('include/', 'src/util/sched/')) or '/check/' in name
         return variant == 'ours' or (variant == 'checked-stock' and for_checkers)
 
-    # A patch in patches/VERSION/ takes the place of the one with its name.
+    # A patch in patches/VERSION/ takes the place of the one with its name. One without hunks only cancels it.
     patches = {patch.name: patch for directory in (root / 'patches', root / 'patches' / version)
                for patch in directory.glob('*.patch')}
     files = {path.relative_to(root).as_posix(): path for top in ('include', 'src')
              for path in sorted((root / top).rglob('[!.]*')) if path.is_file()}
     return Overlay({name: path for name, path in files.items() if wants_file(name)},
-                   [patch for name, patch in sorted(patches.items()) if wants_patch(int(name[:2]))])
+                   [patch for name, patch in sorted(patches.items())
+                    if wants_patch(int(name[:2])) and '\n@@ ' in patch.read_text()])
 
 
 def sync(tree: Path, overlay: Overlay) -> list[str]:

@@ -7,7 +7,7 @@ import sys
 import tempfile
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -16,6 +16,7 @@ from .errors import UserError
 
 # Mesa's own tests of the code that we touch or build on.
 MESA_TESTS = ('nir_tests', 'qpu_disasm', 'ir3_disasm', 'ir3_delay_test', 'sched_mesa_dag')
+VULKAN_TESTS = 'bin/tests/test_vulkan.py'
 
 
 @dataclass
@@ -76,17 +77,25 @@ def mesa(flavour: build.Flavour, match: str) -> Tally:
     return _meson_tests(flavour, False, match)
 
 
-def command(flavour: build.Flavour, match: str) -> Tally:
-    """bin/tests: the command itself, and whole drivers on every target."""
-    packages.require_for_tests()
+def _pytest(flavour: build.Flavour, match: str, *selection: str) -> Tally:
     build.ensure(flavour)
     with tempfile.TemporaryDirectory() as directory:
         report = Path(directory, 'report.xml')
         status = subprocess.run([sys.executable, '-m', 'pytest', '-q', '--durations=5', f'--junitxml={report}',
-                                 '-k', match], cwd=paths.ROOT,
+                                 '-k', match, *selection], cwd=paths.ROOT,
                                 env={**os.environ, 'MESA_SCHED_MESA': flavour.mesa}).returncode
         nothing_matched = status == 5 and match
         return Tally().add_junit(report, 'pytest', 0 if nothing_matched else status)
+
+
+def command(flavour: build.Flavour, match: str) -> Tally:
+    """bin/tests: the command itself, and whole drivers on every target."""
+    packages.require_for_tests()
+    return _pytest(flavour, match, f'--ignore={VULKAN_TESTS}')
+
+
+def vulkan(flavour: build.Flavour, match: str) -> Tally:
+    return _pytest(replace(flavour, vulkan=True), match, VULKAN_TESTS)
 
 
 def _sources(tops: Iterable[str], suffixes: tuple[str, ...], match: str) -> list[str]:

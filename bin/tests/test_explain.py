@@ -10,7 +10,6 @@ import pytest
 from mesa_sched import build, packages, paths
 from mesa_sched.explain import chart, transcript
 from mesa_sched.measure.worker import DRIVER_OUTPUT, Event
-from mesa_sched.verbs.fuzz import default_targets
 
 SHADER = paths.SHADERS / 'lighting/normal-map.shader_test'
 PASSES = {'v3d42': {'nir', 'qpu'}, 'a630': {'ir3', 'ir3-post'}, 'mali400': {'gp'}, 'hsw': {'elk'}}
@@ -52,7 +51,7 @@ def select(parent, selector):
     return parent.find_elements('css selector', selector)
 
 
-@pytest.mark.parametrize('target', [name for name in default_targets(build.Flavour()) if name in PASSES])
+@pytest.mark.parametrize('target', build.Flavour().offered(PASSES))
 def test_both_programs_and_every_pass_are_shown(browser, show, target):
     show(target, SHADER)
     assert {run.get_attribute('data-pass') for run in select(browser, '.run')} == PASSES[target]

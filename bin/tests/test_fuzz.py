@@ -9,7 +9,6 @@ import pytest
 from mesa_sched import build, paths, targets
 from mesa_sched.generator import dialect, program
 from mesa_sched.measure.worker import Limits
-from mesa_sched.verbs.fuzz import default_targets
 
 COMMAND = paths.ROOT / 'bin/mesa-sched'
 # About a minute of CPU time in the debug build. A count, so that every machine tries the same seeds.
@@ -37,7 +36,7 @@ def table(output):
             for target, policy, counts in re.findall(r'^(\w+) +(\S+)((?: +\d+){5}) +[\d.]+$', output, re.M)}
 
 
-@pytest.mark.parametrize('target', default_targets(build.Flavour()))
+@pytest.mark.parametrize('target', build.Flavour().offered(targets.TESTED))
 def test_generated_shaders_pass_the_checkers(target):
     run = fuzz('--debug', '--target', target, '--count', SEEDS_IN_CI)
     assert run.returncode == 0, run.stdout + run.stderr

@@ -5,16 +5,15 @@ import subprocess
 
 import pytest
 
-from mesa_sched import build, paths
+from mesa_sched import build, paths, targets
 from mesa_sched.measure import log
-from mesa_sched.verbs.fuzz import default_targets
 
 # The files that each target has the features for. The others take all of them.
 FILES_COMPILED = {'v3d42': 23, 'v3d71': 23, 'a307': 17, 'a420': 22, 'a530': 22, 'mali400': 13, 'ilk': 13, 'snb': 17}
 
 
 @pytest.mark.parametrize('policy', ['best', 'random'])
-@pytest.mark.parametrize('target', default_targets(build.Flavour()))
+@pytest.mark.parametrize('target', build.Flavour().offered(targets.TESTED))
 def test_every_shader_compiles(target, policy):
     run = subprocess.run([paths.ROOT / 'bin/mesa-sched', 'run', '--debug', '--target', target, paths.SHADERS],
                          env={**os.environ, 'MESA_SCHED_POLICY': policy}, capture_output=True, text=True)

@@ -5,8 +5,14 @@
 #ifndef SCHED_VERSION_H
 #define SCHED_VERSION_H
 
-/* The patches for a later base define this. */
-#ifndef MESA_SCHED_BASE
+#include "util/macros.h"
+
+/* Mesa gives its version to C only as a string, and a new compiler flag would rebuild every file
+ * between stock and ours. The later release spells this macro in capitals.
+ */
+#ifdef UNREACHABLE
+#define MESA_SCHED_BASE 2601
+#else
 #define MESA_SCHED_BASE 2500
 #endif
 

@@ -18,3 +18,7 @@ shared_module(
   install : true,
   install_dir : get_option('libexecdir'),
 )
+
+if get_option('vulkan')
+  executable('mesa-sched-pipeline', files('vulkan_pipeline.c'), dependencies : dependency('vulkan'))
+endif

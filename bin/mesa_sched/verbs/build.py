@@ -8,6 +8,7 @@ HELP = 'build the drivers, and print the directory of their libraries'
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     build.add_arguments(parser)
+    build.add_vulkan_argument(parser)
 
 
 def main(args: argparse.Namespace) -> int:

@@ -14,6 +14,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     device.add_argument('--target', metavar='T', help=f'one of: {" ".join(targets.ALL)}')
     device.add_argument('--hardware', action='store_true', help="no shim: use this machine's GPU")
     build.add_arguments(parser)
+    build.add_vulkan_argument(parser)
     parser.add_argument('command', nargs='+', metavar='COMMAND', help='the command and its arguments, after --')
 
 

@@ -30,13 +30,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     arguments.add_limits(parser)
 
 
-def default_targets(flavour: build.Flavour) -> list[str]:
-    return [name for name in targets.TESTED if targets.lookup(name).shim in flavour.libraries]
-
-
 def main(args: argparse.Namespace) -> int:
     flavour = build.flavour_from(args)
-    chosen = [targets.lookup(name) for name in dict.fromkeys(args.target or default_targets(flavour))]
+    chosen = [targets.lookup(name) for name in dict.fromkeys(args.target or flavour.offered(targets.TESTED))]
     count = args.count or (None if args.seconds else DEFAULT_COUNT)
     if args.write:
         if args.seconds or not count:

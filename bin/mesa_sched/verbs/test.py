@@ -9,7 +9,7 @@ HELP = 'set up, build, and run every test and linter'
 
 DEFAULT_STAGES = {'lint': selftest.lint, 'unit': selftest.unit, 'mesa': selftest.mesa, 'command': selftest.command,
                   'tidy': selftest.tidy}
-STAGES = {**DEFAULT_STAGES, 'portability': portability.run}
+STAGES = {**DEFAULT_STAGES, 'portability': portability.run, 'vulkan': selftest.vulkan}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -1,0 +1,60 @@
+# SPDX-License-Identifier: MIT
+"""Real pipelines on v3dv and Turnip, in the debug build. `test --only vulkan` runs these."""
+import re
+import subprocess
+
+import pytest
+
+from mesa_sched import build, environment, paths
+
+PASSES = {'v3d42': {'nir', 'qpu'}, 'v3d71': {'nir', 'qpu'}, 'a630': {'ir3', 'ir3-post'}, 'a750': {'ir3', 'ir3-post'}}
+SUFFIXES = {'vertex': 'vert', 'fragment': 'frag', 'compute': 'comp'}
+# The ranges of src/tools/vulkan_pipeline.c.
+BINDINGS = ['--shift-UBO-binding', '16', '--shift-ssbo-binding', '20', '--shift-image-binding', '28']
+
+
+def stages(file):
+    return dict(re.findall(r'^\[(.*?) shader\]\n(.*?)(?=^\[|\Z)', file.read_text(), re.M | re.S))
+
+
+def suits_vulkan(file):
+    found = stages(file)
+    return found and found.keys() <= SUFFIXES.keys() and all(
+        int(re.search(r'#version (\d+)|$', text)[1] or 0) >= 140 for text in found.values())
+
+
+FILES = [file for file in sorted(paths.SHADERS.rglob('*.shader_test')) if suits_vulkan(file)]
+
+
+def create_pipeline(target, policy, file, directory):
+    names = [SUFFIXES[stage] for stage in stages(file)]
+    for name, text in zip(names, stages(file).values()):
+        (directory / f'shader.{name}').write_text(text.replace('#version 300 es', '#version 310 es'))
+    subprocess.run(['glslangValidator', '-V', '-R', '--auto-map-bindings', '--auto-map-locations', *BINDINGS,
+                    *(f'shader.{name}' for name in names)], cwd=directory, check=True)
+    variables = environment.for_target(target, build.ensure(build.Flavour(debug=True, vulkan=True)))
+    run = subprocess.run([build.ensure_tool('mesa-sched-pipeline', vulkan=True), *(f'{name}.spv' for name in names)],
+                         env={**variables, 'MESA_SCHED_DEBUG': 'check,stats', 'MESA_SCHED_POLICY': policy},
+                         cwd=directory, capture_output=True, text=True)
+    return run.returncode, run.stderr
+
+
+@pytest.mark.parametrize('file', FILES, ids=lambda file: file.stem)
+@pytest.mark.parametrize('policy', ['best', 'random'])
+@pytest.mark.parametrize('target', PASSES)
+def test_the_pipeline_goes_through_our_schedulers_and_the_checkers(target, policy, file, tmp_path):
+    status, output = create_pipeline(target, policy, file, tmp_path)
+    assert status == 0, output
+    assert set(re.findall(r'sched stats: pass=(\S+)', output.partition('creating the pipeline')[2])) == PASSES[target]
+
+
+@pytest.mark.parametrize('target, name', [(target, name) for target in PASSES for name in sorted(PASSES[target])])
+def test_the_illegal_policy_is_caught(target, name, tmp_path):
+    status, output = create_pipeline(target, f'{name}=illegal', paths.SHADERS / 'compute/cloth-step.shader_test',
+                                     tmp_path)
+    assert status != 0
+    assert f'sched check failed: {name}: ' in output, output
+
+
+def test_both_kinds_of_pipeline_are_covered():
+    assert {tuple(stages(file)) for file in FILES} == {('compute',), ('vertex', 'fragment')}
