@@ -23,12 +23,37 @@
 /* Starts zeroed, and lasts for all attempts at one shader. */
 struct v3d_ladder {
    struct nir_sched_target target;
+   unsigned input_addresses[V3D_MAX_VS_INPUTS / 4];
 
    /* The lowest excess among the attempts that compiled, with spills. */
    bool compiled;
    uint64_t compiled_excess;
    bool compiled_with_sorted_loads;
 };
+
+/* In the VPM, the system values come first and the attributes follow, each as wide as it is used.
+ */
+static inline void
+v3d_ladder_locate_inputs(struct v3d_ladder *ladder, const struct v3d_compile *c)
+{
+   unsigned widths[ARRAY_SIZE(ladder->input_addresses)] = {0};
+   nir_foreach_shader_in_variable(var, c->s)
+   {
+      const unsigned end = var->data.location_frac + glsl_get_components(var->type);
+      if (var->data.driver_location < ARRAY_SIZE(widths))
+         widths[var->data.driver_location] = MAX2(widths[var->data.driver_location], end);
+   }
+
+   unsigned address = BITSET_TEST(c->s->info.system_values_read, SYSTEM_VALUE_INSTANCE_ID) +
+                      BITSET_TEST(c->s->info.system_values_read, SYSTEM_VALUE_BASE_INSTANCE) +
+                      BITSET_TEST(c->s->info.system_values_read, SYSTEM_VALUE_VERTEX_ID);
+   for (unsigned i = 0; i < ARRAY_SIZE(widths); i++) {
+      ladder->input_addresses[i] = address;
+      address += widths[i];
+   }
+   ladder->target.input_addresses = ladder->input_addresses;
+   ladder->target.input_count = ARRAY_SIZE(widths);
+}
 
 static inline void
 v3d_ladder_describe(struct v3d_ladder *ladder, const struct v3d_compile *c,
@@ -40,6 +65,8 @@ v3d_ladder_describe(struct v3d_ladder *ladder, const struct v3d_compile *c,
       .batch_lookups = c->disable_tmu_pipelining ? 1 : MAX_TMU_QUEUE_SIZE,
       .batch_words = V3D_LADDER_TMU_FIFO_WORDS / c->threads,
    };
+   if (c->s->info.stage == MESA_SHADER_VERTEX)
+      v3d_ladder_locate_inputs(ladder, c);
    nir_sched_attach_target(options, &ladder->target);
 }
 
@@ -47,17 +74,18 @@ static inline bool
 v3d_ladder_attempt_is_futile(const struct v3d_ladder *ladder, const struct v3d_compile *c)
 {
    const struct nir_sched_target *target = &ladder->target;
-   if (target->peak_pressure <=
-       target->registers + target->accumulators + V3D_LADDER_ESTIMATE_SLACK)
-      return false;
+   const bool overflows =
+      target->peak_pressure > target->registers + target->accumulators + V3D_LADDER_ESTIMATE_SLACK;
    if (c->max_tmu_spills == 0)
-      return true;
+      return overflows;
 
-   /* It will spill, and no less than an earlier one did. Sorting loads comes after scheduling, so
-    * the estimate leaves out what that cost the earlier one.
-    */
-   return ladder->compiled && target->excess >= ladder->compiled_excess &&
-          ladder->compiled_with_sorted_loads == c->sorted_any_ubo_loads;
+   /* Sorting loads comes after scheduling, so the estimate leaves out what that costs. */
+   if (!ladder->compiled || ladder->compiled_with_sorted_loads != c->sorted_any_ubo_loads)
+      return false;
+
+   /* Near the limit, only an attempt that looks the same as the earlier one is sure to spill. */
+   return overflows ? target->excess >= ladder->compiled_excess
+                    : target->excess > 0 && target->excess == ladder->compiled_excess;
 }
 
 static inline void

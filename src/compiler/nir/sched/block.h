@@ -20,6 +20,19 @@ enum nir_sched_unit {
 #define NIR_SCHED_SCRATCH_FLAGS   UINT32_MAX
 #define NIR_SCHED_EXECUTION_FLAGS (UINT32_MAX - 1)
 
+/* Constants that the back end makes up as it emits code. It reuses one that it loaded a moment ago.
+ */
+enum nir_sched_literal {
+   NIR_SCHED_NO_LITERAL,
+   NIR_SCHED_SIGN_BIT,
+   NIR_SCHED_INVERSE_PI,
+   NIR_SCHED_FIRST_ADDRESS, /* of an input or output word */
+   NIR_SCHED_LITERAL_COUNT = NIR_SCHED_FIRST_ADDRESS + 32,
+};
+
+/* How many of the back end's instructions "a moment" is. */
+#define NIR_SCHED_LITERAL_REACH 20
+
 /* A run of instructions that stay together, and what it asks of the machine. An edge with a latency
  * carries a result; one without only orders.
  */
@@ -31,10 +44,18 @@ struct nir_sched_node {
    uint32_t flags_needed, flags_left;
    /* For a load from a uniform address: where it starts and ends. 0 for other nodes. */
    uint32_t stream_start, stream_end;
+   uint8_t literal; /* enum nir_sched_literal */
    uint8_t result_words;
    bool lookup; /* goes through the memory unit, and so joins a batch */
    bool drains; /* waits for every outstanding lookup */
 };
+
+/* About how many instructions the back end emits for it. */
+static inline uint32_t
+nir_sched_node_length(const struct nir_sched_node *node)
+{
+   return node->slots[NIR_SCHED_ADD] + node->slots[NIR_SCHED_MUL] + node->slots[NIR_SCHED_SIGNAL];
+}
 
 struct nir_sched_block {
    struct nir_sched_function *function;
@@ -73,6 +94,13 @@ struct nir_sched_weave_options {
 /* Adds parallelism to `base`, within the limits. Returns the work done. */
 uint64_t nir_sched_weave(const struct nir_sched_block *b, const uint32_t *base,
                          struct nir_sched_weave_options options, uint32_t *order);
+
+/* turnaround.c */
+
+/* Rearranges `order` so that output stores reuse the addresses of input loads. Returns whether it
+ * found any that can.
+ */
+bool nir_sched_tighten_turnaround(const struct nir_sched_block *b, uint32_t *order);
 
 /* plan.c */
 

@@ -31,12 +31,26 @@ need_flags(struct nir_sched_node *node, uint32_t flags)
    node->flags_left = flags;
 }
 
+static void
+use_address(struct nir_sched_node *node, uint64_t address)
+{
+   if (address < NIR_SCHED_LITERAL_COUNT - NIR_SCHED_FIRST_ADDRESS)
+      node->literal = NIR_SCHED_FIRST_ADDRESS + address;
+   else
+      occupy(node, 0, 0, 1);
+}
+
 /* Returns the latency. */
 static unsigned
 add_alu_cost(const struct nir_sched_function *f, nir_alu_instr *alu, struct nir_sched_node *node)
 {
-   for (unsigned i = 0; i < nir_op_infos[alu->op].num_inputs; i++)
-      occupy(node, 0, 0, nir_sched_def_info(f, alu->src[i].src.ssa)->role == NIR_SCHED_CONSTANT);
+   /* A constant is loaded once, so one of its users pays. */
+   for (unsigned i = 0; i < nir_op_infos[alu->op].num_inputs; i++) {
+      const nir_src *src = &alu->src[i].src;
+      if (nir_sched_def_info(f, src->ssa)->role == NIR_SCHED_CONSTANT &&
+          src->ssa->uses.next == &src->use_link)
+         occupy(node, 0, 0, 1);
+   }
 
    if (nir_sched_is_comparison(&alu->instr)) {
       occupy(node, 1, 1, 0);
@@ -67,8 +81,13 @@ add_alu_cost(const struct nir_sched_function *f, nir_alu_instr *alu, struct nir_
       return SPECIAL_FUNCTION_LATENCY;
    case nir_op_fsin:
    case nir_op_fcos:
-      occupy(node, 6, 1, 1);
+      occupy(node, 6, 1, 0);
+      node->literal = NIR_SCHED_INVERSE_PI;
       return 4 + SPECIAL_FUNCTION_LATENCY;
+   case nir_op_fneg:
+      occupy(node, 1, 0, 0);
+      node->literal = NIR_SCHED_SIGN_BIT;
+      return 1;
    case nir_op_fsign:
       occupy(node, 0, 5, 0);
       node->flags_left = NIR_SCHED_SCRATCH_FLAGS;
@@ -127,6 +146,7 @@ add_intrinsic_cost(const struct nir_sched_function *f, nir_intrinsic_instr *intr
 {
    const bool masked = f->blocks[intr->instr.block->index].divergent;
    const unsigned results = nir_intrinsic_dest_components(intr);
+   const unsigned base = nir_intrinsic_has_base(intr) ? nir_intrinsic_base(intr) : 0;
 
    switch (intr->intrinsic) {
    case nir_intrinsic_store_reg:
@@ -135,11 +155,16 @@ add_intrinsic_cost(const struct nir_sched_function *f, nir_intrinsic_instr *intr
          need_flags(node, NIR_SCHED_EXECUTION_FLAGS);
       break;
    case nir_intrinsic_store_output:
-      if (!f->fragment)
-         occupy(node, 1, 0, 1);
+      if (!f->fragment) {
+         occupy(node, 1, 0, 0);
+         use_address(node, nir_src_is_const(intr->src[1]) ? base : UINT64_MAX);
+      }
       break;
    case nir_intrinsic_load_input:
-      occupy(node, results, 0, results);
+      occupy(node, results, 0, results - 1);
+      use_address(node, base < f->target->input_count
+                           ? f->target->input_addresses[base] + nir_intrinsic_component(intr)
+                           : UINT64_MAX);
       break;
 
    case nir_intrinsic_barrier:

@@ -9,5 +9,6 @@ files_libnir += files(
   'plan.c',
   'roles.c',
   'timeline.c',
+  'turnaround.c',
   'weave.c',
 )

@@ -74,14 +74,13 @@ score(void *ctx, uint32_t *order)
       }
       nir_sched_timeline_issue(&timeline, order[i]);
    }
-   const uint64_t cycles = nir_sched_timeline_cost(&timeline);
    ralloc_free(mem_ctx);
 
    const bool fallback = p->block->function->options->fallback;
    return (struct sched_cost){
       .overflow = fallback ? p->scored.peak : overflow(p->scored, p->limit),
-      .cost = cycles,
-      .tie = p->scored.peak,
+      .cost = nir_sched_timeline_cost(&timeline),
+      .tie = nir_sched_timeline_cycles(&timeline),
    };
 }
 
@@ -155,7 +154,7 @@ lower_pressure(struct planner *p, struct sched_search *search, uint32_t *base, u
                                seed == TREES ? SCHED_POLICY_SARKAR : SCHED_POLICY_SOURCE, 0, order);
       }
 
-      uint64_t before[2] = {UINT64_MAX, UINT64_MAX};
+      uint64_t before = UINT64_MAX;
       for (unsigned pass = 0; pass < MAX_COMPACTIONS && lowest > 0; pass++) {
          const bool sinking = pass % 2 == 0;
          if (sinking)
@@ -169,9 +168,10 @@ lower_pressure(struct planner *p, struct sched_search *search, uint32_t *base, u
             lowest = now;
             memcpy(base, order, count * sizeof(*base));
          }
-         if (now >= before[sinking])
+         /* Go on while the peak falls, or the excess by a sixteenth. */
+         if (now >= before - (before & UINT32_MAX) / 16)
             break;
-         before[sinking] = now;
+         before = now;
       }
    }
    ralloc_free(backward);
@@ -204,6 +204,10 @@ plan(void *ctx, struct sched_search *search)
    };
    sched_search_charge(search, nir_sched_weave(b, base, options, woven));
    sched_try_order(search, woven, "weave");
+
+   memcpy(woven, sched_search_best(search)->order, count * sizeof(*woven));
+   if (nir_sched_tighten_turnaround(b, woven))
+      sched_try_order(search, woven, "turnaround");
    ralloc_free(base);
 }
 

@@ -22,6 +22,9 @@ struct nir_sched_target {
    /* The most lookups, and words of their results, that can be outstanding. */
    unsigned batch_lookups;
    unsigned batch_words;
+   /* Where each vertex input starts, in the words that outputs are addressed by. May be NULL. */
+   const unsigned *input_addresses;
+   unsigned input_count;
 
    /* Set by nir_schedule(): the most registers in use at once, and the sum over all instructions of
     * those in use beyond what there is room for.

@@ -84,6 +84,14 @@ nir_sched_timeline_issue(struct nir_sched_timeline *t, uint32_t n)
          t->unit_free[unit] = t->now + setup + node->slots[unit];
    }
 
+   if (node->literal && !nir_sched_timeline_has_literal(t, n)) {
+      t->literal_expiry[node->literal] = ++t->emitted + NIR_SCHED_LITERAL_REACH;
+      t->unit_free[NIR_SCHED_SIGNAL] = MAX2(t->unit_free[NIR_SCHED_SIGNAL], t->now) + 1;
+      t->overhead++;
+   }
+   t->emitted += setup + nir_sched_node_length(node);
+   t->overhead += setup;
+
    t->batch_lookups += node->lookup;
    t->batch_words += node->result_words;
    sched_foreach_succ (edge, t->block->graph, n) {
@@ -94,31 +102,36 @@ nir_sched_timeline_issue(struct nir_sched_timeline *t, uint32_t n)
    }
 }
 
-uint64_t
-nir_sched_timeline_cost(const struct nir_sched_timeline *t)
+uint32_t
+nir_sched_timeline_cycles(const struct nir_sched_timeline *t)
 {
    uint32_t end = t->now;
    for (unsigned unit = 0; unit < NIR_SCHED_UNIT_COUNT; unit++)
       end = MAX2(end, t->unit_free[unit]);
+   return end;
+}
+
+uint64_t
+nir_sched_timeline_cost(const struct nir_sched_timeline *t)
+{
    const uint32_t switches = t->batch - (t->batch_lookups == 0);
-   return end + (uint64_t)switches * NIR_SCHED_SWITCH_COST;
+   return t->overhead + (uint64_t)switches * NIR_SCHED_SWITCH_COST;
 }
 
 uint64_t
 nir_sched_timeline_bound(const struct nir_sched_block *block)
 {
    const struct nir_sched_target *target = block->function->target;
-   uint32_t slots[NIR_SCHED_UNIT_COUNT] = {0}, cycles = 0, lookups = 0, words = 0;
+   uint32_t lookups = 0, words = 0;
+   uint64_t literals = 0;
    for (uint32_t n = 0; n < block->graph->node_count; n++) {
       const struct nir_sched_node *node = &block->nodes[n];
       lookups += node->lookup;
       words += MIN2(node->result_words, target->batch_words);
-      for (unsigned unit = 0; unit < NIR_SCHED_UNIT_COUNT; unit++) {
-         slots[unit] += node->slots[unit];
-         cycles = MAX3(cycles, slots[unit], block->graph->depth[n] + node->slots[unit]);
-      }
+      if (node->literal)
+         literals |= BITFIELD64_BIT(node->literal);
    }
    const uint32_t switches =
       MAX2(DIV_ROUND_UP(lookups, target->batch_lookups), DIV_ROUND_UP(words, target->batch_words));
-   return cycles + (uint64_t)switches * NIR_SCHED_SWITCH_COST;
+   return util_bitcount64(literals) + (uint64_t)switches * NIR_SCHED_SWITCH_COST;
 }

@@ -22,6 +22,10 @@ struct nir_sched_timeline {
    uint32_t flags;
    uint32_t stream;
 
+   /* Instructions: all that the back end has emitted, and those that another order might save. */
+   uint32_t emitted, overhead;
+   uint32_t literal_expiry[NIR_SCHED_LITERAL_COUNT]; /* the `emitted` at which it is out of reach */
+
    uint32_t batch; /* the number of the open batch, from 1 */
    uint32_t batch_lookups, batch_words;
 };
@@ -37,10 +41,20 @@ uint32_t nir_sched_timeline_start(const struct nir_sched_timeline *t, uint32_t n
 
 void nir_sched_timeline_issue(struct nir_sched_timeline *t, uint32_t node);
 
-/* The cycles so far, and the weight of the thread switches, the open batch's included. */
+/* Whether the node's literal is at hand. */
+static inline bool
+nir_sched_timeline_has_literal(const struct nir_sched_timeline *t, uint32_t node)
+{
+   return t->emitted < t->literal_expiry[t->block->nodes[node].literal];
+}
+
+/* The cycles so far, if nothing is reordered later. */
+uint32_t nir_sched_timeline_cycles(const struct nir_sched_timeline *t);
+
+/* What no later scheduler can undo: the overhead, and the weight of the thread switches. */
 uint64_t nir_sched_timeline_cost(const struct nir_sched_timeline *t);
 
-/* No order of the block costs less. */
+/* No order of the block costs less than this. */
 uint64_t nir_sched_timeline_bound(const struct nir_sched_block *block);
 
 #endif

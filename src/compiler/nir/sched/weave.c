@@ -175,8 +175,11 @@ rank(const struct weaver *w, uint32_t n, bool postpone_switch)
    if (node->stream_start && node->stream_start != t->stream)
       delay += 1;
 
+   if (nir_sched_timeline_has_literal(t, n))
+      delay = 0;
+
    const bool waits = nir_sched_timeline_waits(t, n);
-   const uint32_t urgency = 1 ? w->graph->height[n] : 0;
+   const uint32_t urgency = w->graph->height[n];
    return (uint64_t)(waits && (postpone_switch || node->lookup)) << 63 | (uint64_t)delay << 32 |
           (UINT32_MAX - urgency);
 }
