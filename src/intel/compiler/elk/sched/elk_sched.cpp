@@ -1,0 +1,125 @@
+/* SPDX-License-Identifier: MIT */
+
+/* What each of the allocator's modes asks of the engine. */
+
+#include "elk_sched.h"
+
+#include <vector>
+
+#include "elk_cfg.h"
+#include "sched/improve.h"
+#include "util/memstream.h"
+
+/* The search for a low peak stops this far below the limit, which leaves room to hide latency. */
+#define HEADROOM 16u
+
+const char *
+elk_sched_mode_name(const char *mode_name)
+{
+   const sched_policy policy = sched_options_get().policy[SCHED_PASS_ELK];
+   return policy == SCHED_POLICY_BEST ? mode_name : sched_policy_name(policy);
+}
+
+/* Before gen7 a send's operands go through message registers, so each send unblocks the next. Left
+ * to age alone, lifo would issue them all before it consumed any of their results.
+ */
+uint32_t
+elk_sched_node_flags(const elk_fs_visitor *v, const elk_fs_inst *inst)
+{
+   const bool one_component = inst->size_written <= inst->exec_size * sizeof(float);
+   return v->devinfo->ver < 7 && one_component ? SCHED_NODE_PREFER : 0;
+}
+
+namespace {
+
+struct block_search {
+   const elk_fs_visitor *v;
+   elk_sched_block *block;
+   uint32_t limit;
+};
+
+} // namespace
+
+/* The longest path first, but before that whatever leads to a HALT, which may end the thread. */
+static std::vector<uint32_t>
+priorities(const elk_sched_block *block)
+{
+   const uint32_t leads_to_halt = 1u << 31;
+   const sched_graph *graph = block->graph;
+   std::vector<uint32_t> priority(graph->height, graph->height + graph->node_count);
+
+   for (uint32_t node = graph->node_count; node-- > 0;) {
+      if (block->insts[node]->opcode == ELK_OPCODE_HALT)
+         priority[node] |= leads_to_halt;
+      sched_foreach_succ (edge, graph, node)
+         priority[node] |= priority[edge->node] & leads_to_halt;
+   }
+   return priority;
+}
+
+/* First an order that fits, then as much latency hidden as the registers left over allow. */
+static void
+plan(void *ctx, sched_search *search)
+{
+   const block_search *s = static_cast<block_search *>(ctx);
+
+   sched_search_charge(search, elk_sched_lower_peak(s->block, s->limit - MIN2(s->limit, HEADROOM)));
+   sched_try_advance(search, s->block->lowest, priorities(s->block).data(), "advanced");
+   sched_try_order(search, s->block->lowest, "lowest");
+}
+
+static void
+print_instruction(void *ctx, uint32_t node, FILE *out)
+{
+   const block_search *s = static_cast<block_search *>(ctx);
+   char *text = nullptr;
+   size_t size = 0;
+   u_memstream stream;
+
+   /* elk ends the line, and the engine wants it open. */
+   if (u_memstream_open(&stream, &text, &size)) {
+      s->v->dump_instruction(s->block->insts[node], u_memstream_get(&stream));
+      u_memstream_close(&stream);
+      fwrite(text, 1, strcspn(text, "\n"), out);
+      free(text);
+   }
+}
+
+/* Even the first is below the 128 registers. The allocator needs slack, since VGRFs are contiguous
+ * and a wide instruction's result may not overlap its operands.
+ */
+static uint32_t
+pressure_limit(instruction_scheduler_mode mode)
+{
+   switch (mode) {
+   case SCHEDULE_PRE:
+      return 112;
+   case SCHEDULE_PRE_NON_LIFO:
+      return 100;
+   case SCHEDULE_NONE:
+      return 84;
+   default:
+      return 0;
+   }
+}
+
+void
+elk_sched_run(sched_run *run, elk_fs_visitor *v, elk_sched_block *blocks,
+              instruction_scheduler_mode mode)
+{
+   foreach_block (block, v->cfg) {
+      block_search s = {v, &blocks[block->num], pressure_limit(mode)};
+      sched_problem problem = {};
+      problem.graph = s.block->graph;
+      problem.ctx = &s;
+      problem.pressure_limit = s.limit;
+      problem.plan = plan;
+      problem.budget = UINT64_MAX; /* the plan has a fixed number of linear steps */
+      problem.print_node = print_instruction;
+      const sched_result result = sched_solve(run, &problem);
+
+      block->instructions.make_empty();
+      for (uint32_t step = 0; step < problem.graph->node_count; step++)
+         block->instructions.push_tail(s.block->insts[result.order[step]]);
+   }
+}

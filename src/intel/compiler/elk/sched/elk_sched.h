@@ -1,0 +1,57 @@
+/* SPDX-License-Identifier: MIT */
+
+/* elk's scheduling before register allocation.
+ *
+ * The allocator asks for an order in each of four modes until one can be allocated. Each mode
+ * hides as much latency as it can under a limit on pressure, and each limit is lower than the last.
+ */
+
+#ifndef ELK_SCHED_H
+#define ELK_SCHED_H
+
+#include "elk_fs.h"
+#include "sched/solve.h"
+
+struct elk_sched_block {
+   elk_fs_inst **insts; /* by node */
+   sched_graph *graph;
+
+   /* The order of lowest peak found so far, and how much of the search for it is spent. */
+   uint32_t *lowest;
+   uint32_t lowest_peak;
+   unsigned attempts;
+};
+
+/* One block's row of the liveness that elk's scheduler computes. */
+struct elk_sched_liveness {
+   const BITSET_WORD *vgrf_in;
+   const BITSET_WORD *vgrf_out;
+   const BITSET_WORD *payload_out;
+   unsigned entry_pressure;
+};
+
+uint32_t elk_sched_node_flags(const elk_fs_visitor *v, const elk_fs_inst *inst);
+
+/* Describes the registers of the `count` nodes that the builder holds. */
+void elk_sched_add_values(sched_builder *b, const elk_fs_visitor *v, elk_fs_inst *const *insts,
+                          unsigned count, const elk_sched_liveness &liveness);
+
+/* Takes up the search for block->lowest where the last mode left it, until its peak is at most
+ * `goal` or nothing is left to try. Returns the work done.
+ */
+uint64_t elk_sched_lower_peak(elk_sched_block *block, uint32_t goal);
+
+/* Reorders every block. `blocks` is indexed by block number. */
+void elk_sched_run(sched_run *run, elk_fs_visitor *v, elk_sched_block *blocks,
+                   instruction_scheduler_mode mode);
+
+/* False only if no allocation of the present order exists, so that trying would waste time. */
+bool elk_sched_may_allocate(const elk_fs_visitor *v);
+
+/* The same for any order: false if too much is live across a branch. */
+bool elk_sched_some_order_may_allocate(const elk_fs_visitor *v);
+
+/* For the statistics: the forced policy if there is one, else `mode_name`. */
+const char *elk_sched_mode_name(const char *mode_name);
+
+#endif
