@@ -4,8 +4,9 @@
  * that use both ALUs and the signal field, and fills the delay slots.
  *
  * Blocks are scheduled one at a time, in order, each knowing the hazards that the one before left.
- * Values that stay inside a block may change register; nothing moves between blocks. The parts are
- * in sched/, and docs/v3d.md gives the rules and the reasons.
+ * Values that stay inside a block may change register, and pure work may move up into the idle
+ * delay slots of the branch that falls through to it. The parts are in sched/, and docs/v3d.md
+ * gives the rules and the reasons.
  */
 
 #include "sched/qpu_pack.h"
@@ -31,18 +32,25 @@ v3d_qpu_schedule_instructions(struct v3d_compile *c)
    }
    v3d_sched_find_liveness(blocks, count);
 
-   struct qpu_hazards hazards = {QPU_LONG_AGO, QPU_LONG_AGO, QPU_LONG_AGO, QPU_NO_REG, false};
+   blocks->entry =
+      (struct qpu_hazards){QPU_LONG_AGO, QPU_LONG_AGO, QPU_LONG_AGO, QPU_NO_REG, false};
    for (struct qpu_block *block = blocks; block != next; block++) {
       void *block_ctx = ralloc_context(NULL);
 
-      block->entry = hazards;
       v3d_sched_find_values(block_ctx, block);
-      v3d_sched_find_immediates(block);
+      if (!block->has_barrier) {
+         v3d_sched_find_constants(block_ctx, block);
+         v3d_sched_find_moves(block_ctx, block);
+      }
+      v3d_sched_find_homes(block_ctx, block);
+      if (!block->has_barrier)
+         v3d_sched_find_zeros(block_ctx, block);
       v3d_sched_find_dependencies(block_ctx, &run, block);
 
       const struct qpu_packing *packing = v3d_sched_search(block_ctx, &run, block);
       v3d_sched_encode(block, packing);
-      hazards = packing->hazards;
+      if (!block->ends_program)
+         v3d_sched_hand_over(block, packing, block + 1);
       ralloc_free(block_ctx);
    }
    ralloc_free(blocks);

@@ -12,15 +12,17 @@
 #include "util/bitset.h"
 
 /* One numbering for both register files: rf0 to rf63, then r0 to r5. */
-#define QPU_RF_COUNT      64
-#define QPU_FIRST_ACC     QPU_RF_COUNT
-#define QPU_R5            (QPU_FIRST_ACC + 5)
-#define QPU_REG_COUNT     (QPU_R5 + 1)
-#define QPU_NO_REG        0xff
-#define QPU_THRSW_LENGTH  3 /* the signal and its delay slots */
-#define QPU_BRANCH_SLOTS  3
-#define QPU_UNIFA_LATENCY 4 /* from a write of unifa to a load through it */
-#define QPU_COEF_LATENCY  2 /* from ldvary to a read of its C coefficient */
+#define QPU_RF_COUNT         64
+#define QPU_FIRST_ACC        QPU_RF_COUNT
+#define QPU_R5               (QPU_FIRST_ACC + 5)
+#define QPU_REG_COUNT        (QPU_R5 + 1)
+#define QPU_NO_REG           0xff
+#define QPU_NO_OPERAND       2
+#define QPU_SMALL_IMMEDIATES 48
+#define QPU_THRSW_LENGTH     3 /* the signal and its delay slots */
+#define QPU_BRANCH_SLOTS     3
+#define QPU_UNIFA_LATENCY    4 /* from a write of unifa to a load through it */
+#define QPU_COEF_LATENCY     2 /* from ldvary to a read of its C coefficient */
 
 struct qpu_reg_set {
    BITSET_DECLARE(bits, QPU_REG_COUNT);
@@ -117,18 +119,21 @@ struct qpu_op {
    uint32_t dst;
    uint32_t coef;
 
-   uint32_t node; /* its position in the source order */
-   /* A small constant that has one reader can be loaded, or be that reader's small immediate. The
-    * reader names the load and its own second form, which is stored after the block's operations.
-    */
-   uint32_t optional_load;
-   uint32_t immediate_form;
+   uint32_t node;          /* its position in the source order */
+   uint32_t optional_load; /* of the small constant that it reads */
+   uint32_t producer; /* for a move and for its fused form: the operation that can do its work */
+
+   /* Other ways to issue it, which are stored after the block's operations; or SCHED_NONE. */
+   uint32_t immediate_form; /* without the optional load */
+   uint32_t fused_form;     /* together with the move that reads its result */
+   uint32_t computed_form;  /* of a load of zero, on an ALU */
 
    uint16_t signals; /* enum qpu_signal; a uniform load into a register has its implicit form */
    uint8_t kind;     /* enum qpu_kind */
    uint8_t units;    /* enum qpu_unit: the ALUs that have an encoding for it */
    uint8_t flag_use; /* enum qpu_flag_use */
    uint8_t small_imm;
+   uint8_t small_imm_operand;
 
    /* The allocator's registers, or QPU_NO_REG. */
    uint8_t src_reg[2];
@@ -144,10 +149,12 @@ struct qpu_value {
    uint32_t last; /* the last operation to touch it; the operation count if live-out */
    uint32_t uses; /* reads and writes after `def`; being live-out counts as one */
    uint32_t next_in_home;
-   /* The register kept for it. The homes are a valid allocation for the source order. */
+   /* The register kept for it. The homes are a valid allocation for the source order. An optional
+    * load's value has none. */
    uint8_t home;
    bool pinned;       /* it may live nowhere but its home */
    bool needs_rf;     /* one of its writers cannot address an accumulator */
+   bool is_rewritten; /* a partial write follows the first */
    bool uniform_load; /* its one writer has an implicit form */
 };
 
@@ -156,11 +163,12 @@ struct qpu_target {
    bool has_accumulators; /* 4.2; otherwise 7.1 */
    uint8_t implicit_reg;  /* r5 or rf0 */
    uint8_t rf_count;
-   uint64_t rf_pool; /* the registers that renaming hands out */
+   uint64_t rf_pool;              /* the registers that renaming hands out */
+   uint32_t first_small_constant; /* their place in the table of uniforms, by immediate code */
    BITSET_DECLARE(encodable_signals, QPU_SIG_COMBINATIONS);
 };
 
-/* Timing that the previous block hands on. Ticks count from this block's first instruction. */
+/* Timing that the previous block hands on. Ticks count from this block's first bundle. */
 struct qpu_hazards {
    int32_t switch_tick; /* the first instruction of the latest thread section */
    int32_t unifa_tick;
@@ -174,9 +182,13 @@ struct qpu_block {
    struct qblock *ir;
    struct qpu_op *ops;
    uint32_t op_count;
+   uint32_t form_count;
    uint32_t branch; /* an operation, or SCHED_NONE */
+   const struct qpu_block *branch_target;
    bool ends_program;
    bool has_barrier;
+   bool is_branch_target;
+   bool is_short_of_signals; /* it has more uniform loads than work for the mul ALU */
 
    struct qpu_reg_set live_in;
    struct qpu_reg_set live_out;
@@ -186,6 +198,12 @@ struct qpu_block {
 
    const struct sched_graph *graph; /* its nodes are the operations */
    struct qpu_hazards entry;
+
+   /* Its first bundles may be the idle delay slots of the conditional branch that falls through to
+    * it. They also run when that branch is taken.
+    */
+   int32_t borrowed;
+   const struct qpu_block *lender;
 };
 
 static inline bool
@@ -208,7 +226,26 @@ qpu_loads_constant(const struct v3d_compile *c, const struct qinst *inst)
           c->uniform_contents[inst->uniform] == QUNIFORM_CONSTANT;
 }
 
+static inline uint32_t
+qpu_add_form(struct qpu_block *block, const struct qpu_op *form)
+{
+   const uint32_t index = block->op_count + block->form_count++;
+   block->ops[index] = *form;
+   return index;
+}
+
+/* Whether the operation may need no place in an instruction. */
+static inline bool
+qpu_may_vanish(const struct qpu_op *op)
+{
+   return op->is_copy || op->producer != SCHED_NONE;
+}
+
 void v3d_sched_init_target(struct qpu_target *target, struct v3d_compile *c);
+
+struct qpu_op v3d_sched_blank_op(enum qpu_kind kind, struct qinst *inst, uint32_t node);
+struct qpu_op v3d_sched_decode_op(const struct qpu_target *target, struct qinst *inst,
+                                  uint32_t node);
 
 /* Fills in the operations, and takes the instructions out of `block->ir`. */
 void v3d_sched_decode(void *mem_ctx, struct qpu_block *block);
@@ -218,7 +255,12 @@ void v3d_sched_find_liveness(struct qpu_block *blocks, unsigned count);
 
 void v3d_sched_find_values(void *mem_ctx, struct qpu_block *block);
 bool v3d_sched_value_is_constant(const struct qpu_block *block, uint32_t value, uint32_t *constant);
-void v3d_sched_find_immediates(struct qpu_block *block);
+void v3d_sched_find_constants(void *mem_ctx, struct qpu_block *block);
+/* Returns SCHED_NONE for an operation that reads no optional load. */
+uint32_t v3d_sched_add_immediate_form(struct qpu_block *block, const struct qpu_op *op);
+void v3d_sched_find_zeros(void *mem_ctx, struct qpu_block *block);
+void v3d_sched_find_moves(void *mem_ctx, struct qpu_block *block);
+void v3d_sched_find_homes(void *mem_ctx, struct qpu_block *block);
 void v3d_sched_find_dependencies(void *mem_ctx, const struct sched_run *run,
                                  struct qpu_block *block);
 

@@ -69,6 +69,13 @@ qpu_signals_encode(const struct qpu_target *target, unsigned signals, bool uses_
           !(uses_flags && (signals & QPU_SIGS_WITH_ADDRESS));
 }
 
+/* Mesa takes the small immediate 0 for a read of rf0, which must not directly follow ldvary. */
+static inline bool
+qpu_looks_like_rf0(const struct qpu_target *target, unsigned signals, unsigned small_imm)
+{
+   return !target->has_accumulators && (signals & QPU_SIG_SMALL_IMM) && small_imm == 0;
+}
+
 /* `signals` are the operation's, in the form it takes. */
 static inline void
 qpu_bundle_add(struct qpu_bundle *bundle, const struct qpu_op *op, uint32_t node, unsigned signals)

@@ -61,6 +61,43 @@ release(struct pass *pass, uint32_t node, int32_t tick)
    return p->ready_tick[node] <= pass->tick ? p->rank[node] : SCHED_NONE;
 }
 
+/* Takes the operation out of the graph. Returns the lowest rank that this lets join the bundle. */
+static uint32_t
+retire(struct pass *pass, uint32_t node, uint32_t fused_producer)
+{
+   const struct qpu_block *block = pass->p->block;
+   uint32_t resume = SCHED_NONE;
+
+   pass->deadlines[--pass->left] = node;
+
+   sched_foreach_pred (edge, block->graph, node) {
+      if (edge->node == fused_producer)
+         continue;
+
+      const struct qpu_op *pred = &block->ops[edge->node];
+      const bool takes_a_cycle =
+         pred->fused_form != SCHED_NONE || (pred->is_copy && takes_room(block, pred));
+      const uint32_t latency = MAX2(edge->latency, takes_a_cycle);
+      const uint32_t released = release(pass, edge->node, pass->tick + (int32_t)latency);
+      resume = MIN2(resume, released);
+   }
+   return resume;
+}
+
+/* Returns NULL if no form fits. */
+static const struct qpu_op *
+choose_form(const struct pass *pass, const struct qpu_op *op)
+{
+   const struct qpu_block *block = pass->p->block;
+
+   if (op->optional_load != SCHED_NONE && !pass->p->load_is_planned[op->optional_load] &&
+       fits(pass, &block->ops[op->immediate_form]))
+      return &block->ops[op->immediate_form];
+   if (op->computed_form != SCHED_NONE && fits(pass, &block->ops[op->computed_form]))
+      return &block->ops[op->computed_form];
+   return fits(pass, op) ? op : NULL;
+}
+
 /* Returns the rank that the scan goes on from. */
 static uint32_t
 try_place(struct pass *pass, uint32_t rank)
@@ -68,43 +105,53 @@ try_place(struct pass *pass, uint32_t rank)
    struct qpu_packer *p = pass->p;
    const struct qpu_block *block = p->block;
    const uint32_t node = pass->preference[block->op_count - 1 - rank];
-   const struct qpu_op *op = &block->ops[node];
-   uint32_t resume = rank + 1;
+   const struct qpu_op *op = NULL;
+   uint32_t producer = block->ops[node].producer;
 
    if (p->ready_tick[node] > pass->tick)
-      return resume;
+      return rank + 1;
 
-   if (op->optional_load != SCHED_NONE && fits(pass, &block->ops[op->immediate_form])) {
-      pass->deadlines[--pass->left] = op->optional_load;
-      op = &block->ops[op->immediate_form];
-   } else if (!fits(pass, op)) {
-      return resume;
-   } else if (op->optional_load != SCHED_NONE) {
-      release(pass, op->optional_load, pass->tick + 1);
+   if (producer != SCHED_NONE && p->waiting_for[producer] == 1 &&
+       p->ready_tick[producer] <= pass->tick)
+      op = choose_form(pass, &block->ops[block->ops[producer].fused_form]);
+   if (!op) {
+      producer = SCHED_NONE;
+      op = choose_form(pass, &block->ops[node]);
    }
+   if (!op)
+      return rank + 1;
 
    qpu_ready_remove(p->ready_by_rank, rank);
-   pass->deadlines[--pass->left] = node;
    if (takes_room(block, op))
       qpu_bundle_add(&pass->bundle, op, node, op->signals);
    else if (op->kind == QPU_KIND_THRSW)
       pass->thrsw_ticks |= op->effects & QPU_LAST_THRSW ? BITFIELD_RANGE(QPU_THRSW_LENGTH - 2, 2)
                                                         : BITFIELD_BIT(QPU_THRSW_LENGTH - 1);
 
-   sched_foreach_pred (edge, block->graph, node) {
-      const struct qpu_op *pred = &block->ops[edge->node];
-      const uint32_t latency = MAX2(edge->latency, pred->is_copy && takes_room(block, pred));
-      const uint32_t released = release(pass, edge->node, pass->tick + (int32_t)latency);
+   uint32_t resume = retire(pass, node, producer);
+   if (producer != SCHED_NONE) {
+      const uint32_t released = retire(pass, producer, SCHED_NONE);
       resume = MIN2(resume, released);
    }
 
+   if (op->optional_load != SCHED_NONE) {
+      const uint32_t load = op->optional_load;
+
+      p->load_is_planned[load] |= !op->signals;
+      if (p->load_is_planned[load])
+         release(pass, load, pass->tick + 1);
+      else if (!--p->waiting_for[load])
+         pass->deadlines[--pass->left] = load;
+   }
+
    /* The branch takes an instruction to itself. */
-   return op->kind == QPU_KIND_BRANCH ? block->op_count : resume;
+   return op->kind == QPU_KIND_BRANCH ? block->op_count : MIN2(resume, rank + 1);
 }
 
 /* Operations late in `preference` are placed first. `deadlines` gets a legal order. */
 void
-v3d_sched_find_deadlines(struct qpu_packer *p, const uint32_t *preference, uint32_t *deadlines)
+v3d_sched_find_deadlines(struct qpu_packer *p, const uint32_t *preference, bool shares_constants,
+                         uint32_t *deadlines)
 {
    const struct qpu_block *block = p->block;
    const struct sched_graph *graph = block->graph;
@@ -114,7 +161,7 @@ v3d_sched_find_deadlines(struct qpu_packer *p, const uint32_t *preference, uint3
       .preference = preference,
       .deadlines = deadlines,
       .left = count,
-
+      .thrsw_ticks = block->ends_program ? BITFIELD_BIT(QPU_THRSW_LENGTH - 1) : 0,
    };
 
    memset(p->ready_by_rank, 0, qpu_ready_words(count) * sizeof(*p->ready_by_rank));
@@ -123,9 +170,12 @@ v3d_sched_find_deadlines(struct qpu_packer *p, const uint32_t *preference, uint3
       const struct qpu_op *op = &block->ops[node];
 
       p->rank[node] = rank;
-      p->waiting_for[node] =
-         graph->succs.start[node + 1] - graph->succs.start[node] + op->is_optional;
-      p->ready_tick[node] = MAX2(graph->nodes[node].tail, 1) - 1;
+      p->load_is_planned[node] =
+         shares_constants && op->is_optional && block->values[op->dst].uses > 1;
+      p->waiting_for[node] = graph->succs.start[node + 1] - graph->succs.start[node] +
+                             (op->is_optional ? block->values[op->dst].uses : 0);
+      p->ready_tick[node] =
+         MAX2(op->is_optional ? v3d_sched_tail(block, op) : graph->nodes[node].tail, 1) - 1;
       qpu_ready_describe(p->ready_by_rank, rank, op);
       if (!p->waiting_for[node])
          qpu_ready_add(p->ready_by_rank, rank);

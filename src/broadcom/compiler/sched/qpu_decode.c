@@ -22,6 +22,24 @@ signal_bits(const struct v3d_qpu_sig *sig)
           (sig->wrtmuc ? QPU_SIG_WRTMUC : 0) | (small_imm ? QPU_SIG_SMALL_IMM : 0);
 }
 
+/* Returns the index of the first. The link step drops the entries that nothing loads. */
+static uint32_t
+add_small_constants(struct v3d_compile *c)
+{
+   const uint32_t first = c->uniform_array_size;
+
+   c->uniform_array_size += QPU_SMALL_IMMEDIATES;
+   c->uniform_data = reralloc(c, c->uniform_data, uint32_t, c->uniform_array_size);
+   c->uniform_contents =
+      reralloc(c, c->uniform_contents, enum quniform_contents, c->uniform_array_size);
+
+   for (unsigned code = 0; code < QPU_SMALL_IMMEDIATES; code++) {
+      c->uniform_contents[first + code] = QUNIFORM_CONSTANT;
+      v3d_qpu_small_imm_unpack(c->devinfo, code, &c->uniform_data[first + code]);
+   }
+   return first;
+}
+
 void
 v3d_sched_init_target(struct qpu_target *target, struct v3d_compile *c)
 {
@@ -34,6 +52,7 @@ v3d_sched_init_target(struct qpu_target *target, struct v3d_compile *c)
       .implicit_reg = has_accumulators ? QPU_R5 : 0,
       .rf_count = rf_count,
       .rf_pool = BITFIELD64_MASK(rf_count) & ~(uint64_t)(has_accumulators ? 0 : 1),
+      .first_small_constant = add_small_constants(c),
    };
 
    for (unsigned code = 0; code < SIGNAL_CODES; code++) {
@@ -230,6 +249,9 @@ decode_source(const struct qpu_target *target, struct qpu_op *op, unsigned index
    } else {
       op->src_reg[index] = QPU_FIRST_ACC + input->mux - V3D_QPU_MUX_R0;
    }
+
+   if (op->src_reg[index] == QPU_NO_REG)
+      op->small_imm_operand = index;
 }
 
 static void
@@ -328,28 +350,32 @@ decode_signal(const struct qpu_target *target, struct qpu_op *op)
    }
 }
 
-static struct qpu_op
-blank_op(enum qpu_kind kind, struct qinst *inst)
+struct qpu_op
+v3d_sched_blank_op(enum qpu_kind kind, struct qinst *inst, uint32_t node)
 {
    return (struct qpu_op){
       .inst = inst,
       .kind = kind,
+      .node = node,
       .effects = QPU_ANYTHING,
       .src = {SCHED_NONE, SCHED_NONE},
       .dst = SCHED_NONE,
       .coef = SCHED_NONE,
       .optional_load = SCHED_NONE,
+      .producer = SCHED_NONE,
       .immediate_form = SCHED_NONE,
+      .fused_form = SCHED_NONE,
+      .computed_form = SCHED_NONE,
       .src_reg = {QPU_NO_REG, QPU_NO_REG},
       .dst_reg = QPU_NO_REG,
    };
 }
 
-static struct qpu_op
-decode(const struct qpu_target *target, struct qinst *inst)
+struct qpu_op
+v3d_sched_decode_op(const struct qpu_target *target, struct qinst *inst, uint32_t node)
 {
    const struct v3d_qpu_instr *qpu = &inst->qpu;
-   struct qpu_op op = blank_op(QPU_KIND_PLAIN, inst);
+   struct qpu_op op = v3d_sched_blank_op(QPU_KIND_PLAIN, inst, node);
 
    op.signals = signal_bits(&qpu->sig);
    op.effects |= signal_effects(&qpu->sig) | (vir_has_uniform(inst) ? QPU_UNIFORM : 0) |
@@ -367,16 +393,24 @@ decode(const struct qpu_target *target, struct qinst *inst)
    return op;
 }
 
+static void
+append(struct qpu_block *block, struct qpu_op op)
+{
+   op.node = block->op_count++;
+   block->ops[op.node] = op;
+}
+
 void
 v3d_sched_decode(void *mem_ctx, struct qpu_block *block)
 {
    struct qinst *branch = NULL;
    unsigned capacity = 0;
    uint32_t last_vpm_access = 0;
+   uint64_t seen_immediates = 0;
 
-   /* With room for the joins, and for the immediate forms. */
    vir_for_each_inst (inst, block->ir)
-      capacity += 1 + v3d_qpu_uses_vpm(&inst->qpu) + qpu_loads_constant(block->target->c, inst);
+      capacity +=
+         1 + v3d_qpu_uses_vpm(&inst->qpu) + !!(signal_bits(&inst->qpu.sig) & QPU_SIG_SMALL_IMM);
    block->ops = ralloc_array(mem_ctx, struct qpu_op, capacity);
 
    vir_for_each_inst (inst, block->ir) {
@@ -385,7 +419,7 @@ v3d_sched_decode(void *mem_ctx, struct qpu_block *block)
          continue;
       }
 
-      const struct qpu_op op = decode(block->target, inst);
+      const struct qpu_op op = v3d_sched_decode_op(block->target, inst, 0);
 
       /* A run of VPM reads is ordered against a run of writes through one join, not by an edge for
        * each pair.
@@ -393,20 +427,25 @@ v3d_sched_decode(void *mem_ctx, struct qpu_block *block)
       const uint32_t vpm_access = op.effects & (QPU_VPM_READ | QPU_VPM_WRITE);
       if (vpm_access) {
          if (last_vpm_access && vpm_access != last_vpm_access) {
-            block->ops[block->op_count] = blank_op(QPU_KIND_JOIN, NULL);
-            block->ops[block->op_count++].effects |= QPU_VPM_WAIT;
+            append(block, v3d_sched_blank_op(QPU_KIND_JOIN, NULL, 0));
+            block->ops[block->op_count - 1].effects |= QPU_VPM_WAIT;
          }
          last_vpm_access = vpm_access;
       }
 
-      block->ops[block->op_count++] = op;
+      /* Room for the constant's optional load. */
+      if (op.signals == QPU_SIG_SMALL_IMM && !(op.effects & QPU_UNIFORM) &&
+          !(seen_immediates & BITFIELD64_BIT(op.small_imm))) {
+         append(block, v3d_sched_blank_op(QPU_KIND_JOIN, NULL, 0));
+         seen_immediates |= BITFIELD64_BIT(op.small_imm);
+      }
+
+      append(block, op);
       block->has_barrier |= (op.effects & QPU_BARRIER) != 0;
    }
 
    block->branch = branch ? block->op_count : SCHED_NONE;
    if (branch)
-      block->ops[block->op_count++] = blank_op(QPU_KIND_BRANCH, branch);
-   for (uint32_t node = 0; node < block->op_count; node++)
-      block->ops[node].node = node;
+      append(block, v3d_sched_blank_op(QPU_KIND_BRANCH, branch, 0));
    list_inithead(&block->ir->instructions);
 }

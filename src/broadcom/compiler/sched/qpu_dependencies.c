@@ -54,8 +54,8 @@ result_latency(const struct builder *b, uint32_t value)
    const struct qpu_op *op = &b->block->ops[writer];
    if (op->coef == value)
       return QPU_COEF_LATENCY;
-   /* The packer adds the cycle if it has to issue the copy. */
-   return op->effects & QPU_SFU ? SFU_LATENCY : !op->is_copy;
+   /* The packer adds the cycle if it has to issue the move. */
+   return op->effects & QPU_SFU ? SFU_LATENCY : !op->is_copy && op->fused_form == SCHED_NONE;
 }
 
 static void
@@ -140,7 +140,7 @@ stored_vpm_word(const struct qpu_block *block, const struct qpu_op *op)
    if (op->inst->qpu.alu.add.op != V3D_QPU_A_STVPMV)
       return SCHED_NONE;
 
-   if (op->src_reg[0] == QPU_NO_REG)
+   if (op->src_reg[0] == QPU_NO_REG) /* an immediate, or an optional load */
       v3d_qpu_small_imm_unpack(block->target->c->devinfo, op->small_imm, &word);
    else
       v3d_sched_value_is_constant(block, op->src[0], &word);
@@ -270,7 +270,9 @@ v3d_sched_find_dependencies(void *mem_ctx, const struct sched_run *run, struct q
 
    for (uint32_t i = 0; i < block->op_count; i++) {
       const struct qpu_op *op = &block->ops[i];
-      const uint32_t tail = v3d_sched_tail(block, op);
+      const uint32_t tail = op->is_optional || op->is_copy || op->computed_form != SCHED_NONE
+                               ? 0
+                               : v3d_sched_tail(block, op);
       b.node =
          sched_add_node(b.graph, tail != 0, tail, op->kind == QPU_KIND_JOIN ? SCHED_NODE_EAGER : 0);
       order_op(&b, op);

@@ -236,9 +236,15 @@ encode_bundle(const struct qpu_block *block, const struct qpu_packing *packing,
 void
 v3d_sched_encode(const struct qpu_block *block, const struct qpu_packing *packing)
 {
-   struct list_head *list = &block->ir->instructions;
+   for (int32_t tick = 0; tick < block->borrowed; tick++) {
+      struct qinst *nop = list_last_entry(&block->lender->ir->instructions, struct qinst, link);
+      list_del(&nop->link);
+      free(nop);
+   }
 
    for (int32_t tick = 0; tick < packing->length; tick++) {
+      struct list_head *list = &(tick < block->borrowed ? block->lender : block)->ir->instructions;
+
       if (tick == packing->branch_tick)
          list_addtail(&block->ops[block->branch].inst->link, list);
       list_addtail(&encode_bundle(block, packing, &packing->bundles[tick])->link, list);

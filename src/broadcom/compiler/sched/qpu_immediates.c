@@ -1,61 +1,107 @@
 /* SPDX-License-Identifier: MIT */
 
-/* Finds the constants that have two encodings.
- *
- * A uniform load and a small immediate use the same field of an instruction. The load can use a
- * field that is idle earlier; the immediate needs no register and no earlier instruction. Mesa
- * chooses before scheduling, by shader stage. Where it chose a load that has one reader, the packer
- * chooses again for each.
+/* Takes back the optional loads that turned out to gain nothing. The packer loads a small constant
+ * whenever a signal field is idle, before it knows whether the readers' fields will be idle too. A
+ * load costs a word of the uniform stream at every draw, and cannot sit in most delay slots.
  */
 
-#include "qpu_block.h"
+#include "qpu_pack.h"
 
-bool
-v3d_sched_value_is_constant(const struct qpu_block *block, uint32_t value, uint32_t *constant)
+/* Where the packing names the form that `node` took; NULL for a copy that vanished. */
+static uint32_t *
+find_form(const struct qpu_block *block, struct qpu_packing *packing, uint32_t node)
 {
-   if (value == SCHED_NONE || !block->values[value].uniform_load)
-      return false;
+   struct qpu_bundle *bundle = &packing->bundles[packing->tick[node]];
 
-   const struct qinst *load = block->ops[block->values[value].def].inst;
-   if (!qpu_loads_constant(block->target->c, load))
-      return false;
+   for (unsigned i = 0; i < bundle->alu_count; i++) {
+      const struct qpu_op *op = &block->ops[bundle->alu[i]];
+      if (op->node == node || op->producer == node)
+         return &bundle->alu[i];
+   }
+   return NULL;
+}
 
-   *constant = block->target->c->uniform_data[load->uniform];
-   return true;
+/* On 4.2 the immediate takes one of the two read ports. */
+static bool
+leaves_a_read_port(const struct qpu_block *block, const struct qpu_packing *packing,
+                   const struct qpu_bundle *bundle, uint32_t value)
+{
+   uint64_t read = 0;
+
+   for (unsigned i = 0; i < bundle->alu_count; i++) {
+      for (unsigned s = 0; s < ARRAY_SIZE(block->ops->src); s++) {
+         const uint32_t operand = block->ops[bundle->alu[i]].src[s];
+         if (operand != SCHED_NONE && operand != value && packing->reg[operand] < QPU_RF_COUNT)
+            read |= BITFIELD64_BIT(packing->reg[operand]);
+      }
+   }
+   return util_is_power_of_two_or_zero64(read);
 }
 
 static bool
-can_take_immediate(const struct qpu_op *op)
+can_take_immediate(const struct qpu_block *block, struct qpu_packing *packing, uint32_t reader,
+                   uint32_t value)
 {
-   return op->units && !op->signals && !(op->effects & (QPU_UNIFORM | QPU_BARRIER));
+   const int32_t tick = packing->tick[reader];
+   const struct qpu_bundle *bundle = &packing->bundles[tick];
+   const uint32_t *form = find_form(block, packing, reader);
+
+   if (!form || block->ops[*form].signals)
+      return form != NULL;
+
+   const struct qpu_op *op = &block->ops[*form];
+   const struct qpu_op *other =
+      &block->ops[bundle->alu[form == bundle->alu && bundle->alu_count > 1]];
+   if ((other != op && other->optional_load == op->optional_load) ||
+       (bundle->signals & QPU_SIG_SMALL_IMM) ||
+       !qpu_signals_encode(block->target, bundle->signals | QPU_SIG_SMALL_IMM, bundle->uses_flags))
+      return false;
+
+   if (block->target->has_accumulators)
+      return leaves_a_read_port(block, packing, bundle, value);
+   return !(qpu_looks_like_rf0(block->target, QPU_SIG_SMALL_IMM, op->small_imm) && tick > 0 &&
+            (bundle[-1].effects & QPU_VARYING));
 }
 
-void
-v3d_sched_find_immediates(struct qpu_block *block)
+static bool
+take_immediates(const struct qpu_block *block, struct qpu_packing *packing,
+                const struct qpu_op *load)
 {
-   uint32_t next_form = block->op_count;
+   const struct sched_lists touching = block->graph->value_nodes;
 
-   for (uint32_t node = 0; node < block->op_count; node++) {
-      struct qpu_op *op = &block->ops[node];
+   sched_foreach_in (node, touching, load->dst) {
+      if (*node != load->node && !can_take_immediate(block, packing, *node, load->dst))
+         return false;
+   }
 
-      for (unsigned s = 0; s < ARRAY_SIZE(op->src) && can_take_immediate(op); s++) {
-         uint32_t constant, code;
-         if (!v3d_sched_value_is_constant(block, op->src[s], &constant) ||
-             block->values[op->src[s]].uses != 1 || block->values[op->src[s]].pinned ||
-             !v3d_qpu_small_imm_pack(block->target->c->devinfo, constant, &code))
-            continue;
+   sched_foreach_in (node, touching, load->dst) {
+      uint32_t *form = find_form(block, packing, *node);
+      if (*node == load->node || block->ops[*form].signals)
+         continue;
 
-         op->optional_load = block->values[op->src[s]].def;
-         op->immediate_form = next_form++;
-         block->ops[op->optional_load].is_optional = true;
+      struct qpu_bundle *bundle = &packing->bundles[packing->tick[*node]];
+      *form = block->ops[*form].immediate_form;
+      bundle->signals |= QPU_SIG_SMALL_IMM;
+      bundle->small_imm = block->ops[*form].small_imm;
+   }
+   return true;
+}
 
-         struct qpu_op *form = &block->ops[op->immediate_form];
-         *form = *op;
-         form->src[s] = SCHED_NONE;
-         form->src_reg[s] = QPU_NO_REG;
-         form->signals = QPU_SIG_SMALL_IMM;
-         form->small_imm = code;
-         break;
+/* It goes backward, since a load that is taken back leaves its field to an immediate. */
+void
+v3d_sched_drop_idle_loads(const struct qpu_block *block, struct qpu_packing *packing, int32_t from)
+{
+   for (int32_t tick = packing->length - 1; tick >= MAX2(from, 0); tick--) {
+      struct qpu_bundle *bundle = &packing->bundles[tick];
+
+      for (unsigned i = 0; i < bundle->signal_count; i++) {
+         const struct qpu_op *op = &block->ops[bundle->signal[i]];
+         if (op->is_optional && take_immediates(block, packing, op)) {
+            bundle->signal[i] = bundle->signal[--bundle->signal_count];
+            bundle->signals &= ~(QPU_SIG_LDUNIF | QPU_SIG_LDUNIFRF);
+            bundle->effects &= ~QPU_UNIFORM;
+            break;
+         }
       }
    }
 }

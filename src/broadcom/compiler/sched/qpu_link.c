@@ -23,8 +23,12 @@ next_in_block(const struct qblock *block, const struct qinst *inst)
 static void
 lay_out(struct v3d_compile *c)
 {
-   enum quniform_contents *contents = ralloc_array(c, enum quniform_contents, c->num_uniforms);
-   uint32_t *data = ralloc_array(c, uint32_t, c->num_uniforms);
+   uint32_t count = 0;
+   vir_for_each_inst_inorder (inst, c)
+      count += vir_has_uniform(inst);
+
+   enum quniform_contents *contents = ralloc_array(c, enum quniform_contents, count);
+   uint32_t *data = ralloc_array(c, uint32_t, count);
    uint32_t address = 0, word = 0;
 
    vir_for_each_block (block, c) {

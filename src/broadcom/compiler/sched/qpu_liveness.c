@@ -54,6 +54,14 @@ v3d_sched_find_liveness(struct qpu_block *blocks, unsigned count)
       summarize(&blocks[i], &transfers[i]);
    }
 
+   for (struct qpu_block *block = blocks; block != blocks + count; block++) {
+      if (block->branch != SCHED_NONE) {
+         struct qpu_block *target = &blocks[position[block->ir->successors[0]->index]];
+         block->branch_target = target;
+         target->is_branch_target = true;
+      }
+   }
+
    for (bool changed = true; changed;) {
       changed = false;
       for (unsigned i = count; i-- > 0;) {
@@ -62,7 +70,7 @@ v3d_sched_find_liveness(struct qpu_block *blocks, unsigned count)
 
          const struct qpu_block *next[] = {
             i + 1 < count && !qpu_block_branches_always(block) ? block + 1 : NULL,
-            block->branch != SCHED_NONE ? &blocks[position[block->ir->successors[0]->index]] : NULL,
+            block->branch_target,
          };
 
          for (unsigned word = 0; word < ARRAY_SIZE(block->live_out.bits); word++) {

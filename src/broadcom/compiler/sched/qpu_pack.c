@@ -11,8 +11,7 @@
 #define RANK_WINDOW   96
 #define SOURCE_WINDOW 32
 /* Work further ahead than this leaves the last few registers to work that is due. */
-#define NEAR_RANKS      12
-#define SPARE_REGISTERS 3
+#define NEAR_RANKS 12
 /* A uniform that is loaded early holds a register, and cannot use r5 or an accumulator. */
 #define UNIFORM_WINDOW 16
 
@@ -82,7 +81,8 @@ scan(struct qpu_packer *p, const struct qpu_ready_word *ready, const uint32_t *o
       for (uint32_t i = first; (i = qpu_ready_next(ready, i, end, bundle)) < end; i++) {
          const uint32_t node = order ? order[i] : i;
          if (i < first + UNIFORM_WINDOW || !(p->block->ops[node].signals & QPU_SIG_LDUNIF))
-            placed |= v3d_sched_try_place(p, node, i < first + NEAR_RANKS ? 0 : SPARE_REGISTERS);
+            placed |=
+               v3d_sched_try_place(p, node, i < first + NEAR_RANKS ? 0 : QPU_SPARE_REGISTERS);
       }
    } while (placed && p->worth_rescanning);
 }
@@ -103,7 +103,7 @@ thrsw_is_ready(const struct qpu_packer *p)
 {
    const uint32_t node = p->regs.next_thrsw;
 
-   return node != SCHED_NONE && !p->waiting_for[node] && p->tick >= p->out->hazards.switch_tick &&
+   return node != SCHED_NONE && !p->waiting_for[node] && p->tick >= qpu_first_open_tick(p) &&
           p->tick >= p->ready_tick[node] && v3d_sched_accumulators_are_dead(p);
 }
 
@@ -119,16 +119,26 @@ switch_threads(struct qpu_packer *p)
    v3d_sched_switch_registers(p);
 }
 
+/* An optional load must not hold the window back until its last reader. */
+static bool
+is_overtaken(const struct qpu_packer *p, const struct qpu_op *op)
+{
+   return op->is_optional && p->regs.values[op->dst].uses_left < p->block->values[op->dst].uses;
+}
+
 static void
 skip_placed(struct qpu_packer *p)
 {
    const struct qpu_block *block = p->block;
    const int32_t *tick = p->out->tick;
 
-   while (p->first_rank < block->op_count &&
-          (tick[p->order[p->first_rank]] >= 0 || p->order[p->first_rank] == block->branch))
-      p->first_rank++;
-   while (p->first_source < block->op_count && tick[p->first_source] >= 0)
+   for (; p->first_rank < block->op_count; p->first_rank++) {
+      const uint32_t node = p->order[p->first_rank];
+      if (tick[node] < 0 && node != block->branch && !is_overtaken(p, &block->ops[node]))
+         break;
+   }
+   while (p->first_source < block->op_count &&
+          (tick[p->first_source] >= 0 || block->ops[p->first_source].is_optional))
       p->first_source++;
 }
 
@@ -146,7 +156,7 @@ pack_bundle(struct qpu_packer *p)
    p->allow_stall = false;
    p->hold_for_ldvary = false;
    fill(p);
-   if (!qpu_bundle_is_empty(bundle))
+   if (!qpu_bundle_is_empty(bundle) || p->tick < p->block->borrowed)
       return;
 
    if (thrsw_is_ready(p)) {
@@ -164,12 +174,14 @@ pack_bundle(struct qpu_packer *p)
 }
 
 static unsigned
-sfu_result_reg(const struct qpu_packer *p, const struct qpu_bundle *bundle)
+sfu_result_reg(const struct qpu_block *block, const struct qpu_packing *packing, int32_t tick)
 {
+   const struct qpu_bundle *bundle = &packing->bundles[tick];
+
    for (unsigned i = 0; (bundle->effects & QPU_SFU) && i < bundle->alu_count; i++) {
-      const struct qpu_op *op = &p->block->ops[bundle->alu[i]];
+      const struct qpu_op *op = &block->ops[bundle->alu[i]];
       if ((op->effects & QPU_SFU) && op->dst != SCHED_NONE)
-         return p->out->reg[op->dst];
+         return packing->reg[op->dst];
    }
    return QPU_NO_REG;
 }
@@ -188,7 +200,7 @@ count_stalls(const struct qpu_packer *p)
       for (unsigned i = 0; sfu_reg != QPU_NO_REG && i < bundle->alu_count; i++)
          stalled |= qpu_reads_register(p, &p->block->ops[bundle->alu[i]], sfu_reg);
       stalls += stalled && tick != out->branch_tick;
-      sfu_reg = sfu_result_reg(p, bundle);
+      sfu_reg = sfu_result_reg(p->block, out, tick);
    }
    return stalls;
 }
@@ -237,22 +249,43 @@ v3d_sched_pack(struct qpu_packer *p, const uint32_t *order, struct qpu_packing *
       assert(p->tick + 1 < (int32_t)MAX_BUNDLES(p->block->op_count));
       /* The second signal of the last switch may land in the next bundle. */
       out->bundles[p->tick + 1] = (struct qpu_bundle){0};
+      p->unplanned_load = SCHED_NONE;
       pack_bundle(p);
+      v3d_sched_offer_leftovers(p);
       v3d_sched_close_bundle(p);
-      out->hazards.sfu_reg = sfu_result_reg(p, &out->bundles[p->tick]);
+      out->hazards.sfu_reg = sfu_result_reg(p->block, out, p->tick);
    }
 
    v3d_sched_finish_block(p);
    out->stalls = count_stalls(p);
    out->locked_length = p->lock_tick < 0 ? 0 : MAX2(out->length - p->lock_tick, 0);
+}
 
-   struct qpu_hazards *next = &out->hazards;
-   next->switch_tick = MAX2(next->switch_tick - out->length, QPU_LONG_AGO);
-   next->unifa_tick = MAX2(next->unifa_tick - out->length, QPU_LONG_AGO);
-   next->setmsf_tick = MAX2(next->setmsf_tick - out->length, QPU_LONG_AGO);
-   next->rf0_at_risk = true; /* the next block may be reached from elsewhere too */
-   next->sfu_reg =
-      out->length ? sfu_result_reg(p, &out->bundles[out->length - 1]) : p->block->entry.sfu_reg;
+void
+v3d_sched_hand_over(const struct qpu_block *block, const struct qpu_packing *packing,
+                    struct qpu_block *next)
+{
+   int32_t start = packing->length;
+
+   if (block->branch != SCHED_NONE && !qpu_block_branches_always(block) &&
+       !next->is_branch_target && !block->has_barrier && !next->has_barrier) {
+      while (start > packing->branch_tick && qpu_bundle_is_empty(&packing->bundles[start - 1]))
+         start--;
+   }
+
+   next->lender = block;
+   next->borrowed = packing->length - start;
+   next->entry = (struct qpu_hazards){
+      .switch_tick = MAX2(packing->hazards.switch_tick - start, QPU_LONG_AGO),
+      .unifa_tick = MAX2(packing->hazards.unifa_tick - start, QPU_LONG_AGO),
+      .setmsf_tick = MAX2(packing->hazards.setmsf_tick - start, QPU_LONG_AGO),
+      .sfu_reg = block->entry.sfu_reg,
+      .rf0_at_risk = true, /* the next block may be reached from elsewhere too */
+   };
+   if (start == packing->branch_tick)
+      next->entry.sfu_reg = QPU_NO_REG;
+   else if (start)
+      next->entry.sfu_reg = sfu_result_reg(block, packing, start - 1);
 }
 
 void
@@ -268,6 +301,7 @@ v3d_sched_init_packer(void *mem_ctx, struct qpu_packer *p, const struct qpu_bloc
       .ready_by_source = rzalloc_array(mem_ctx, struct qpu_ready_word, qpu_ready_words(count)),
       .waiting_for = ralloc_array(mem_ctx, uint32_t, count),
       .ready_tick = ralloc_array(mem_ctx, int32_t, count),
+      .load_is_planned = rzalloc_array(mem_ctx, bool, count),
       .joins = ralloc_array(mem_ctx, uint32_t, count),
    };
    for (uint32_t node = 0; node < count; node++)

@@ -10,6 +10,8 @@
 #include "qpu_ready.h"
 
 #define QPU_LONG_AGO (-8)
+/* What work that is not due yet, or is optional, leaves free. */
+#define QPU_SPARE_REGISTERS 3
 
 struct qpu_packing {
    struct qpu_bundle *bundles; /* the branch is not one of them */
@@ -55,6 +57,8 @@ struct qpu_packer {
    uint32_t *waiting_for;
    int32_t *ready_tick;
    uint32_t *joins;
+   bool *load_is_planned; /* by optional load: the backward pass found no room for the immediate */
+   uint32_t unplanned_load; /* the first that the open bundle has passed over */
    uint32_t ops_left;
    int32_t lock_tick;
 
@@ -82,6 +86,13 @@ qpu_reads_register(const struct qpu_packer *p, const struct qpu_op *op, unsigned
           (op->src[1] != SCHED_NONE && p->out->reg[op->src[1]] == reg);
 }
 
+/* The first bundle that lies in no delay slot of an earlier switch or branch. */
+static inline int32_t
+qpu_first_open_tick(const struct qpu_packer *p)
+{
+   return MAX2(p->out->hazards.switch_tick, p->block->borrowed);
+}
+
 static inline bool
 qpu_follows_ldvary(const struct qpu_packer *p)
 {
@@ -92,11 +103,15 @@ qpu_follows_ldvary(const struct qpu_packer *p)
 void v3d_sched_init_packer(void *mem_ctx, struct qpu_packer *p, const struct qpu_block *block);
 void v3d_sched_init_packing(void *mem_ctx, struct qpu_packing *out, const struct qpu_block *block);
 void v3d_sched_pack(struct qpu_packer *p, const uint32_t *order, struct qpu_packing *out);
+/* Tells the next block what `packing` leaves it: hazards, and delay slots. */
+void v3d_sched_hand_over(const struct qpu_block *block, const struct qpu_packing *packing,
+                         struct qpu_block *next);
 
 void v3d_sched_mark_placed(struct qpu_packer *p, uint32_t node, int32_t tick);
 
 /* qpu_place.c: `spare` registers must stay free. */
 bool v3d_sched_try_place(struct qpu_packer *p, uint32_t node, unsigned spare);
+void v3d_sched_offer_leftovers(struct qpu_packer *p);
 
 /* qpu_registers.c */
 void v3d_sched_reset_registers(struct qpu_packer *p);
@@ -110,6 +125,7 @@ bool v3d_sched_coef_register_is_free(const struct qpu_packer *p, uint32_t coef, 
 void v3d_sched_commit_registers(struct qpu_packer *p, const struct qpu_op *op, int32_t tick,
                                 const struct qpu_placement *plan);
 void v3d_sched_drop_value(struct qpu_packer *p, uint32_t value);
+void v3d_sched_drop_use(struct qpu_packer *p, uint32_t value);
 bool v3d_sched_coalesce(struct qpu_packer *p, const struct qpu_op *op);
 bool v3d_sched_accumulators_are_dead(const struct qpu_packer *p);
 void v3d_sched_switch_registers(struct qpu_packer *p);
@@ -123,9 +139,13 @@ void v3d_sched_close_bundle(struct qpu_packer *p);
 void v3d_sched_place_thrsw(struct qpu_packer *p, const struct qpu_op *op);
 void v3d_sched_finish_block(struct qpu_packer *p);
 
+/* qpu_immediates.c: in the bundles from `from` on. */
+void v3d_sched_drop_idle_loads(const struct qpu_block *block, struct qpu_packing *packing,
+                               int32_t from);
+
 /* qpu_deadlines.c: borrows the packer's arrays. */
 void v3d_sched_find_deadlines(struct qpu_packer *p, const uint32_t *preference,
-                              uint32_t *deadlines);
+                              bool shares_constants, uint32_t *deadlines);
 
 /* qpu_search.c */
 const struct qpu_packing *v3d_sched_search(void *mem_ctx, struct sched_run *run,

@@ -6,17 +6,44 @@
 
 #include "qpu_pack.h"
 
-/* `form` is an operation, or its immediate form. */
+/* What may run in a borrowed delay slot, and so on a path that does not need it. */
+#define HARMLESS_EFFECTS (QPU_ANYTHING | QPU_FLAGS_READ | QPU_SFU)
+
+/* The edges to and from a move that may vanish assume that it does. */
+static void
+delay_readers(struct qpu_packer *p, const struct qpu_op *op, int32_t tick)
+{
+   sched_foreach_succ (edge, p->block->graph, op->node) {
+      const struct qpu_op *next = &p->block->ops[edge->node];
+      if (next->src[0] == op->dst || next->src[1] == op->dst || next->dst == op->dst)
+         p->ready_tick[edge->node] = MAX2(p->ready_tick[edge->node], tick + 1);
+   }
+}
+
+static void
+take_immediate(struct qpu_packer *p, uint32_t load)
+{
+   const uint32_t value = p->block->ops[load].dst;
+
+   v3d_sched_drop_use(p, value);
+   if (!p->regs.values[value].uses_left && p->out->tick[load] < 0)
+      v3d_sched_mark_placed(p, load, p->tick);
+}
+
+/* `form` is an operation, or one of its other forms. */
 static void
 place(struct qpu_packer *p, uint32_t form, int32_t tick, unsigned signals,
       const struct qpu_placement *plan)
 {
    const struct qpu_op *op = &p->block->ops[form];
+   const struct qpu_op *original = &p->block->ops[op->node];
    struct qpu_packing *out = p->out;
 
-   if (form == op->immediate_form) {
-      v3d_sched_drop_value(p, p->block->ops[op->optional_load].dst);
-      v3d_sched_mark_placed(p, op->optional_load, tick);
+   if (op->optional_load != SCHED_NONE && (signals & QPU_SIG_SMALL_IMM))
+      take_immediate(p, op->optional_load);
+   if (op->producer != SCHED_NONE && op != original) {
+      v3d_sched_drop_value(p, original->src[0]);
+      v3d_sched_mark_placed(p, op->producer, tick);
    }
 
    v3d_sched_commit_registers(p, op, tick, plan);
@@ -27,22 +54,9 @@ place(struct qpu_packer *p, uint32_t form, int32_t tick, unsigned signals,
       out->hazards.unifa_tick = tick;
    if (op->effects & QPU_MSF_WRITE)
       out->hazards.setmsf_tick = tick;
-   /* The edges of a copy assume that it vanishes. */
-   if (op->is_copy) {
-      sched_foreach_succ (edge, p->block->graph, op->node) {
-         const struct qpu_op *next = &p->block->ops[edge->node];
-         if (next->src[0] == op->dst || next->src[1] == op->dst || next->dst == op->dst)
-            p->ready_tick[edge->node] = MAX2(p->ready_tick[edge->node], tick + 1);
-      }
-   }
+   if (original->is_copy || original->fused_form != SCHED_NONE)
+      delay_readers(p, op, tick);
    v3d_sched_mark_placed(p, op->node, tick);
-}
-
-/* Mesa takes the small immediate 0 for a read of rf0, which must not directly follow ldvary. */
-static bool
-looks_like_rf0(const struct qpu_target *target, unsigned signals, unsigned small_imm)
-{
-   return !target->has_accumulators && (signals & QPU_SIG_SMALL_IMM) && small_imm == 0;
 }
 
 /* The coefficient lands one instruction late, so an ldvary can go one instruction before the last
@@ -55,14 +69,14 @@ try_pipelined_ldvary(struct qpu_packer *p, uint32_t node)
    const struct qpu_op *op = &p->block->ops[node];
    const int32_t tick = p->tick - 1;
 
-   if (tick < MAX2(p->ready_tick[node], p->out->hazards.switch_tick))
+   if (tick < MAX2(p->ready_tick[node], qpu_first_open_tick(p)))
       return false;
 
    const struct qpu_bundle *bundle = &p->out->bundles[tick];
    struct qpu_placement plan = {.dst = QPU_NO_REG};
    if (!qpu_bundle_admits(p->block, bundle, op) ||
        !qpu_signals_encode(target, bundle->signals | op->signals, bundle->uses_flags) ||
-       looks_like_rf0(target, bundle[1].signals, bundle[1].small_imm) ||
+       qpu_looks_like_rf0(target, bundle[1].signals, bundle[1].small_imm) ||
        !v3d_sched_coef_register_is_free(p, op->coef, tick) ||
        (op->dst != SCHED_NONE && !v3d_sched_plan_destination(p, op, tick, 0, &plan)))
       return false;
@@ -93,11 +107,13 @@ is_too_soon(const struct qpu_packer *p, const struct qpu_op *op)
 {
    const struct qpu_hazards *hazards = &p->out->hazards;
 
+   if (p->tick < p->block->borrowed && (op->effects & ~HARMLESS_EFFECTS))
+      return true;
    if ((op->effects & QPU_UNIFA_READ) && p->tick < hazards->unifa_tick + QPU_UNIFA_LATENCY)
       return true;
    if (!p->allow_stall && qpu_reads_register(p, op, hazards->sfu_reg))
       return true;
-   return looks_like_rf0(p->block->target, op->signals, op->small_imm) && qpu_follows_ldvary(p);
+   return qpu_looks_like_rf0(p->block->target, op->signals, op->small_imm) && qpu_follows_ldvary(p);
 }
 
 /* The signal field of the open bundle, as `op` would find it. */
@@ -193,15 +209,67 @@ try_ldvary(struct qpu_packer *p, uint32_t node, unsigned spare)
    return false;
 }
 
-/* The load's reader takes the constant as an immediate instead, if it can go now. */
+/* With the small constant, if it has one, from its register or else as an immediate. */
 static bool
-try_skipping_load(struct qpu_packer *p, const struct qpu_op *load, unsigned spare)
+try_either_form(struct qpu_packer *p, uint32_t form, unsigned spare)
 {
-   const uint32_t reader = p->block->values[load->dst].last;
+   const struct qpu_op *op = &p->block->ops[form];
+   const uint32_t constant =
+      op->optional_load == SCHED_NONE ? SCHED_NONE : op->src[op->small_imm_operand];
+   const int32_t load_tick = constant == SCHED_NONE ? 0 : p->regs.values[constant].def_tick;
 
-   return !p->out->bundles[p->tick].alu_count && !p->waiting_for[reader] &&
-          p->ready_tick[reader] <= p->tick &&
-          try_open_bundle(p, p->block->ops[reader].immediate_form, spare);
+   if (constant == SCHED_NONE || (load_tick != QPU_LONG_AGO && load_tick < p->tick)) {
+      if (op->is_copy && v3d_sched_coalesce(p, op)) {
+         v3d_sched_mark_placed(p, op->node, p->tick);
+         return true;
+      }
+      if (try_open_bundle(p, form, spare))
+         return true;
+   }
+
+   return constant != SCHED_NONE &&
+          (load_tick == QPU_LONG_AGO || p->block->values[constant].uses > 1) &&
+          try_open_bundle(p, op->immediate_form, spare);
+}
+
+static bool
+try_operation(struct qpu_packer *p, const struct qpu_op *op, unsigned spare)
+{
+   if (op->fused_form != SCHED_NONE) {
+      const uint32_t move = p->block->ops[op->fused_form].node;
+      if (p->waiting_for[move] == 1 && p->ready_tick[move] <= p->tick &&
+          try_either_form(p, op->fused_form, spare))
+         return true;
+   }
+   return try_either_form(p, op->node, spare);
+}
+
+static bool
+try_load(struct qpu_packer *p, const struct qpu_op *load, unsigned spare)
+{
+   return (load->computed_form != SCHED_NONE && try_open_bundle(p, load->computed_form, spare)) ||
+          try_open_bundle(p, load->node, spare);
+}
+
+void
+v3d_sched_offer_leftovers(struct qpu_packer *p)
+{
+   const uint32_t node = p->unplanned_load;
+
+   if (node != SCHED_NONE && p->out->tick[node] < 0 &&
+       !qpu_bundle_is_empty(&p->out->bundles[p->tick]))
+      try_load(p, &p->block->ops[node], QPU_SPARE_REGISTERS);
+}
+
+static bool
+try_optional_load(struct qpu_packer *p, const struct qpu_op *load)
+{
+   if (p->load_is_planned[load->node])
+      return try_load(p, load, QPU_SPARE_REGISTERS);
+
+   if (p->unplanned_load == SCHED_NONE)
+      p->unplanned_load = load->node;
+   return false;
 }
 
 bool
@@ -213,20 +281,7 @@ v3d_sched_try_place(struct qpu_packer *p, uint32_t node, unsigned spare)
       return false;
    if (op->effects & QPU_VARYING)
       return try_ldvary(p, node, spare);
-   if (op->is_optional && try_skipping_load(p, op, spare))
-      return true;
-
-   if (op->optional_load != SCHED_NONE) {
-      const int32_t load_tick = p->out->tick[op->optional_load];
-      if (load_tick < 0)
-         return try_open_bundle(p, op->immediate_form, spare);
-      if (load_tick == p->tick)
-         return false;
-   }
-
-   if (op->is_copy && v3d_sched_coalesce(p, op)) {
-      v3d_sched_mark_placed(p, node, p->tick);
-      return true;
-   }
-   return try_open_bundle(p, node, spare);
+   if (op->is_optional)
+      return try_optional_load(p, op);
+   return op->units ? try_operation(p, op, spare) : try_load(p, op, spare);
 }

@@ -28,7 +28,8 @@ static inline void
 qpu_ready_describe(struct qpu_ready_word *set, uint32_t index, const struct qpu_op *op)
 {
    const uint64_t takes_part =
-      op->units ? !op->is_copy : (op->effects & (QPU_UNIFORM | QPU_UNIFA_READ)) != 0;
+      op->units ? !op->is_copy
+                : (op->effects & (QPU_UNIFORM | QPU_UNIFA_READ)) && op->computed_form == SCHED_NONE;
    set[index / QPU_READY_WORD_BITS].needs[op->units] |= takes_part << (index % QPU_READY_WORD_BITS);
 }
 

@@ -41,7 +41,8 @@ static void
 release(struct qpu_packer *p, unsigned reg, int32_t free_tick)
 {
    p->regs.holder[reg] = SCHED_NONE;
-   p->regs.free_tick[reg] = free_tick;
+   /* A move to an accumulator reaches back to the definition, which may be in a borrowed slot. */
+   p->regs.free_tick[reg] = qpu_is_acc(reg) ? MAX2(free_tick, p->block->borrowed) : free_tick;
    if (reg < QPU_RF_COUNT)
       p->regs.free_rf |= BITFIELD64_BIT(reg) & p->block->target->rf_pool;
 }
@@ -83,7 +84,7 @@ v3d_sched_reset_registers(struct qpu_packer *p)
    }
 
    for (unsigned reg = 0; reg < QPU_REG_COUNT; reg++) {
-      regs->free_tick[reg] = qpu_is_acc(reg) ? MAX2(block->entry.switch_tick, 0) : 0;
+      regs->free_tick[reg] = qpu_is_acc(reg) ? qpu_first_open_tick(p) : 0;
       set_claimant(p, reg, block->first_in_home[reg]);
    }
 }
@@ -106,6 +107,12 @@ uses_after(const struct qpu_packer *p, const struct qpu_op *op, uint32_t value)
           (op->dst == value);
 }
 
+static bool
+taken_branch_needs(const struct qpu_block *block, unsigned reg, int32_t tick)
+{
+   return tick < block->borrowed && BITSET_TEST(block->lender->branch_target->live_in.bits, reg);
+}
+
 /* An operation may overwrite an operand that it is the last to read. */
 static bool
 can_write(const struct qpu_packer *p, const struct qpu_op *op, unsigned reg, int32_t tick)
@@ -114,7 +121,7 @@ can_write(const struct qpu_packer *p, const struct qpu_op *op, unsigned reg, int
 
    if (holder == SCHED_NONE ? p->regs.free_tick[reg] > tick : uses_after(p, op, holder) != 0)
       return false;
-   return is_unclaimed(p, reg, op->dst);
+   return is_unclaimed(p, reg, op->dst) && !taken_branch_needs(p->block, reg, tick);
 }
 
 static bool
@@ -140,7 +147,7 @@ v3d_sched_plan_destination(const struct qpu_packer *p, const struct qpu_op *op, 
 
    if (value->def != op->node) {
       plan->dst = p->out->reg[op->dst];
-      return true;
+      return !taken_branch_needs(p->block, plan->dst, tick);
    }
 
    plan->dst = value->home;
@@ -167,6 +174,8 @@ v3d_sched_plan_destination(const struct qpu_packer *p, const struct qpu_op *op, 
        choose_rf(p, op, candidates & RESTRICTED_RF, tick, plan))
       return true;
 
+   if (value->home == QPU_NO_REG)
+      return false;
    if (can_write(p, op, value->home, tick))
       return true;
 
@@ -332,15 +341,24 @@ withdraw_claim(struct qpu_packer *p, uint32_t value, int32_t tick)
    const unsigned home = p->block->values[value].home;
 
    p->regs.values[value].def_tick = tick;
-   if (p->regs.claimant[home] == value)
+   if (home != QPU_NO_REG && p->regs.claimant[home] == value)
       set_claimant(p, home, value);
 }
 
-/* For a constant that its one reader takes as a small immediate. */
+/* For a result that goes straight to the destination of its move. */
 void
 v3d_sched_drop_value(struct qpu_packer *p, uint32_t value)
 {
    withdraw_claim(p, value, p->tick);
+}
+
+/* For a reader that takes the constant as an immediate. */
+void
+v3d_sched_drop_use(struct qpu_packer *p, uint32_t value)
+{
+   p->regs.values[value].uses_left--;
+   if (p->regs.values[value].def_tick != QPU_LONG_AGO)
+      release_if_dead(p, value, p->tick);
 }
 
 static void

@@ -22,11 +22,13 @@ enum basis {
 static const struct {
    const char *name;
    enum basis basis;
-   unsigned noise; /* in instructions */
+   unsigned noise;     /* in instructions */
+   bool swaps_sharing; /* small constants are shared where that seems not to pay, and not where it
+                          does */
 } passes[] = {
-   {"source-deadline", BASIS_SOURCE, 0},     {"forward-backward", BASIS_BEST, 16},
-   {"midpoint-deadline", BASIS_MIDPOINT, 0}, {"forward-backward", BASIS_BEST, 32},
-   {"forward-backward", BASIS_BEST, 8},
+   {"source-deadline", BASIS_SOURCE, 0, false},     {"forward-backward", BASIS_BEST, 16, false},
+   {"midpoint-deadline", BASIS_MIDPOINT, 0, false}, {"forward-backward", BASIS_BEST, 32, true},
+   {"forward-backward", BASIS_BEST, 8, false},
 };
 
 /* The engine's units of work for each operation of one pass. */
@@ -94,7 +96,9 @@ plan(void *ctx, struct sched_search *search)
          s->keys[node] = priority(s, passes[i].basis, passes[i].noise, node);
 
       sort_by_keys(s, s->sorted);
-      v3d_sched_find_deadlines(&s->packer, s->sorted, s->deadlines);
+      v3d_sched_find_deadlines(&s->packer, s->sorted,
+                               s->block->is_short_of_signals != passes[i].swaps_sharing,
+                               s->deadlines);
       sched_try_order(search, s->deadlines, passes[i].name);
    }
 }
@@ -113,7 +117,8 @@ score(void *ctx, uint32_t *order)
    sort_by_keys(s, order);
 
    return (struct sched_cost){
-      .cost = s->latest->length + (block->branch != SCHED_NONE) + s->latest->stalls,
+      .cost =
+         s->latest->length - block->borrowed + (block->branch != SCHED_NONE) + s->latest->stalls,
       .tie = s->latest->locked_length,
    };
 }
@@ -137,7 +142,7 @@ enum resource {
 static unsigned
 demand(const struct qpu_target *target, const struct qpu_op *op, enum resource resource)
 {
-   const unsigned units = op->is_copy ? 0 : op->units;
+   const unsigned units = qpu_may_vanish(op) ? 0 : op->units;
 
    switch (resource) {
    case RESOURCE_ADD:
@@ -147,6 +152,8 @@ demand(const struct qpu_target *target, const struct qpu_op *op, enum resource r
    case RESOURCE_EITHER_ALU:
       return units != 0;
    default:
+      if (op->computed_form != SCHED_NONE)
+         return 0;
       /* 4.2 can give one small immediate to both ALUs. */
       if (op->is_optional || (op->signals & QPU_SIG_SMALL_IMM))
          return target->has_accumulators ? 1 : 2;
@@ -174,7 +181,7 @@ lower_bound(struct search *s)
          s->keys[node] = demand(block->target, &block->ops[node], resource);
       bound = MAX2(bound, sched_bound_unit(block->graph, s->keys, 2));
    }
-   return bound;
+   return bound - MIN2(bound, (uint32_t)block->borrowed);
 }
 
 static void
@@ -184,7 +191,9 @@ print_op(void *ctx, uint32_t node, FILE *out)
    const struct qpu_op *op = &s->block->ops[node];
 
    if (!op->inst) {
-      fputs("(VPM reads and writes stay in order)", out);
+      fputs(op->effects & QPU_VPM_WAIT ? "(VPM reads and writes stay in order)"
+                                       : "(a repeated constant)",
+            out);
       return;
    }
 
@@ -235,5 +244,6 @@ v3d_sched_search(void *mem_ctx, struct sched_run *run, const struct qpu_block *b
       .issue_cycles = issue_cycles,
    };
    sched_solve(run, &problem);
+   v3d_sched_drop_idle_loads(block, s->best, 0);
    return s->best;
 }

@@ -29,7 +29,7 @@ v3d_sched_tail(const struct qpu_block *block, const struct qpu_op *op)
 {
    const uint32_t branch_length = 1 + QPU_BRANCH_SLOTS;
 
-   if (op->kind == QPU_KIND_JOIN || op->is_optional || op->is_copy)
+   if (op->kind == QPU_KIND_JOIN)
       return 0;
    if (op->kind == QPU_KIND_BRANCH)
       return branch_length;
@@ -123,7 +123,7 @@ v3d_sched_place_thrsw(struct qpu_packer *p, const struct qpu_op *op)
    /* The hardware knows the last switch of a program by a second signal. */
    const bool doubled = (op->effects & QPU_LAST_THRSW) != 0;
 
-   int32_t start = MAX3(p->tick - QPU_THRSW_LENGTH, out->hazards.switch_tick, 0);
+   int32_t start = MAX2(p->tick - QPU_THRSW_LENGTH, qpu_first_open_tick(p));
    while (!switch_can_start_at(p, start, doubled))
       start++;
 
@@ -146,9 +146,8 @@ place_branch(struct qpu_packer *p)
    struct qpu_packing *out = p->out;
    const uint32_t barred = barred_from_branch_slots(p->block);
 
-   int32_t start = MAX3(out->length - QPU_BRANCH_SLOTS, out->hazards.switch_tick,
+   int32_t start = MAX3(out->length - QPU_BRANCH_SLOTS, qpu_first_open_tick(p),
                         out->hazards.unifa_tick + QPU_UNIFA_LATENCY);
-   start = MAX2(start, 0);
 
    /* A branch that ignores discarded lanes must not directly follow a change to them. */
    const struct v3d_qpu_branch_instr *branch = &p->block->ops[p->block->branch].inst->qpu.branch;
@@ -220,7 +219,7 @@ fits_end_slot(struct qpu_packer *p, const struct qpu_bundle *bundle, int slot)
 static bool
 end_can_start_at(struct qpu_packer *p, int32_t start, int first_slot)
 {
-   if (start < MAX2(p->out->hazards.switch_tick, 0))
+   if (start < qpu_first_open_tick(p))
       return false;
 
    /* An instruction of its own would delay the last read of a pipelined coefficient. */
@@ -266,6 +265,8 @@ v3d_sched_finish_block(struct qpu_packer *p)
 {
    struct qpu_packing *out = p->out;
 
+   pad_to(out, p->block->borrowed);
+
    /* No late result lands in the next block. */
    for (int32_t tick = MAX2(out->length - QPU_THRSW_LENGTH, 0); tick < out->length; tick++) {
       if (out->bundles[tick].effects & QPU_BARRIER)
@@ -274,8 +275,11 @@ v3d_sched_finish_block(struct qpu_packer *p)
          pad_to(out, tick + QPU_COEF_LATENCY);
    }
 
-   if (p->block->branch != SCHED_NONE)
+   if (p->block->branch != SCHED_NONE) {
+      v3d_sched_drop_idle_loads(p->block, out, out->length - QPU_BRANCH_SLOTS);
       place_branch(p);
-   else if (p->block->ends_program)
+   } else if (p->block->ends_program) {
+      v3d_sched_drop_idle_loads(p->block, out, out->length - LAST_SLOT);
       place_thread_end(p);
+   }
 }

@@ -52,6 +52,7 @@ find_destination(struct qpu_block *block, uint32_t *in_reg, uint32_t position)
       block->target->has_accumulators ? QPU_SIG_LDUNIF : QPU_SIGS_IMPLICIT_LOAD;
    struct qpu_value *value = &block->values[op->dst];
    value->uniform_load = (op->signals & implicit) != 0;
+   value->is_rewritten = extends;
    value->needs_rf |= (op->effects & (QPU_SFU | QPU_VPM_READ)) != 0;
 }
 
@@ -107,7 +108,7 @@ chain_homes(struct qpu_block *block, bool all, bool rf_only)
 
    for (uint32_t v = block->value_count; v-- > 0 && block->values[v].def != SCHED_NONE;) {
       struct qpu_value *value = &block->values[v];
-      if (all || stays_put(block, value, rf_only)) {
+      if (value->home != QPU_NO_REG && (all || stays_put(block, value, rf_only))) {
          value->next_in_home = block->first_in_home[value->home];
          block->first_in_home[value->home] = v;
       }
@@ -126,7 +127,10 @@ pack_homes(struct qpu_block *block, bool rf_only, uint8_t *homes)
 
    for (uint32_t v = 0; v < block->value_count; v++) {
       const struct qpu_value *value = &block->values[v];
-      unsigned home = value->home;
+      unsigned home = homes[v] = value->home;
+
+      if (home == QPU_NO_REG)
+         continue;
 
       if (!stays_put(block, value, rf_only)) {
          unsigned tried = 0;
@@ -152,34 +156,26 @@ pack_homes(struct qpu_block *block, bool rf_only, uint8_t *homes)
    return true;
 }
 
-static bool
-is_copy(const struct qpu_block *block, const struct qpu_op *op)
-{
-   if (op->dst == SCHED_NONE || op->src[0] == SCHED_NONE)
-      return false;
-
-   const struct v3d_qpu_alu_instr *alu = &op->inst->qpu.alu;
-   const struct qpu_value *source = &block->values[op->src[0]];
-   const bool is_coef = source->def != SCHED_NONE && block->ops[source->def].coef == op->src[0];
-
-   return alu->mul.op == V3D_QPU_M_MOV && alu->mul.a.unpack == V3D_QPU_UNPACK_NONE &&
-          op->effects == QPU_ANYTHING && block->values[op->dst].def == op->node &&
-          !op->keeps_old_dst && !is_coef && source->last < block->op_count && !block->has_barrier;
-}
-
 void
 v3d_sched_find_values(void *mem_ctx, struct qpu_block *block)
 {
-   unsigned capacity = BITSET_COUNT(block->live_in.bits);
+   unsigned capacity = BITSET_COUNT(block->live_in.bits) + QPU_SMALL_IMMEDIATES;
    for (uint32_t i = 0; i < block->op_count; i++)
       capacity += block->ops[i].effects & QPU_VARYING ? 2 : 1;
-
    block->values = ralloc_array(mem_ctx, struct qpu_value, capacity);
-   recover_values(block);
-   for (uint32_t i = 0; i < block->op_count; i++)
-      block->ops[i].is_copy = is_copy(block, &block->ops[i]);
 
+   /* Each operation can have an immediate or a computed form, and each pair two fused ones. */
+   struct qpu_op *ops = ralloc_array(mem_ctx, struct qpu_op, 3 * block->op_count + 1);
+   block->ops = memcpy(ops, block->ops, block->op_count * sizeof(*ops));
+
+   recover_values(block);
+}
+
+void
+v3d_sched_find_homes(void *mem_ctx, struct qpu_block *block)
+{
    uint8_t *homes = ralloc_array(mem_ctx, uint8_t, block->value_count);
+
    if (!pack_homes(block, true, homes))
       pack_homes(block, false, homes);
    chain_homes(block, true, false);

@@ -1,0 +1,100 @@
+/* SPDX-License-Identifier: MIT */
+
+/* Finds the moves that may need no place in an instruction.
+ *
+ * A copy vanishes if both of its values get one register. Any move vanishes if it is the one reader
+ * of a pure operation and is due when that issues: the operation's fused form then writes the
+ * move's destination, under the move's condition.
+ */
+
+#include "qpu_block.h"
+
+#define FUSIBLE_EFFECTS                                                                            \
+   (QPU_ANYTHING | QPU_TMU_PARAMETER | QPU_TMU_DATA | QPU_TMU_LOOKUP | QPU_TLB_WRITE |             \
+    QPU_FLAGS_READ)
+
+static bool
+moves_whole_value(const struct qpu_op *op)
+{
+   if (op->src[0] == SCHED_NONE)
+      return false;
+
+   const struct v3d_qpu_alu_instr *alu = &op->inst->qpu.alu;
+   return alu->mul.op == V3D_QPU_M_MOV && alu->mul.a.unpack == V3D_QPU_UNPACK_NONE &&
+          alu->mul.output_pack == V3D_QPU_PACK_NONE;
+}
+
+static bool
+is_copy(const struct qpu_block *block, const struct qpu_op *move)
+{
+   const struct qpu_value *source = &block->values[move->src[0]];
+   const bool is_coef = source->def != SCHED_NONE && block->ops[source->def].coef == move->src[0];
+
+   return move->dst != SCHED_NONE && move->effects == QPU_ANYTHING && !is_coef &&
+          source->last < block->op_count;
+}
+
+static struct qpu_op *
+find_fusible_producer(const struct qpu_block *block, const struct qpu_op *move)
+{
+   const struct qpu_value *source = &block->values[move->src[0]];
+
+   if ((move->effects & ~FUSIBLE_EFFECTS) || source->def == SCHED_NONE || source->uses != 1 ||
+       source->pinned)
+      return NULL;
+   /* Coalescing already drops a copy whose result may live anywhere. */
+   if (move->is_copy && !block->values[move->dst].pinned)
+      return NULL;
+
+   struct qpu_op *producer = &block->ops[source->def];
+   return producer->units && producer->effects == QPU_ANYTHING && !producer->is_copy &&
+                producer->fused_form == SCHED_NONE
+             ? producer
+             : NULL;
+}
+
+static void
+add_fused_form(void *mem_ctx, struct qpu_block *block, struct qpu_op *producer, struct qpu_op *move)
+{
+   const struct v3d_qpu_instr *from = &move->inst->qpu;
+   struct qinst *inst = ralloc(mem_ctx, struct qinst);
+
+   *inst = *producer->inst;
+   inst->ldtmu_count = move->inst->ldtmu_count;
+   vir_set_cond(inst, from->flags.mc);
+   if (vir_is_add(inst)) {
+      inst->qpu.alu.add.waddr = from->alu.mul.waddr;
+      inst->qpu.alu.add.magic_write = from->alu.mul.magic_write;
+   } else {
+      inst->qpu.alu.mul.waddr = from->alu.mul.waddr;
+      inst->qpu.alu.mul.magic_write = from->alu.mul.magic_write;
+   }
+
+   struct qpu_op form = *producer;
+   form.inst = inst;
+   form.node = move->node;
+   form.dst = move->dst;
+   form.effects = move->effects;
+   form.conflicts = move->conflicts;
+   form.flag_use = move->flag_use;
+   form.producer = move->producer = producer->node;
+   form.immediate_form = v3d_sched_add_immediate_form(block, &form);
+   producer->fused_form = qpu_add_form(block, &form);
+}
+
+void
+v3d_sched_find_moves(void *mem_ctx, struct qpu_block *block)
+{
+   for (uint32_t node = 0; node < block->op_count; node++) {
+      struct qpu_op *op = &block->ops[node];
+
+      if (moves_whole_value(op)) {
+         op->is_copy = is_copy(block, op);
+
+         struct qpu_op *producer = find_fusible_producer(block, op);
+         if (producer)
+            add_fused_form(mem_ctx, block, producer, op);
+      }
+      op->immediate_form = v3d_sched_add_immediate_form(block, op);
+   }
+}
