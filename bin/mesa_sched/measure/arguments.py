@@ -36,10 +36,8 @@ def add_targets(parser: argparse.ArgumentParser) -> None:
 
 def targets_from(args: argparse.Namespace) -> list[targets.Target]:
     """Those named, or else the default ones that the chosen Mesa has a driver for."""
-    if args.target:
-        return [targets.lookup(name) for name in dict.fromkeys(args.target)]
-    libraries = build.Flavour(args.mesa).libraries
-    return [target for target in map(targets.lookup, targets.DEFAULT) if target.shim in libraries]
+    names = args.target or build.Flavour(args.mesa).offered(targets.DEFAULT)
+    return [targets.lookup(name) for name in dict.fromkeys(names)]
 
 
 def add_limits(parser: argparse.ArgumentParser) -> None:

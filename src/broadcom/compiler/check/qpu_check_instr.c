@@ -165,7 +165,7 @@ translate_alus(const struct v3d_device_info *devinfo, const struct v3d_qpu_instr
       struct qc_alu *op = &out->alu[unit];
       for (unsigned i = 0; i < op->num_srcs; i++)
          ok &= translate_operand(devinfo, qpu, unit * 2 + i, &op->src[i]);
-      if (op->op == QC_MUL + V3D_QPU_M_MULTOP)
+      if (op->push || op->update || op->op == QC_MUL + V3D_QPU_M_MULTOP)
          out->traits |= QC_WRITES_VOLATILE;
    }
 

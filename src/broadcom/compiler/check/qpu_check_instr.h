@@ -17,7 +17,7 @@ enum qc_place {
    QC_R0 = 64,
    QC_R4 = QC_R0 + 4,
    QC_R5,
-   QC_RTOP, /* the last of what a thread switch destroys */
+   QC_RTOP, /* the last of what a thread switch always destroys */
    QC_FLAG_A,
    QC_FLAG_B,
    QC_UNIFA,
@@ -65,7 +65,7 @@ enum qc_trait {
    QC_SYNC_BY_ADD = 1 << 18,
    QC_SYNC_BY_MUL = 1 << 19,
    QC_SIGNAL_WRITES_RF = 1 << 20,
-   QC_WRITES_VOLATILE = 1 << 21, /* an accumulator or rtop */
+   QC_WRITES_VOLATILE = 1 << 21, /* an accumulator, the flags or rtop */
 };
 
 /* An opcode is an add op, or QC_MUL plus a mul op that the add ALU has no name for. */

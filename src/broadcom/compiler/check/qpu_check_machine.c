@@ -280,7 +280,6 @@ land_coefficient(struct qc_machine *m)
    m->late_coefficient = NULL;
 }
 
-/* The flags survive, and vir_opt_redundant_flags leaves programs that depend on it. */
 static void
 switch_threads(struct qc_machine *m)
 {
@@ -294,6 +293,15 @@ switch_threads(struct qc_machine *m)
    at[QC_SECTION] = qc_term(m->terms, QC_TERM_EVENT, QC_SECTION,
                             1 + m->pending_switch->switches_last, at[QC_SECTION], NULL, NULL);
    m->pending_switch = NULL;
+
+   /* Mesa's scheduler takes the flags to be destroyed, yet vir_opt_redundant_flags leaves programs
+    * that need them. So a flag survives only if the source carries it through the same switch.
+    */
+   for (unsigned flag = QC_FLAG_A; flag <= QC_FLAG_B; flag++) {
+      const qc_value carried = event(m, flag, at[QC_SECTION], at[flag], NULL);
+      if (!carried->in_source)
+         at[flag] = m->terms->garbage;
+   }
 }
 
 bool

@@ -178,12 +178,13 @@ TEST(QpuMeaning, ThreadSwitchDestroysAccumulatorsAndRtop)
                     "thrsw | nop | not r1, rf4 | mov rf9, r1");
 }
 
-TEST(QpuMeaning, FlagsSurviveAThreadSwitch)
+TEST(QpuMeaning, FlagsCrossAThreadSwitchOnlyWhereTheSourceHasThem)
 {
    const std::string push = "mov.pushz -, rf4 | ", thrsw = "thrsw | nop | nop | ";
    const std::string use = "mov.ifa rf9, rf5";
 
-   expect_same(BOTH, thrsw + push + use, push + thrsw + use);
+   expect_same(BOTH, push + thrsw + use, push + thrsw + use);
+   expect_different(BOTH, thrsw + push + use, push + thrsw + use);
    expect_different(BOTH, push + thrsw + use, push + thrsw + "mov.pushn -, rf6 | " + use);
    expect_caught(BOTH, "live-out", push + "-- | thrsw | mov.ifa tmua, rf5 | b 1 | --",
                  "{" + push + "/} -- | " + thrsw +

@@ -124,8 +124,8 @@ TEST(QpuTiming, ThreadSwitchSlots)
 
 TEST(QpuTiming, SwitchThatFinishesInTheNextBlock)
 {
-   for (std::string op :
-        {"multop -, rf4, rf5", "ldtmu rf4", "mov tmut, rf4", "wrtmuc; u1", "barrierid syncb"})
+   for (std::string op : {"mov.pushz -, rf4", "multop -, rf4, rf5", "ldtmu rf4", "mov tmut, rf4",
+                          "wrtmuc; u1", "barrierid syncb"})
       expect_caught(BOTH, "thrsw-slot", "thrsw | -- | " + op, "thrsw | -- | nop | {nop/} | " + op);
    expect_caught(V42, "thrsw-slot", "thrsw | -- | not r1, rf4",
                  "thrsw | nop | -- | not {rf5/r1}, rf4");
