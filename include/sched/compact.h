@@ -17,6 +17,13 @@ extern "C" {
  */
 uint64_t sched_compact_order(const struct sched_graph *graph, uint32_t *order);
 
+/* Rewrites the legal `order` by postponing groups of nodes, or on the reversed graph by advancing
+ * them. It never raises the sum, over the order, of the pressure plus the cube of its excess over
+ * `goal`. Each `round` tries other groups. Returns the work done.
+ */
+uint64_t sched_slide_order(const struct sched_graph *graph, uint32_t *order, uint32_t goal,
+                           uint32_t round);
+
 #ifdef __cplusplus
 }
 #endif

@@ -18,17 +18,21 @@
 #define V3D_LADDER_ACCUMULATORS   5
 #define V3D_LADDER_TMU_FIFO_WORDS 16
 /* How far the scheduler's estimate may be above the truth. */
-#define V3D_LADDER_ESTIMATE_SLACK 2
+#define V3D_LADDER_ESTIMATE_SLACK 1
 
 /* Starts zeroed, and lasts for all attempts at one shader. */
 struct v3d_ladder {
    struct nir_sched_target target;
    unsigned input_addresses[V3D_MAX_VS_INPUTS / 4];
 
+   /* The lowest excess with which this many registers have proved too few, or 0. */
+   uint64_t overflowed_excess;
    /* The lowest excess among the attempts that compiled, with spills. */
    bool compiled;
    uint64_t compiled_excess;
-   bool compiled_with_sorted_loads;
+   /* This attempt is forbidden the spills that its strategy allows; an earlier one was, and failed.
+    */
+   bool gambling, gamble_lost;
 };
 
 /* In the VPM, the system values come first and the attributes follow, each as wide as it is used.
@@ -55,54 +59,98 @@ v3d_ladder_locate_inputs(struct v3d_ladder *ladder, const struct v3d_compile *c)
    ladder->target.input_count = ARRAY_SIZE(widths);
 }
 
-static inline void
-v3d_ladder_describe(struct v3d_ladder *ladder, const struct v3d_compile *c,
-                    nir_schedule_options *options)
+static inline unsigned
+v3d_ladder_capacity(const struct v3d_ladder *ladder)
 {
+   return ladder->target.registers + ladder->target.accumulators;
+}
+
+static inline void
+v3d_ladder_describe(struct v3d_ladder *ladder, struct v3d_compile *c, nir_schedule_options *options)
+{
+   const unsigned registers = V3D_LADDER_REGISTERS_AT_TWO_THREADS * 2 / MAX2(c->threads, 2);
+   if (registers != ladder->target.registers)
+      ladder->overflowed_excess = 0;
+
    ladder->target = (struct nir_sched_target){
-      .registers = V3D_LADDER_REGISTERS_AT_TWO_THREADS * 2 / MAX2(c->threads, 2),
+      .registers = registers,
       .accumulators = c->devinfo->has_accumulators ? V3D_LADDER_ACCUMULATORS : 0,
       .batch_lookups = c->disable_tmu_pipelining ? 1 : MAX_TMU_QUEUE_SIZE,
       .batch_words = V3D_LADDER_TMU_FIFO_WORDS / c->threads,
    };
+   if (c->max_tmu_spills == 0)
+      ladder->target.useless_pressure = v3d_ladder_capacity(ladder) + V3D_LADDER_ESTIMATE_SLACK + 1;
    if (c->s->info.stage == MESA_SHADER_VERTEX)
       v3d_ladder_locate_inputs(ladder, c);
    nir_sched_attach_target(options, &ladder->target);
+
+   /* The scheduler sorts these loads as far as there is room, where V3D's pass would overflow. */
+   c->disable_constant_ubo_load_sorting = true;
+}
+
+static inline bool
+v3d_ladder_may_fit(const struct v3d_ladder *ladder, unsigned peak)
+{
+   return ladder->target.peak_pressure <= peak &&
+          (!ladder->overflowed_excess || ladder->target.excess < ladder->overflowed_excess);
+}
+
+/* Where it may, the allocator spills a long-lived value to memory sooner than reload a much-used
+ * uniform. Forbidding that to a shader that fits makes it reload them all first. Until an attempt
+ * has compiled, this wants a margin, and the last one takes no chance at all.
+ */
+static inline bool
+v3d_ladder_should_forbid_spills(const struct v3d_ladder *ladder, const struct v3d_compile *c)
+{
+   const unsigned capacity = v3d_ladder_capacity(ladder);
+   if (ladder->gamble_lost)
+      return false;
+   if (ladder->compiled)
+      return v3d_ladder_may_fit(ladder, capacity);
+   return !c->fallback_scheduler &&
+          v3d_ladder_may_fit(ladder, capacity - (ladder->target.accumulators ? 2 : 1));
 }
 
 static inline bool
 v3d_ladder_attempt_is_futile(const struct v3d_ladder *ladder, const struct v3d_compile *c)
 {
-   const struct nir_sched_target *target = &ladder->target;
-   const bool overflows =
-      target->peak_pressure > target->registers + target->accumulators + V3D_LADDER_ESTIMATE_SLACK;
    if (c->max_tmu_spills == 0)
-      return overflows;
+      return !v3d_ladder_may_fit(ladder, v3d_ladder_capacity(ladder) + V3D_LADDER_ESTIMATE_SLACK);
+   return ladder->compiled && ladder->target.excess > 0 &&
+          ladder->target.excess >= ladder->compiled_excess;
+}
 
-   /* Sorting loads comes after scheduling, so the estimate leaves out what that costs. */
-   if (!ladder->compiled || ladder->compiled_with_sorted_loads != c->sorted_any_ubo_loads)
-      return false;
+/* Decides whether to generate code for the scheduled shader, and whether it may then spill. */
+static inline bool
+v3d_ladder_admit(struct v3d_ladder *ladder, struct v3d_compile *c)
+{
+   ladder->gambling = c->max_tmu_spills != 0 && v3d_ladder_should_forbid_spills(ladder, c);
+   if (ladder->gambling)
+      c->max_tmu_spills = 0;
+   return !v3d_ladder_attempt_is_futile(ladder, c);
+}
 
-   /* Near the limit, only an attempt that looks the same as the earlier one is sure to spill. */
-   return overflows ? target->excess >= ladder->compiled_excess
-                    : target->excess > 0 && target->excess == ladder->compiled_excess;
+static inline void
+v3d_ladder_record(struct v3d_ladder *ladder, const struct v3d_compile *c)
+{
+   const uint64_t excess = ladder->target.excess;
+   if (c->compilation_result == V3D_COMPILATION_SUCCEEDED) {
+      ladder->compiled_excess = ladder->compiled ? MIN2(ladder->compiled_excess, excess) : excess;
+      ladder->compiled = true;
+   } else if (c->max_tmu_spills == 0) {
+      ladder->overflowed_excess = excess;
+      ladder->gamble_lost |= ladder->gambling;
+   }
 }
 
 static inline void
 v3d_ladder_finish_attempt(struct v3d_ladder *ladder, struct v3d_compile *c)
 {
-   if (v3d_ladder_attempt_is_futile(ladder, c)) {
+   if (v3d_ladder_admit(ladder, c)) {
+      v3d_nir_to_vir(c);
+      v3d_ladder_record(ladder, c);
+   } else {
       c->compilation_result = V3D_COMPILATION_FAILED_REGISTER_ALLOCATION;
-      return;
-   }
-
-   v3d_nir_to_vir(c);
-   if (c->compilation_result == V3D_COMPILATION_SUCCEEDED) {
-      ladder->compiled_excess = ladder->compiled
-                                   ? MIN2(ladder->compiled_excess, ladder->target.excess)
-                                   : ladder->target.excess;
-      ladder->compiled_with_sorted_loads = c->sorted_any_ubo_loads;
-      ladder->compiled = true;
    }
 }
 

@@ -17,6 +17,7 @@ files_sched_engine = files(
   'run.c',
   'search.c',
   'shift.c',
+  'slide.c',
   'trace.c',
   'walk.c',
 )

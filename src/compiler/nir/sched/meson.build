@@ -5,6 +5,7 @@ files_libnir += files(
   'effects.c',
   'graph.c',
   'liveness.c',
+  'lower.c',
   'machine.c',
   'plan.c',
   'roles.c',

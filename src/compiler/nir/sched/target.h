@@ -22,6 +22,8 @@ struct nir_sched_target {
    /* The most lookups, and words of their results, that can be outstanding. */
    unsigned batch_lookups;
    unsigned batch_words;
+   /* The caller will discard a shader of this pressure, so effort on one is wasted. 0 for none. */
+   unsigned useless_pressure;
    /* Where each vertex input starts, in the words that outputs are addressed by. May be NULL. */
    const unsigned *input_addresses;
    unsigned input_count;

@@ -9,8 +9,6 @@
 
 /* Writing the stream's address, and waiting for its first word. */
 #define STREAM_SEEK_CYCLES 3
-/* Up to this many bytes are cheaper to read and drop than to seek over. */
-#define STREAM_SKIP_BYTES 12
 
 void
 nir_sched_timeline_init(struct nir_sched_timeline *t, void *mem_ctx,
@@ -52,10 +50,8 @@ nir_sched_timeline_start(const struct nir_sched_timeline *t, uint32_t n)
 static uint32_t
 stream_cycles(const struct nir_sched_timeline *t, const struct nir_sched_node *node)
 {
-   const uint32_t skipped = node->stream_start - t->stream;
-   if (node->stream_start == UINT32_MAX || skipped > STREAM_SKIP_BYTES)
-      return STREAM_SEEK_CYCLES;
-   return skipped / 4;
+   return nir_sched_continues_stream(node, t->stream) ? (node->stream_start - t->stream) / 4
+                                                      : STREAM_SEEK_CYCLES;
 }
 
 void

@@ -3,8 +3,9 @@
 /* Turns an order that fits the registers into a faster one that still does.
  *
  * It is a list scheduler that follows the base order and takes nodes out of turn only when the
- * pressure profile allows. It does so for two gains. On issuing a lookup it fills the batch,
- * pulling up later lookups with all that they need, since each batch costs a thread switch.
+ * pressure profile allows. It does so for three gains. On issuing a lookup it fills the batch,
+ * pulling up later lookups with all that they need, since each batch costs a thread switch. On
+ * issuing a load from a stream it brings that load's neighbours along, since each seek stalls.
  * Otherwise it picks, from a window of the base order, the node that can start soonest, which pairs
  * the two ALUs.
  *
@@ -21,10 +22,19 @@
 #define MAX_CONE         192
 /* How far to look for work that can go before a fragment shader's last thread switch. */
 #define FINAL_WINDOW 256
+/* How much earlier than its turn a load may issue, to save a seek. */
+#define STREAM_WINDOW 24
+/* Reading through a longer gap, in bytes, costs as much as the seek. */
+#define STREAM_GAP 4
 
 /* A doubly linked list of base positions. Index `count` is both its head and its end. */
 struct chain {
    uint32_t *next, *prev;
+};
+
+/* The loads that read on from each other in a stream, or SCHED_NONE. */
+struct neighbours {
+   uint32_t before, after;
 };
 
 struct weaver {
@@ -42,6 +52,8 @@ struct weaver {
    uint32_t *seen;         /* the last search to reach the node */
    uint32_t search;
    uint32_t since_lookup;
+   struct neighbours *in_stream; /* by node */
+   uint32_t next_in_stream;      /* the load that reads on from the last one issued */
 
    uint32_t *order;
    uint32_t issued;
@@ -83,6 +95,8 @@ emit(struct weaver *w, uint32_t node)
       w->waiting[edge->node]--;
 
    unlink_position(w->nodes, w->position[node]);
+   if (w->block->nodes[node].stream_start)
+      w->next_in_stream = w->in_stream[node].after;
    w->since_lookup++;
    if (w->block->nodes[node].lookup) {
       unlink_position(w->lookups, w->position[node]);
@@ -160,6 +174,65 @@ fits(const struct weaver *w, uint32_t node, uint32_t limit)
    return growth <= 0 || sched_profile_peak_before(w->profile, node) + (uint32_t)growth <= limit;
 }
 
+static int
+compare_keys(const void *a, const void *b)
+{
+   const uint64_t x = *(const uint64_t *)a, y = *(const uint64_t *)b;
+   return (x > y) - (x < y);
+}
+
+static struct neighbours *
+find_stream_neighbours(void *mem_ctx, const struct nir_sched_block *b)
+{
+   struct neighbours *neighbours = ralloc_array(mem_ctx, struct neighbours, b->graph->node_count);
+   uint64_t *loads = ralloc_array(mem_ctx, uint64_t, b->graph->node_count);
+   uint32_t count = 0;
+   for (uint32_t n = 0; n < b->graph->node_count; n++) {
+      neighbours[n] = (struct neighbours){SCHED_NONE, SCHED_NONE};
+      if (b->nodes[n].stream_start)
+         loads[count++] = (uint64_t)b->nodes[n].stream_start << 32 | n;
+   }
+
+   qsort(loads, count, sizeof(*loads), compare_keys);
+   for (uint32_t i = 1; i < count; i++) {
+      const uint32_t before = (uint32_t)loads[i - 1], after = (uint32_t)loads[i];
+      if (b->nodes[after].stream_start != UINT32_MAX &&
+          b->nodes[after].stream_start - b->nodes[before].stream_end <= STREAM_GAP) {
+         neighbours[before].after = after;
+         neighbours[after].before = before;
+      }
+   }
+   return neighbours;
+}
+
+/* Issues a load out of turn in the profile, if its turn is near that of `due`. */
+static bool
+reserve_load(struct weaver *w, uint32_t load, uint32_t due)
+{
+   if (load == SCHED_NONE || w->waiting[load] || nir_sched_timeline_waits(&w->timeline, load) ||
+       w->position[load] > w->position[due] + STREAM_WINDOW ||
+       !fits(w, load, w->options.stream_limit))
+      return false;
+   sched_profile_issue(w->profile, load);
+   return true;
+}
+
+/* Saves seeks around a load that the profile has issued: reads on in the stream that it is about to
+ * leave, and enters its own as far back as there is room for.
+ */
+static void
+prepare_stream(struct weaver *w, uint32_t load)
+{
+   uint32_t first = load;
+   while (reserve_load(w, w->in_stream[first].before, load))
+      first = w->in_stream[first].before;
+
+   while (w->next_in_stream != first && reserve_load(w, w->next_in_stream, load))
+      emit(w, w->next_in_stream);
+   for (; first != load; first = w->in_stream[first].after)
+      emit(w, first);
+}
+
 /* Lower is better. */
 static uint64_t
 rank(const struct weaver *w, uint32_t n, bool postpone_switch)
@@ -172,7 +245,7 @@ rank(const struct weaver *w, uint32_t n, bool postpone_switch)
       delay = 0;
    else if (node->flags_left)
       delay += 1;
-   if (node->stream_start && node->stream_start != t->stream)
+   if (node->stream_start && !nir_sched_continues_stream(node, t->stream))
       delay += 1;
 
    if (nir_sched_timeline_has_literal(t, n))
@@ -208,8 +281,7 @@ choose(struct weaver *w)
       if (w->waiting[node])
          continue;
       const uint64_t node_rank = rank(w, node, postpone_switch);
-      if (node_rank < best_rank &&
-          fits(w, node, stuck ? w->options.lookup_limit : w->options.pair_limit)) {
+      if (node_rank < best_rank && fits(w, node, w->options.pair_limit)) {
          best = node;
          best_rank = node_rank;
       }
@@ -234,6 +306,8 @@ nir_sched_weave(const struct nir_sched_block *b, const uint32_t *base,
       .waiting = ralloc_array(mem_ctx, uint32_t, count),
       .batches_left = rzalloc_array(mem_ctx, uint32_t, count),
       .seen = rzalloc_array(mem_ctx, uint32_t, count),
+      .in_stream = find_stream_neighbours(mem_ctx, b),
+      .next_in_stream = SCHED_NONE,
       .order = order,
    };
    nir_sched_timeline_init(&w.timeline, mem_ctx, b);
@@ -254,6 +328,8 @@ nir_sched_weave(const struct nir_sched_block *b, const uint32_t *base,
    while (w.issued < count) {
       const uint32_t node = choose(&w);
       sched_profile_issue(w.profile, node);
+      if (b->nodes[node].stream_start)
+         prepare_stream(&w, node);
       emit(&w, node);
       if (b->nodes[node].lookup)
          fill_batch(&w);

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 
-/* The pressure profile and compaction, against the engine's plain model of an order. */
+/* The pressure profile, compaction and slides, against the engine's plain model of an order. */
 
 #include <algorithm>
 
@@ -132,4 +132,48 @@ TEST(Compact, WorkIsLinearWhenOneValueHasEveryUser)
       return sched_compact_order(block.graph(), order.data());
    };
    EXPECT_LE(work(10000), 11 * work(1000));
+}
+
+TEST(Slide, MovesABumpFromAHighStretchToALowOne)
+{
+   Block block;
+   const uint32_t shared = block.op({});
+   const uint32_t wide = block.op({shared}, 8);
+   const uint32_t bump = block.op({shared}, 4);
+   const uint32_t result = block.op({bump});
+   block.op({wide, shared, result}, 0);
+
+   Order order = block.by(SCHED_POLICY_SOURCE);
+   ASSERT_EQ(block.pressure(order), 13u);
+   for (uint32_t round = 0; round < 8; round++)
+      sched_slide_order(block.graph(), order.data(), 6, round);
+   EXPECT_EQ(block.pressure(order), 10u);
+}
+
+TEST(Slide, StaysLegalAndNeverRaisesItsPrice)
+{
+   unsigned gains = 0;
+   for (uint32_t seed = 1; seed < 100; seed++) {
+      Block block;
+      block.randomise(seed, 3 * seed);
+      Order order = block.by(SCHED_POLICY_RANDOM, SCHED_NONE, seed);
+      const uint32_t goal = block.pressure(order) / 2;
+      const auto price = [&] {
+         Order after(order.size());
+         sched_order_pressure(block.graph(), order.data(), after.data());
+         uint64_t sum = 0;
+         for (const uint32_t pressure : after) {
+            const uint64_t over = std::max(pressure, goal) - goal;
+            sum += pressure + over * over * over;
+         }
+         return sum;
+      };
+
+      const uint64_t before = price();
+      sched_slide_order(block.graph(), order.data(), goal, seed);
+      ASSERT_TRUE(sched_order_is_legal(block.graph(), order.data())) << "seed " << seed;
+      ASSERT_LE(price(), before) << "seed " << seed;
+      gains += price() < before;
+   }
+   EXPECT_GT(gains, 80u);
 }

@@ -115,6 +115,15 @@ TEST(Pressure, AValueUsedInALoopLivesToItsEnd)
    }
 }
 
+TEST(Pressure, ResultsTakeNoRegisterUntilTheyArrive)
+{
+   Shader s(MESA_SHADER_VERTEX);
+   const auto results = several(4, [&](unsigned) { return s.texture(s.number()); });
+   s.output(sum(s, several(6, [&](unsigned) { return s.value(); })));
+   s.output(sum(s, results));
+   EXPECT_EQ(source_pressure(s), 6u);
+}
+
 TEST(Best, SinksValuesThatTheSourceComputesTooEarly)
 {
    Shader s;
@@ -150,6 +159,74 @@ TEST(Best, ReportsPressureThatNoOrderAvoids)
    s.schedule();
    EXPECT_EQ(s.target.peak_pressure, 50u);
    EXPECT_GT(s.target.excess, 0u);
+}
+
+TEST(Best, LeavesTheRestOfAUselessShaderAlone)
+{
+   for (const unsigned useless : {0u, 40u}) {
+      Shader s(MESA_SHADER_VERTEX);
+      nir_def *x = s.value();
+      auto chain = several(50, [&](unsigned) { return x = nir_fmul(s.b, x, x); });
+      nir_pop_if(s.b, nir_push_if(s.b, nir_flt(s.b, sum(s, {chain.rbegin(), chain.rend()}), x)));
+      s.output(sum(s, several(100, [&](unsigned) { return s.value(); })));
+      nir_divergence_analysis(s.b->shader);
+      s.target.useless_pressure = useless;
+      s.use_target(32);
+      s.schedule();
+      EXPECT_EQ(s.target.peak_pressure >= 100, useless != 0);
+   }
+}
+
+TEST(Best, ReadsAUniformBufferInOrderAsFarAsThereIsRoom)
+{
+   for (const unsigned registers : {32u, 8u}) {
+      Shader s;
+      nir_def *x = s.value();
+      for (unsigned word = 8; word-- > 0;) {
+         nir_intrinsic_instr *load =
+            s.intrinsic(nir_intrinsic_load_ubo, {s.number(), s.number(4 * word)});
+         nir_intrinsic_set_align(load, 4, 0);
+         x = nir_fmul(s.b, x, &load->def);
+      }
+      s.output(x);
+      nir_divergence_analysis(s.b->shader);
+      s.use_target(registers);
+      s.schedule();
+
+      unsigned seeks = 0, next = UINT_MAX;
+      nir_foreach_instr (instr, nir_start_block(s.b->impl)) {
+         if (instr->type == nir_instr_type_intrinsic &&
+             nir_instr_as_intrinsic(instr)->intrinsic == nir_intrinsic_load_ubo) {
+            const unsigned offset = nir_src_as_uint(nir_instr_as_intrinsic(instr)->src[1]);
+            seeks += offset != next;
+            next = offset + 4;
+         }
+      }
+      EXPECT_EQ(seeks == 1, registers == 32) << seeks;
+      EXPECT_LT(seeks, 8u);
+      EXPECT_EQ(s.target.excess, 0u);
+   }
+}
+
+TEST(Best, StoresAVertexOutputSoonAfterLoadingItsWord)
+{
+   Shader s(MESA_SHADER_VERTEX);
+   nir_def *copied = s.input(0);
+   nir_instr *load = s.last();
+   nir_def *x = s.input(1);
+   for (unsigned i = 0; i < 60; i++)
+      x = nir_fmul(s.b, x, x);
+   s.output(x, 1);
+   s.output(copied, 0);
+   nir_instr *store = s.last();
+
+   const unsigned addresses[] = {0, 1};
+   s.target.input_addresses = addresses;
+   s.target.input_count = 2;
+   s.options.stages_with_shared_io_memory = 1 << MESA_SHADER_VERTEX;
+   s.use_target(32);
+   s.schedule();
+   EXPECT_LT(store->index - load->index, 10u);
 }
 
 TEST(Best, FallbackMinimisesPressureEvenWhenThereIsRoom)
