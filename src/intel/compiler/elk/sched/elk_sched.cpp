@@ -12,6 +12,10 @@
 
 /* The search for a low peak stops this far below the limit, which leaves room to hide latency. */
 #define HEADROOM 16u
+/* The registers of a SIMD16 texel. */
+#define LARGEST_RESULT 8
+/* The cycles that elk's performance model gives a sampler message. */
+#define SAMPLER_LATENCY 750
 
 const char *
 elk_sched_mode_name(const char *mode_name)
@@ -28,6 +32,17 @@ elk_sched_node_flags(const elk_fs_visitor *v, const elk_fs_inst *inst)
 {
    const bool one_component = inst->size_written <= inst->exec_size * sizeof(float);
    return v->devinfo->ver < 7 && one_component ? SCHED_NODE_PREFER : 0;
+}
+
+/* elk's scheduling tables time some sampler messages as plain arithmetic, and on gen5 all of them. */
+unsigned
+elk_sched_latency(const elk_fs_inst *inst, unsigned table_latency)
+{
+   const bool samples = inst->opcode == ELK_SHADER_OPCODE_SEND
+                           ? inst->sfid == ELK_SFID_SAMPLER
+                           : inst->opcode >= ELK_SHADER_OPCODE_TEX &&
+                                inst->opcode <= ELK_SHADER_OPCODE_SAMPLEINFO;
+   return samples ? SAMPLER_LATENCY : table_latency;
 }
 
 namespace {
@@ -62,10 +77,21 @@ static void
 plan(void *ctx, sched_search *search)
 {
    const block_search *s = static_cast<block_search *>(ctx);
+   const sched_result *best = sched_search_best(search);
+   const std::vector<uint32_t> priority = priorities(s->block);
 
    sched_search_charge(search, elk_sched_lower_peak(s->block, s->limit - MIN2(s->limit, HEADROOM)));
-   sched_try_advance(search, s->block->lowest, priorities(s->block).data(), "advanced");
-   sched_try_order(search, s->block->lowest, "lowest");
+   sched_try_advance(search, s->block->lowest, priority.data(), "longest-path");
+
+   /* Near the limit, long paths can take the registers that more urgent work needed. A second pass
+    * starts from the better order, in which the nodes have less far to overtake.
+    */
+   if (best->cost.tie + LARGEST_RESULT > s->limit) {
+      sched_try_advance(search, s->block->lowest, nullptr, "least-stall");
+      sched_try_advance(search, best->order, priority.data(), "second-pass");
+   }
+   if (best->cost.overflow)
+      sched_try_order(search, s->block->lowest, "lowest");
 }
 
 static void
@@ -93,11 +119,11 @@ pressure_limit(instruction_scheduler_mode mode)
 {
    switch (mode) {
    case SCHEDULE_PRE:
-      return 112;
+      return 116;
    case SCHEDULE_PRE_NON_LIFO:
-      return 100;
+      return 104;
    case SCHEDULE_NONE:
-      return 84;
+      return 88;
    default:
       return 0;
    }
@@ -109,6 +135,9 @@ elk_sched_run(sched_run *run, elk_fs_visitor *v, elk_sched_block *blocks,
 {
    foreach_block (block, v->cfg) {
       block_search s = {v, &blocks[block->num], pressure_limit(mode)};
+      if (!s.block->graph)
+         continue;
+
       sched_problem problem = {};
       problem.graph = s.block->graph;
       problem.ctx = &s;

@@ -14,7 +14,7 @@
 
 struct elk_sched_block {
    elk_fs_inst **insts; /* by node */
-   sched_graph *graph;
+   sched_graph *graph;  /* NULL if the block has only one order */
 
    /* The order of lowest peak found so far, and how much of the search for it is spent. */
    uint32_t *lowest;
@@ -31,6 +31,9 @@ struct elk_sched_liveness {
 };
 
 uint32_t elk_sched_node_flags(const elk_fs_visitor *v, const elk_fs_inst *inst);
+
+/* The cycles until the result is ready. `table_latency` is what elk's scheduler would take. */
+unsigned elk_sched_latency(const elk_fs_inst *inst, unsigned table_latency);
 
 /* Describes the registers of the `count` nodes that the builder holds. */
 void elk_sched_add_values(sched_builder *b, const elk_fs_visitor *v, elk_fs_inst *const *insts,

@@ -13,7 +13,7 @@
 /* Before allocation elk gives every result a latency of 1, so ask for the one it uses after. */
 template <typename Node>
 unsigned
-elk_sched_latency(const elk_fs_visitor *v, const Node &node)
+elk_sched_table_latency(const elk_fs_visitor *v, const Node &node)
 {
    Node probe = Node();
    probe.inst = node.inst;
@@ -31,6 +31,9 @@ elk_sched_export_block(void *mem_ctx, const sched_run *run, const Scheduler &elk
 {
    const auto *nodes = elk.nodes + block->start_ip;
    const unsigned count = block->end_ip - block->start_ip + 1;
+   if (count <= 1u + block->start()->is_control_flow() + block->end()->is_control_flow())
+      return {};
+
    elk_fs_inst **insts = ralloc_array(mem_ctx, elk_fs_inst *, count);
    sched_builder *b = sched_builder_create(mem_ctx, run);
 
@@ -41,7 +44,8 @@ elk_sched_export_block(void *mem_ctx, const sched_run *run, const Scheduler &elk
    }
 
    for (unsigned n = 0; n < count; n++) {
-      const unsigned result_ready = nodes[n].issue_time + elk_sched_latency(elk.v, nodes[n]);
+      const unsigned result_ready =
+         nodes[n].issue_time + elk_sched_latency(insts[n], elk_sched_table_latency(elk.v, nodes[n]));
       for (int i = 0; i < nodes[n].children_count; i++) {
          const auto &edge = nodes[n].children[i];
          const bool waits_for_result = edge.effective_latency == nodes[n].latency;
