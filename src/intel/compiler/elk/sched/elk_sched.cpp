@@ -34,14 +34,15 @@ elk_sched_node_flags(const elk_fs_visitor *v, const elk_fs_inst *inst)
    return v->devinfo->ver < 7 && one_component ? SCHED_NODE_PREFER : 0;
 }
 
-/* elk's scheduling tables time some sampler messages as plain arithmetic, and on gen5 all of them. */
+/* elk's scheduling tables time some sampler messages as plain arithmetic, and on gen5 all of them.
+ */
 unsigned
 elk_sched_latency(const elk_fs_inst *inst, unsigned table_latency)
 {
-   const bool samples = inst->opcode == ELK_SHADER_OPCODE_SEND
-                           ? inst->sfid == ELK_SFID_SAMPLER
-                           : inst->opcode >= ELK_SHADER_OPCODE_TEX &&
-                                inst->opcode <= ELK_SHADER_OPCODE_SAMPLEINFO;
+   const bool samples =
+      inst->opcode == ELK_SHADER_OPCODE_SEND
+         ? inst->sfid == ELK_SFID_SAMPLER
+         : inst->opcode >= ELK_SHADER_OPCODE_TEX && inst->opcode <= ELK_SHADER_OPCODE_SAMPLEINFO;
    return samples ? SAMPLER_LATENCY : table_latency;
 }
 
@@ -111,19 +112,20 @@ print_instruction(void *ctx, uint32_t node, FILE *out)
    }
 }
 
-/* Even the first is below the 128 registers. The allocator needs slack, since VGRFs are contiguous
- * and a wide instruction's result may not overlap its operands.
+/* Even the first is below the 128 registers, because VGRFs are contiguous. Above SIMD8 the
+ * allocator needs more slack: most VGRFs are pairs, and a result may not overlap its operands.
  */
 static uint32_t
-pressure_limit(instruction_scheduler_mode mode)
+pressure_limit(instruction_scheduler_mode mode, unsigned dispatch_width)
 {
+   const uint32_t slack = dispatch_width > 8 ? LARGEST_RESULT : 0;
    switch (mode) {
    case SCHEDULE_PRE:
-      return 116;
+      return 124 - slack;
    case SCHEDULE_PRE_NON_LIFO:
-      return 104;
+      return 112 - slack;
    case SCHEDULE_NONE:
-      return 88;
+      return 96 - slack;
    default:
       return 0;
    }
@@ -134,7 +136,7 @@ elk_sched_run(sched_run *run, elk_fs_visitor *v, elk_sched_block *blocks,
               instruction_scheduler_mode mode)
 {
    foreach_block (block, v->cfg) {
-      block_search s = {v, &blocks[block->num], pressure_limit(mode)};
+      block_search s = {v, &blocks[block->num], pressure_limit(mode, v->dispatch_width)};
       if (!s.block->graph)
          continue;
 

@@ -2,12 +2,11 @@
 
 #include "elk_sched_constants.h"
 
+#include <algorithm>
 #include <unordered_map>
 #include <unordered_set>
 
 #define DWORD 4
-/* The latency that elk gives an ALU result. */
-#define LOAD_LATENCY 16
 
 /* It touches its destination and nothing else: no flag, accumulator or execution mask. */
 static bool
@@ -24,27 +23,22 @@ is_architecture_register(const elk_fs_reg &reg)
    return reg.file == ARF && !reg.is_null();
 }
 
-/* Whether elk has no reason but `vgrf` to order `inst` against the load of a constant. */
-static bool
-only_shares(const elk_fs_inst *inst, unsigned vgrf)
+bool
+elk_sched_is_constant_edge(const elk_fs_inst *reader, const elk_fs_inst *load)
 {
-   if (inst->is_control_flow() || inst->has_side_effects() || is_architecture_register(inst->dst))
+   if (!loads_constant(load))
       return false;
 
-   bool shares = inst->dst.file == VGRF && inst->dst.nr == vgrf;
-   for (unsigned i = 0; i < inst->sources; i++) {
-      if (is_architecture_register(inst->src[i]))
-         return false;
-      shares |= inst->src[i].file == VGRF && inst->src[i].nr == vgrf;
-   }
-   return shares;
-}
+   /* elk orders each of these against everything. */
+   if (reader->is_control_flow() || reader->has_side_effects() ||
+       is_architecture_register(reader->dst) ||
+       std::any_of(reader->src, reader->src + reader->sources, is_architecture_register))
+      return false;
 
-bool
-elk_sched_is_constant_edge(const elk_fs_inst *a, const elk_fs_inst *b)
-{
-   return (loads_constant(a) && only_shares(b, a->dst.nr)) ||
-          (loads_constant(b) && only_shares(a, b->dst.nr));
+   const auto in_pool = [&](const elk_fs_reg &reg) {
+      return reg.file == VGRF && reg.nr == load->dst.nr;
+   };
+   return !in_pool(reader->dst) && std::any_of(reader->src, reader->src + reader->sources, in_pool);
 }
 
 void
@@ -66,7 +60,7 @@ elk_sched_order_constants(sched_builder *b, elk_fs_inst *const *insts, unsigned 
          if (write)
             sched_write(b, dword, node, 0, 0);
          else
-            sched_read(b, dword, node, LOAD_LATENCY);
+            sched_read(b, dword, node, 0);
       }
    };
 

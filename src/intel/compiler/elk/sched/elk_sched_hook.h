@@ -45,7 +45,8 @@ elk_sched_export_block(void *mem_ctx, const sched_run *run, const Scheduler &elk
 
    for (unsigned n = 0; n < count; n++) {
       const unsigned result_ready =
-         nodes[n].issue_time + elk_sched_latency(insts[n], elk_sched_table_latency(elk.v, nodes[n]));
+         nodes[n].issue_time +
+         elk_sched_latency(insts[n], elk_sched_table_latency(elk.v, nodes[n]));
       for (int i = 0; i < nodes[n].children_count; i++) {
          const auto &edge = nodes[n].children[i];
          const bool waits_for_result = edge.effective_latency == nodes[n].latency;
