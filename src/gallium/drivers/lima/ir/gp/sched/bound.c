@@ -56,7 +56,7 @@ busiest_unit(const gpir_block *block)
 uint32_t
 gp_bound_block(const struct gp_groups *groups)
 {
-   const struct sched_graph *graph = groups->graph;
+   const struct sched_graph *graph = groups->operand_graph;
    uint32_t *multipliers = ralloc_array(NULL, uint32_t, graph->node_count);
    uint32_t *adders = ralloc_array(multipliers, uint32_t, graph->node_count);
 

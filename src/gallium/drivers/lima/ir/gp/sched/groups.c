@@ -198,7 +198,7 @@ touch(struct sched_builder *b, uint32_t group, enum value_kind kind, uint32_t in
 
 static void
 add_inputs(struct sched_builder *b, const struct gp_groups *groups, const uint32_t *group_of,
-           gpir_node *node)
+           gpir_node *node, bool operands_only)
 {
    const uint32_t group = group_of[node->index];
 
@@ -219,10 +219,49 @@ add_inputs(struct sched_builder *b, const struct gp_groups *groups, const uint32
                        latency - (latency && node->type == gpir_node_type_store));
          touch(b, producer, VALUE_RESULT, producer);
          touch(b, group, VALUE_RESULT, producer);
-      } else {
+      } else if (!operands_only) {
          sched_add_dep(b, producer, group, 0);
       }
    }
+}
+
+static struct sched_graph *
+build_graph(struct gp_groups *groups, const struct sched_run *run, const uint32_t *group_of,
+            uint32_t count, bool operands_only)
+{
+   struct sched_builder *b = sched_builder_create(groups, run);
+   for (uint32_t group = 0; group < count; group++) {
+      const gpir_op op = groups->heads[group]->op;
+      const uint32_t tail = op == gpir_op_store_reg ? STORE_REG_TAIL : group_latency(groups, group);
+      sched_add_node(b, 1, MAX2(tail, 1), op == gpir_op_store_varying ? SCHED_NODE_OUTPUT : 0);
+   }
+
+   struct sched_resource barrier = {0};
+   for (uint32_t group = 0; group < count; group++) {
+      bool classified = true;
+      for (uint32_t i = groups->start[group]; i < groups->start[group + 1]; i++) {
+         classified &= is_classified(groups->nodes[i]);
+         add_inputs(b, groups, group_of, groups->nodes[i], operands_only);
+      }
+
+      assert(classified);
+      if (!classified || groups->heads[group]->type == gpir_node_type_branch)
+         sched_write(b, &barrier, group, 0, 0);
+      else
+         sched_read(b, &barrier, group, 0);
+   }
+
+   return sched_freeze(b);
+}
+
+static bool
+loads_registers(const gpir_block *block)
+{
+   list_for_each_entry (gpir_node, node, &block->node_list, list) {
+      if (node->op == gpir_op_load_reg)
+         return true;
+   }
+   return false;
 }
 
 struct gp_groups *
@@ -236,29 +275,9 @@ gp_groups_create(void *mem_ctx, const struct sched_run *run, gpir_block *block, 
    groups->start = ralloc_array(groups, uint32_t, groups->node_count + 1);
    const uint32_t count = form_groups(groups, group_of);
 
-   struct sched_builder *b = sched_builder_create(groups, run);
-   for (uint32_t group = 0; group < count; group++) {
-      const gpir_op op = groups->heads[group]->op;
-      const uint32_t tail = op == gpir_op_store_reg ? STORE_REG_TAIL : group_latency(groups, group);
-      sched_add_node(b, 1, MAX2(tail, 1), op == gpir_op_store_varying ? SCHED_NODE_OUTPUT : 0);
-   }
-
-   struct sched_resource barrier = {0};
-   for (uint32_t group = 0; group < count; group++) {
-      bool classified = true;
-      for (uint32_t i = groups->start[group]; i < groups->start[group + 1]; i++) {
-         classified &= is_classified(groups->nodes[i]);
-         add_inputs(b, groups, group_of, groups->nodes[i]);
-      }
-
-      assert(classified);
-      if (!classified || groups->heads[group]->type == gpir_node_type_branch)
-         sched_write(b, &barrier, group, 0, 0);
-      else
-         sched_read(b, &barrier, group, 0);
-   }
-
-   groups->graph = sched_freeze(b);
+   groups->graph = build_graph(groups, run, group_of, count, false);
+   groups->operand_graph =
+      loads_registers(block) ? build_graph(groups, run, group_of, count, true) : groups->graph;
    return groups;
 }
 

@@ -11,6 +11,10 @@
 struct gp_groups {
    gpir_block *block;
    struct sched_graph *graph; /* one node for each group */
+   /* For bounds. In `graph` a register's store waits for the group that holds a load of it, but the
+    * final scheduler can move the load out of its group.
+    */
+   struct sched_graph *operand_graph;
 
    /* Group g is nodes[start[g]] to nodes[start[g + 1] - 1], in the order they are listed. */
    gpir_node **nodes;

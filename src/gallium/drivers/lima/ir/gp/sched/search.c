@@ -16,12 +16,16 @@
 #include "trial.h"
 #include "util/ralloc.h"
 
-/* Nodes that the trials of a block may copy once it fits. In a short block a trial is cheap and one
- * instruction is a large share.
+/* Once a block fits, it gets at most this many trials, which may copy this many nodes in all. */
+#define POLISH_TRIALS 4
+#define POLISH_NODES  1500
+/* The bound leaves out moves, so it is seldom reached. A block this close to it, plus a share of it
+ * for each trial so far, is unlikely to gain from another.
  */
-#define POLISH_NODES 400
-/* The bound leaves out moves, so it is seldom reached: this close to it is close enough. */
 #define BOUND_SLACK 1
+#define BOUND_SHARE 7
+/* Up to this size a block always gets its second trial, since one instruction is a large share. */
+#define SHORT_BLOCK_NODES 200
 /* Trials before a block that is too long is handed back, to be judged with the whole program. */
 #define OVERSIZE_TRIALS 3
 /* A rescue's trials for one block. A block that is a small part of what each trial copies gets
@@ -32,28 +36,25 @@
 /* A trial's work for each group, in the engine's unit. */
 #define TRIAL_WORK 256
 
-enum packing {
-   PACK_NONE, /* the final scheduler keeps its own priorities */
-   PACK_FORWARD,
-   PACK_BACKWARD_FORWARD,
-};
-
-/* Each is unlike those before it, so that a block that defeats one is unlikely to defeat the next.
+/* Timetables are made backwards and forwards in turn, each from the order of the last, and the
+ * final one forwards. With no passes the final scheduler keeps its own priorities.
+ *
+ * Each recipe is unlike those before it, so that a block that defeats one is unlikely to defeat the
+ * next. The later ones favour low pressure.
  */
 static const struct {
    enum sched_policy policy;
-   enum packing packing;
+   unsigned passes;
 } recipes[] = {
-   {SCHED_POLICY_SOURCE, PACK_FORWARD},          {SCHED_POLICY_SARKAR, PACK_NONE},
-   {SCHED_POLICY_SOURCE, PACK_BACKWARD_FORWARD}, {SCHED_POLICY_SOURCE, PACK_NONE},
-   {SCHED_POLICY_NEAREST_USE, PACK_FORWARD},     {SCHED_POLICY_GOODMAN_HSU, PACK_FORWARD},
-   {SCHED_POLICY_SARKAR, PACK_BACKWARD_FORWARD}, {SCHED_POLICY_CRITICAL_PATH, PACK_FORWARD},
-   {SCHED_POLICY_MIN_PRESSURE, PACK_NONE},       {SCHED_POLICY_NEAREST_USE, PACK_NONE},
+   {SCHED_POLICY_SOURCE, 3},        {SCHED_POLICY_SARKAR, 0}, {SCHED_POLICY_SOURCE, 1},
+   {SCHED_POLICY_CRITICAL_PATH, 2}, {SCHED_POLICY_SOURCE, 0}, {SCHED_POLICY_NEAREST_USE, 3},
+   {SCHED_POLICY_GOODMAN_HSU, 1},   {SCHED_POLICY_SARKAR, 2}, {SCHED_POLICY_MIN_PRESSURE, 0},
+   {SCHED_POLICY_NEAREST_USE, 0},
 };
 
 struct candidate {
-   enum packing packing;
-   uint32_t *time; /* by group, if it is packed */
+   unsigned passes;
+   uint32_t *time; /* by group, after any pass */
 };
 
 struct block_search {
@@ -71,7 +72,7 @@ struct block_search {
 static const uint32_t *
 priorities(const struct candidate *candidate)
 {
-   return candidate->packing == PACK_NONE ? NULL : candidate->time;
+   return candidate->passes ? candidate->time : NULL;
 }
 
 static struct sched_cost
@@ -81,10 +82,9 @@ score(void *ctx, uint32_t *order)
    const struct gp_groups *groups = s->groups;
 
    uint32_t estimate = 0;
-   if (s->candidate.packing == PACK_BACKWARD_FORWARD)
-      gp_timetable(groups, GP_BACKWARD, order, s->candidate.time);
-   if (s->candidate.packing != PACK_NONE)
-      estimate = gp_timetable(groups, GP_FORWARD, order, s->candidate.time);
+   for (unsigned left = s->candidate.passes; left; left--)
+      estimate =
+         gp_timetable(groups, left % 2 ? GP_FORWARD : GP_BACKWARD, order, s->candidate.time);
    if (s->effort == GP_EFFORT_GUESS)
       return (struct sched_cost){.cost = MAX2(estimate, s->bound)};
 
@@ -104,7 +104,7 @@ keep(void *ctx)
 {
    struct block_search *s = ctx;
 
-   s->best.packing = s->candidate.packing;
+   s->best.passes = s->candidate.passes;
    memcpy(s->best.time, s->candidate.time, s->groups->graph->node_count * sizeof(uint32_t));
    if (s->trial.completed)
       s->limit = s->trial.instructions - 1;
@@ -121,7 +121,10 @@ wants_another(const struct block_search *s, const struct sched_cost *best)
       return best->overflow || nodes <= (uint64_t)RESCUE_TRIALS * s->groups->node_count;
    if (best->overflow || best->cost > GP_MAX_INSTRUCTIONS)
       return s->trials < OVERSIZE_TRIALS;
-   return best->cost > s->bound + BOUND_SLACK && nodes <= POLISH_NODES;
+   if (s->trials == 1 && nodes <= 2 * SHORT_BLOCK_NODES)
+      return true;
+   return s->trials < POLISH_TRIALS && nodes <= POLISH_NODES &&
+          best->cost > s->bound + BOUND_SLACK + s->bound * s->trials / BOUND_SHARE;
 }
 
 static void
@@ -131,14 +134,14 @@ plan(void *ctx, struct sched_search *search)
    const struct sched_cost *best = &sched_search_best(search)->cost;
 
    for (unsigned i = 0; i < ARRAY_SIZE(recipes); i++) {
-      s->candidate.packing = recipes[i].packing;
+      s->candidate.passes = recipes[i].passes;
       sched_try_policy(search, recipes[i].policy);
       if (!wants_another(s, best))
          return;
    }
 
    if (s->effort == GP_EFFORT_RESCUE) {
-      s->candidate.packing = s->best.packing;
+      s->candidate.passes = s->best.passes;
       sched_try_refine(search, RESCUE_PATIENCE);
    }
 }
@@ -158,7 +161,7 @@ static void
 issue_cycles(void *ctx, const uint32_t *order, uint32_t *cycle)
 {
    const struct block_search *s = ctx;
-   if (s->best.packing == PACK_NONE)
+   if (!s->best.passes)
       sched_order_length(s->groups->graph, order, cycle);
    else
       memcpy(cycle, s->best.time, s->groups->graph->node_count * sizeof(*cycle));

@@ -119,8 +119,8 @@ gp_timetable(const struct gp_groups *groups, enum gp_direction direction, uint32
       uint32_t first = last > MAX_BACKFILL ? last - MAX_BACKFILL : 0;
       if (backward)
          first = MAX2(first, graph->nodes[group].tail - 1);
-      sched_foreach_edge_(edge, waits_for, group) first =
-         MAX2(first, time[edge->node] + edge->latency);
+      for (uint32_t i = waits_for.start[group]; i < waits_for.start[group + 1]; i++)
+         first = MAX2(first, time[waits_for.edges[i].node] + waits_for.edges[i].latency);
 
       while (!take_room(&rows[first], &demand))
          first++;
