@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: MIT
 
 libfreedreno_ir3_files += files(
+  'clones.c',
   'hook.c',
   'motion.c',
   'order.c',

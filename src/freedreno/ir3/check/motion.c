@@ -61,24 +61,32 @@ ir3_check_reads_other_threads(struct ir3_instruction *instr)
           instr->opc == OPC_WMM_ACCU;
 }
 
+bool
+ir3_check_is_per_thread(struct ir3_instruction *instr)
+{
+   const unsigned array_classes = IR3_BARRIER_ARRAY_R | IR3_BARRIER_ARRAY_W;
+   return is_arithmetic(instr) && !picks_a_thread(instr) &&
+          !(instr->barrier_class & ~array_classes);
+}
+
 static bool
-check_move(struct ir3_snapshot *s, struct instr_record *record)
+check_move(struct ir3_snapshot *s, struct instr_record *record, unsigned from)
 {
    struct ir3_instruction *instr = record->instr;
-   const unsigned array_classes = IR3_BARRIER_ARRAY_R | IR3_BARRIER_ARRAY_W;
 
-   if (!is_arithmetic(instr) || picks_a_thread(instr) || (instr->barrier_class & ~array_classes))
+   if (!ir3_check_is_per_thread(instr))
       return reject(s, "motion-effect", "only per-thread arithmetic may change block", instr, NULL);
 
    /* The preamble runs once, on one thread, and writes the constants that the rest reads. */
-   if (MIN2(record->old_block, record->new_block) < s->first_main_block)
+   if (MIN2(from, record->new_block) < s->first_main_block)
       return reject(s, "motion-preamble", "it moved into or out of the preamble", instr, NULL);
 
    /* A thread that has left a loop reads a shared register that the others go on writing. */
-   bool hoisted = dominates(s, record->new_block, record->old_block);
+   bool hoisted = dominates(s, record->new_block, from);
    bool shared = has_flag(instr->dsts, instr->dsts_count, IR3_REG_SHARED) ||
                  has_flag(instr->srcs, instr->srcs_count, IR3_REG_SHARED);
-   if (shared && (!hoisted || s->stage != IR3_CHECK_BEFORE_RA))
+   bool cloned_outside_loops = record->original && !s->blocks[from].block->loop_depth;
+   if (shared && (!(hoisted || cloned_outside_loops) || s->stage != IR3_CHECK_BEFORE_RA))
       return reject(s, "motion-shared", "it may only rise, and only before allocation", instr,
                     NULL);
 
@@ -92,10 +100,17 @@ check_move(struct ir3_snapshot *s, struct instr_record *record)
 bool
 ir3_check_motion(struct ir3_snapshot *s)
 {
-   for (unsigned i = 0; i < s->input_count; i++) {
+   for (unsigned i = 0; i < s->record_count; i++) {
       struct instr_record *record = &s->records[i];
-      if (record->new_block != NOWHERE && record->new_block != record->old_block &&
-          !check_move(s, record))
+      const unsigned from = (record->original ? record->original : record)->old_block;
+      if (from == NOWHERE || record->new_block == NOWHERE)
+         continue;
+
+      /* The rules for the order of constants see only the input's instructions. */
+      if (record->original && from < s->first_main_block)
+         return reject(s, "motion-preamble", "nothing in the preamble may be cloned", record->instr,
+                       NULL);
+      if (record->new_block != from && !check_move(s, record, from))
          return false;
    }
    return true;

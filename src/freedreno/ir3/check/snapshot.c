@@ -243,7 +243,7 @@ locate_instructions(struct ir3_snapshot *s)
          struct instr_record *record = record_of(s, instr);
 
          if (!record) {
-            if (!before_ra || !sets_address(instr) || instr->serialno >= s->serial_count)
+            if (!before_ra || instr->serialno >= s->serial_count)
                return reject(s, "instruction-added", "it is not in the input", instr, NULL);
             s->record_of_serial[instr->serialno] = s->record_count;
             record = &s->records[s->record_count++];
@@ -258,11 +258,18 @@ locate_instructions(struct ir3_snapshot *s)
          record->new_position = ++position;
       }
    }
+   return true;
+}
 
-   /* A deleted address write that still has a reader is caught at the reader. */
+/* A deleted write that still has a reader is caught at the reader. */
+static bool
+check_deletions(struct ir3_snapshot *s)
+{
+   bool before_ra = s->stage == IR3_CHECK_BEFORE_RA;
+
    for (unsigned i = 0; i < s->input_count; i++) {
       struct instr_record *record = &s->records[i];
-      if (record->new_block == NOWHERE &&
+      if (record->new_block == NOWHERE && !record->cloned &&
           !(before_ra ? sets_address(&record->was) : ir3_check_does_nothing(&record->was)))
          return reject(s, "instruction-lost", "it is not in the output", record->instr, NULL);
    }
@@ -274,8 +281,9 @@ ir3_snapshot_compare(struct ir3_snapshot *s)
 {
    index_by_serial(s);
 
-   if (check_control_flow(s) && locate_instructions(s) && ir3_check_motion(s) &&
-       ir3_check_order(s)) {
+   if (check_control_flow(s) && locate_instructions(s) &&
+       (s->stage != IR3_CHECK_BEFORE_RA || ir3_check_clones(s)) && check_deletions(s) &&
+       ir3_check_motion(s) && ir3_check_order(s)) {
       if (s->stage == IR3_CHECK_BEFORE_RA)
          ir3_check_ssa(s);
       else if (ir3_check_renaming(s))

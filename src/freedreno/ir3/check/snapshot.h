@@ -12,13 +12,16 @@
 
 #define NOWHERE (~0u)
 
-/* One instruction. Records are in the input's order, and those of address clones follow. */
+/* One instruction. Records are in the input's order, and those of clones follow. */
 struct instr_record {
    struct ir3_instruction *instr;
    struct ir3_instruction was; /* a copy, with its own operands; blank for a clone */
    unsigned old_block;         /* NOWHERE for a clone */
    unsigned new_block;         /* NOWHERE if the pass deleted it */
    unsigned new_position;      /* counted through the whole shader, from 1 */
+
+   struct instr_record *original; /* of a clone of arithmetic */
+   bool cloned;
 
    /* It, or a value it merely repackages, now runs for fewer threads than it did. */
    bool narrowed;
@@ -79,6 +82,12 @@ sets_address(struct ir3_instruction *instr)
    return writes_addr0(instr) || writes_addr1(instr);
 }
 
+static inline struct ir3_register *
+definition(const struct ir3_register *src)
+{
+   return (src->flags & (IR3_REG_SSA | IR3_REG_ARRAY)) ? src->def : NULL;
+}
+
 unsigned ir3_check_block_index(const struct ir3_snapshot *s, const struct ir3_block *block);
 
 /* Equal but for which values the operands name: SSA definitions, or register numbers. */
@@ -91,6 +100,13 @@ bool ir3_check_does_nothing(struct ir3_instruction *instr);
 /* Whether a thread's result depends on what other threads hold in the source registers. */
 bool ir3_check_reads_other_threads(struct ir3_instruction *instr);
 
+/* Whether the result is a function of one thread's operands alone, and there is no other effect. */
+bool ir3_check_is_per_thread(struct ir3_instruction *instr);
+
+/* The input's copy of the instruction, or of its original. NULL for a new address write. */
+struct ir3_instruction *ir3_check_input_form(struct instr_record *record);
+
+bool ir3_check_clones(struct ir3_snapshot *s);
 bool ir3_check_motion(struct ir3_snapshot *s);
 bool ir3_check_order(struct ir3_snapshot *s);
 bool ir3_check_ssa(struct ir3_snapshot *s);

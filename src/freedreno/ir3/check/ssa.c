@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 
 /* Dataflow before allocation: each operand names the definition that it did, or an equal clone of
- * an address write, and that definition dominates it.
+ * it, and that definition dominates it.
  *
  * This also proves motion between blocks. If an operand's definition D dominates X, and X dominates
  * its reader, then D cannot run again between X and the reader. So wherever X sits, the reader sees
@@ -10,17 +10,20 @@
 
 #include "snapshot.h"
 
-static struct ir3_register *
-definition(const struct ir3_register *src)
+static bool
+stands_for(const struct ir3_snapshot *s, struct ir3_register *now, struct ir3_register *was)
 {
-   return (src->flags & (IR3_REG_SSA | IR3_REG_ARRAY)) ? src->def : NULL;
+   if (now == was)
+      return true;
+   const struct instr_record *clone = was && now ? record_of(s, now->instr) : NULL;
+   return clone && clone->original && clone->original->instr == was->instr;
 }
 
 /* An address write may itself be indexed, so follow the two chains until they meet. */
 static bool
 is_same_value(struct ir3_snapshot *s, struct ir3_register *was, struct ir3_register *now)
 {
-   while (was != now) {
+   while (!stands_for(s, now, was)) {
       struct instr_record *original = was && now ? record_of(s, was->instr) : NULL;
       if (!original || !sets_address(&original->was) ||
           !ir3_check_same_operation(s, &original->was, now->instr))
@@ -32,7 +35,7 @@ is_same_value(struct ir3_snapshot *s, struct ir3_register *was, struct ir3_regis
          if (src == clone->address) {
             was = definition(original->was.srcs[n]);
             now = definition(src);
-         } else if (definition(src) != definition(original->was.srcs[n])) {
+         } else if (!stands_for(s, definition(src), definition(original->was.srcs[n]))) {
             return false;
          }
       }
@@ -61,12 +64,13 @@ static bool
 check_operands(struct ir3_snapshot *s, struct instr_record *record)
 {
    struct ir3_instruction *instr = record->instr;
+   struct ir3_instruction *input = ir3_check_input_form(record);
 
    foreach_src_n (src, n, instr) {
       struct ir3_register *def = definition(src);
 
-      if (record->old_block != NOWHERE) {
-         struct ir3_register *was = definition(record->was.srcs[n]);
+      if (input) {
+         struct ir3_register *was = definition(input->srcs[n]);
          if (!is_same_value(s, was, def))
             return reject(s, "operand-changed", "it now reads the other", instr,
                           def ? def->instr : NULL);

@@ -30,6 +30,15 @@ protected:
       return mov;
    }
 
+   /* Puts a clone of the reader's first operand directly before it. */
+   static instruction clone_for(instruction reader)
+   {
+      instruction clone = ir3_instr_clone(reader->srcs[0]->def->instr);
+      move_before(clone, reader);
+      reader->srcs[0]->def = clone->dsts[0];
+      return clone;
+   }
+
    void begin()
    {
       shader_fixture::begin(IR3_CHECK_BEFORE_RA);
@@ -94,6 +103,62 @@ TEST_F(ir3_before_ra, a_deleted_address_write_must_be_unread)
    begin();
    list_delinit(&write->node);
    EXPECT_EQ(verdict(), "use-before-definition");
+}
+
+TEST_F(ir3_before_ra, a_chain_of_clones_must_compute_from_the_same_values)
+{
+   for (bool faithful : {true, false}) {
+      restart();
+      instruction a = value(OPC_ADD_F), b = value(OPC_MIN_F);
+      instruction inner = value(OPC_MUL_F, {a}), outer = value(OPC_MAX_F, {inner});
+      make_diamond();
+      block = left;
+      instruction reader = value(OPC_STG, {outer});
+      begin();
+      clone_for(clone_for(reader))->srcs[0]->def = (faithful ? a : b)->dsts[0];
+      list_delinit(&outer->node);
+      EXPECT_EQ(verdict(), faithful ? "ok" : "operand-changed");
+   }
+}
+
+TEST_F(ir3_before_ra, a_clone_must_be_the_same_operation)
+{
+   instruction reader = value(OPC_STG, {value(OPC_ADD_F)});
+   begin();
+   clone_for(reader)->opc = OPC_MUL_F;
+   EXPECT_EQ(verdict(), "instruction-added");
+}
+
+TEST_F(ir3_before_ra, a_clone_stands_for_one_original)
+{
+   instruction first = value(OPC_STG, {value(OPC_MOV, {value(OPC_ADD_F)})});
+   instruction second = value(OPC_STG, {value(OPC_MOV, {value(OPC_MUL_F)})});
+   begin();
+   second->srcs[0]->def = clone_for(first)->dsts[0];
+   EXPECT_EQ(verdict(), "operand-changed");
+}
+
+TEST_F(ir3_before_ra, clone_effect)
+{
+   instruction reader = value(OPC_STG, {value(OPC_LDG)});
+   begin();
+   clone_for(reader);
+   EXPECT_EQ(verdict(), "clone-effect");
+}
+
+TEST_F(ir3_before_ra, a_clone_obeys_the_rules_of_motion)
+{
+   for (unsigned loop_depth : {0, 1}) {
+      restart();
+      block->loop_depth = loop_depth;
+      instruction sum = value(OPC_ADD_U, {value(OPC_MOV, {}, IR3_REG_SHARED)});
+      make_diamond();
+      block = left;
+      instruction reader = value(OPC_SAM, {sum});
+      begin();
+      clone_for(reader);
+      EXPECT_EQ(verdict(), loop_depth ? "motion-shared" : "motion-neighbours");
+   }
 }
 
 TEST_F(ir3_before_ra, address_block)

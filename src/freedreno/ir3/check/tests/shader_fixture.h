@@ -10,7 +10,16 @@
 
 #include <gtest/gtest.h>
 
+#include "freedreno_common.h"
+#include "util/bitset.h"
 #include "util/ralloc.h"
+#include "util/set.h"
+#include "util/u_debug.h"
+
+/* ir3.h declares no linkage of its own. What it includes for C++ is included above. */
+extern "C" {
+#include "ir3/ir3.h"
+}
 
 #include "ir3/check/ir3_check.h"
 #include "ir3/ir3_shader.h"
