@@ -233,7 +233,7 @@ run_alu(struct step *s, const struct qc_alu *alu)
 
    if (alu->push || alu->update) {
       put(s, QC_FLAG_A,
-          qc_term(terms, QC_TERM_FLAG, alu->push, alu->update, operation,
+          qc_term(terms, QC_TERM_FLAG, alu->push, alu->update, qc_tested(terms, alu, operation),
                   alu->update ? s->at[QC_FLAG_A] : NULL, NULL));
    }
    if (alu->push)
@@ -299,7 +299,7 @@ switch_threads(struct qc_machine *m)
     */
    for (unsigned flag = QC_FLAG_A; flag <= QC_FLAG_B; flag++) {
       const qc_value carried = event(m, flag, at[QC_SECTION], at[flag], NULL);
-      if (!carried->in_source)
+      if (!carried->in_source || carried->is.arg[1] != at[flag])
          at[flag] = m->terms->garbage;
    }
 }

@@ -200,6 +200,17 @@ qc_result(qc_value operation)
 }
 
 qc_value
+qc_tested(struct qc_terms *terms, const struct qc_alu *alu, qc_value operation)
+{
+   const unsigned op = operation->is.tag;
+   const bool is_bitwise =
+      op == V3D_QPU_A_AND || op == V3D_QPU_A_OR || op == V3D_QPU_A_XOR || op == V3D_QPU_A_NOT;
+   const bool tests_zero =
+      alu->push ? alu->push == V3D_QPU_PF_PUSHZ : alu->update <= V3D_QPU_UF_NORZ;
+   return is_bitwise && tests_zero ? move(terms, operation) : operation;
+}
+
+qc_value
 qc_select(struct qc_terms *terms, qc_value flag, qc_value if_set, qc_value if_clear)
 {
    if (if_set->is.kind == QC_TERM_SELECT && if_set->is.arg[0] == flag)

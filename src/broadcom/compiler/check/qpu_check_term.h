@@ -60,6 +60,9 @@ qc_value qc_constant(struct qc_terms *terms, uint32_t value);
 qc_value qc_operation(struct qc_terms *terms, const struct qc_alu *alu, qc_value a, qc_value b,
                       qc_value hidden_input);
 qc_value qc_result(qc_value operation);
+/* What a flag write depends on. A bitwise operation's zero flag is that of a move of its result. */
+qc_value qc_tested(struct qc_terms *terms, const struct qc_alu *alu, qc_value operation);
+
 qc_value qc_select(struct qc_terms *terms, qc_value flag, qc_value if_set, qc_value if_clear);
 qc_value qc_replace_half(struct qc_terms *terms, unsigned pack, qc_value half, qc_value old);
 

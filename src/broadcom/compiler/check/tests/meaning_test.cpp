@@ -147,6 +147,16 @@ TEST(QpuMeaning, Unifa)
                  "{" + set + "ldunifarf rf5/ldunifarf rf5 | " + set + "}" + use);
 }
 
+TEST(QpuMeaning, OnlyABitwiseZeroTestFoldsIntoItsProducer)
+{
+   const std::string use = " | mov.ifa rf9, rf6";
+   expect_same(BOTH, "and rf7, rf4, rf5 | mov.pushz -, rf7" + use, "and.pushz -, rf4, rf5" + use);
+   expect_different(BOTH, "and rf7, rf4, rf5 | mov.pushc -, rf7" + use,
+                    "and.pushc -, rf4, rf5" + use);
+   expect_different(BOTH, "fadd rf7, rf4, rf5 | mov.pushz -, rf7" + use,
+                    "fadd.pushz -, rf4, rf5" + use);
+}
+
 TEST(QpuMeaning, Varyings)
 {
    expect_different(BOTH, "ldvary rf9 | ldvary rf5", "ldvary rf5 | ldvary rf9");
