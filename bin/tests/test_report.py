@@ -182,6 +182,11 @@ def test_simd_widths(report: Reporter) -> None:
     assert result['widths'][1] == {'simd': 16, 'before': 1, 'after': 2, 'gained': 2, 'lost': 1}
 
 
+def test_simd32_that_gives_way_to_simd16_is_counted_but_loses_no_shader(report: Reporter) -> None:
+    result = report.data(intel('a', 'FS SIMD16', 20) + intel('a', 'FS SIMD32', 39), intel('a', 'FS SIMD16', 19))
+    assert (result['failures'], result['widths'][1]['lost']) == ([], 1)
+
+
 def test_mali_scores_vertex_shaders_only(report: Reporter) -> None:
     text = ''.join(f'a - MESA_SHADER_{stage} shader: {inst} inst, 0 loops, 0:0 spills:fills\n'
                    for stage, inst in (('VERTEX', 7), ('FRAGMENT', 100)))

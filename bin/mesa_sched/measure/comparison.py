@@ -26,7 +26,7 @@ class Shader:
     after: Optional[Statistics]
     cost_before: Optional[int] = None
     cost_after: Optional[int] = None
-    verdict: str = ''  # helped, hurt, same, lost, gained, widened or unscored
+    verdict: str = ''  # helped, hurt, same, lost, gained, widened, narrowed or unscored
 
     def name(self) -> str:
         return f'{self.path} {self.stage.removeprefix("MESA_SHADER_")}' + (f' #{self.variant}' if self.variant else '')
@@ -133,17 +133,26 @@ def _simd_width(stage: str) -> int:
     return int(match[1]) if match else 0
 
 
+def _why_missing(key: ShaderKey, before: Log, after: Log) -> str:
+    width = _simd_width(key.stage)
+
+    def at(other: int) -> ShaderKey:
+        return key._replace(stage=key.stage.replace(f'SIMD{width}', f'SIMD{other}'))
+
+    # Intel keeps one width of a compute shader, so the narrow program goes when a wider one fits.
+    if any(at(width * times) in after.shaders and at(width * times) not in before.shaders for times in (2, 4)):
+        return 'widened'
+    # It also discards a fragment shader's SIMD32 program unless that beats the SIMD16 one.
+    return 'narrowed' if key.stage == 'FS SIMD32' and at(16) in after.shaders else 'lost'
+
+
 def _judge(family: scoring.Family, key: ShaderKey, before: Log, after: Log) -> Shader:
     old, new = before.shaders.get(key), after.shaders.get(key)
     shader = Shader(*key, old, new)
     if old is None:
         shader.verdict = 'gained'
     elif new is None:
-        # Intel keeps one width of a compute shader, so the narrow program goes when a wider one fits.
-        width = _simd_width(key.stage)
-        wider = (key._replace(stage=key.stage.replace(f'SIMD{width}', f'SIMD{width * times}')) for times in (2, 4))
-        shader.verdict = 'widened' if any(other in after.shaders and other not in before.shaders
-                                          for other in wider) else 'lost'
+        shader.verdict = _why_missing(key, before, after)
     elif family.only_stage not in (None, key.stage):
         shader.verdict = 'unscored'
     else:
@@ -184,7 +193,7 @@ def _widths(shaders: Sequence[Shader]) -> list[Width]:
     return [Width(width, sum(shader.before is not None for shader in group),
                   sum(shader.after is not None for shader in group),
                   sum(shader.verdict == 'gained' for shader in group),
-                  sum(shader.verdict == 'lost' for shader in group))
+                  sum(shader.verdict in ('lost', 'narrowed') for shader in group))
             for width, group in sorted(by_width.items()) if width]
 
 
