@@ -40,7 +40,7 @@ v3d_qpu_schedule_instructions(struct v3d_compile *c)
       v3d_sched_find_values(block_ctx, block);
       if (!block->has_barrier) {
          v3d_sched_find_constants(block_ctx, block);
-         v3d_sched_find_moves(block_ctx, block);
+         v3d_sched_find_moves(block_ctx, &run, block);
       }
       v3d_sched_find_homes(block_ctx, block);
       if (!block->has_barrier)

@@ -259,7 +259,7 @@ void v3d_sched_find_constants(void *mem_ctx, struct qpu_block *block);
 /* Returns SCHED_NONE for an operation that reads no optional load. */
 uint32_t v3d_sched_add_immediate_form(struct qpu_block *block, const struct qpu_op *op);
 void v3d_sched_find_zeros(void *mem_ctx, struct qpu_block *block);
-void v3d_sched_find_moves(void *mem_ctx, struct qpu_block *block);
+void v3d_sched_find_moves(void *mem_ctx, const struct sched_run *run, struct qpu_block *block);
 void v3d_sched_find_homes(void *mem_ctx, struct qpu_block *block);
 void v3d_sched_find_dependencies(void *mem_ctx, const struct sched_run *run,
                                  struct qpu_block *block);

@@ -11,7 +11,7 @@
 
 #define FUSIBLE_EFFECTS                                                                            \
    (QPU_ANYTHING | QPU_TMU_PARAMETER | QPU_TMU_DATA | QPU_TMU_LOOKUP | QPU_TLB_WRITE |             \
-    QPU_FLAGS_READ)
+    QPU_FLAGS_READ | QPU_FLAGS_WRITE)
 
 static bool
 moves_whole_value(const struct qpu_op *op)
@@ -34,6 +34,18 @@ is_copy(const struct qpu_block *block, const struct qpu_op *move)
           source->last < block->op_count;
 }
 
+/* A bitwise operation's zero flag depends on nothing but its result. */
+static bool
+sets_same_flag(const struct qpu_op *producer, const struct qpu_op *move)
+{
+   const enum v3d_qpu_add_op op = producer->inst->qpu.alu.add.op;
+   const struct v3d_qpu_flags *flags = &move->inst->qpu.flags;
+
+   return (op == V3D_QPU_A_AND || op == V3D_QPU_A_OR || op == V3D_QPU_A_XOR ||
+           op == V3D_QPU_A_NOT) &&
+          flags->mpf <= V3D_QPU_PF_PUSHZ && flags->muf <= V3D_QPU_UF_NORZ;
+}
+
 static struct qpu_op *
 find_fusible_producer(const struct qpu_block *block, const struct qpu_op *move)
 {
@@ -42,15 +54,11 @@ find_fusible_producer(const struct qpu_block *block, const struct qpu_op *move)
    if ((move->effects & ~FUSIBLE_EFFECTS) || source->def == SCHED_NONE || source->uses != 1 ||
        source->pinned)
       return NULL;
-   /* Coalescing already drops a copy whose result may live anywhere. */
-   if (move->is_copy && !block->values[move->dst].pinned)
-      return NULL;
 
    struct qpu_op *producer = &block->ops[source->def];
-   return producer->units && producer->effects == QPU_ANYTHING && !producer->is_copy &&
-                producer->fused_form == SCHED_NONE
-             ? producer
-             : NULL;
+   if (!producer->units || producer->effects != QPU_ANYTHING || producer->is_copy)
+      return NULL;
+   return !(move->effects & QPU_FLAGS_WRITE) || sets_same_flag(producer, move) ? producer : NULL;
 }
 
 static void
@@ -63,6 +71,8 @@ add_fused_form(void *mem_ctx, struct qpu_block *block, struct qpu_op *producer, 
    inst->ldtmu_count = move->inst->ldtmu_count;
    vir_set_cond(inst, from->flags.mc);
    if (vir_is_add(inst)) {
+      inst->qpu.flags.apf = from->flags.mpf;
+      inst->qpu.flags.auf = from->flags.muf;
       inst->qpu.alu.add.waddr = from->alu.mul.waddr;
       inst->qpu.alu.add.magic_write = from->alu.mul.magic_write;
    } else {
@@ -83,8 +93,11 @@ add_fused_form(void *mem_ctx, struct qpu_block *block, struct qpu_op *producer, 
 }
 
 void
-v3d_sched_find_moves(void *mem_ctx, struct qpu_block *block)
+v3d_sched_find_moves(void *mem_ctx, const struct sched_run *run, struct qpu_block *block)
 {
+   /* Fusing relies on the edge between the pair, which this policy may drop. */
+   const bool may_fuse = run->policy != SCHED_POLICY_ILLEGAL;
+
    for (uint32_t node = 0; node < block->op_count; node++) {
       struct qpu_op *op = &block->ops[node];
 
@@ -92,7 +105,7 @@ v3d_sched_find_moves(void *mem_ctx, struct qpu_block *block)
          op->is_copy = is_copy(block, op);
 
          struct qpu_op *producer = find_fusible_producer(block, op);
-         if (producer)
+         if (producer && may_fuse)
             add_fused_form(mem_ctx, block, producer, op);
       }
       op->immediate_form = v3d_sched_add_immediate_form(block, op);

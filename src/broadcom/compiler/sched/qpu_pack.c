@@ -11,9 +11,8 @@
 #define RANK_WINDOW   96
 #define SOURCE_WINDOW 32
 /* Work further ahead than this leaves the last few registers to work that is due. */
-#define NEAR_RANKS 12
-/* A uniform that is loaded early holds a register, and cannot use r5 or an accumulator. */
-#define UNIFORM_WINDOW 16
+#define NEAR_RANKS             12
+#define DEFAULT_UNIFORM_WINDOW 16
 
 /* No operation waits for more than four instructions. The rest is for the end of the block. */
 #define MAX_BUNDLES(ops) (5 * (ops) + 16)
@@ -80,7 +79,7 @@ scan(struct qpu_packer *p, const struct qpu_ready_word *ready, const uint32_t *o
       placed = p->worth_rescanning = false;
       for (uint32_t i = first; (i = qpu_ready_next(ready, i, end, bundle)) < end; i++) {
          const uint32_t node = order ? order[i] : i;
-         if (i < first + UNIFORM_WINDOW || !(p->block->ops[node].signals & QPU_SIG_LDUNIF))
+         if (i < first + p->uniform_window || !(p->block->ops[node].signals & QPU_SIG_LDUNIF))
             placed |=
                v3d_sched_try_place(p, node, i < first + NEAR_RANKS ? 0 : QPU_SPARE_REGISTERS);
       }
@@ -295,6 +294,7 @@ v3d_sched_init_packer(void *mem_ctx, struct qpu_packer *p, const struct qpu_bloc
 
    *p = (struct qpu_packer){
       .block = block,
+      .uniform_window = DEFAULT_UNIFORM_WINDOW,
       .regs.values = ralloc_array(mem_ctx, struct qpu_value_state, block->value_count),
       .rank = ralloc_array(mem_ctx, uint32_t, count),
       .ready_by_rank = ralloc_array(mem_ctx, struct qpu_ready_word, qpu_ready_words(count)),

@@ -38,6 +38,7 @@ struct qpu_registers {
    uint32_t claimant[QPU_REG_COUNT];    /* the first value of this home that is not defined yet */
    uint32_t claim_start[QPU_REG_COUNT]; /* the source position of its definition */
    uint64_t free_rf;
+   unsigned free_accs;
    uint32_t next_thrsw; /* the source position of the first one not placed */
 };
 
@@ -61,6 +62,9 @@ struct qpu_packer {
    uint32_t unplanned_load; /* the first that the open bundle has passed over */
    uint32_t ops_left;
    int32_t lock_tick;
+
+   /* How many ranks early a uniform may be loaded. Then it holds a register, and cannot use r5. */
+   uint32_t uniform_window;
 
    bool allow_stall;
    bool hold_for_ldvary;

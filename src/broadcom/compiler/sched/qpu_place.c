@@ -157,6 +157,8 @@ plan_result(struct qpu_packer *p, const struct qpu_op *op, struct field field, u
       p->short_of_registers = true;
       return false;
    }
+   if (qpu_is_acc(plan->dst) && (plan->taken_accs & BITFIELD_BIT(plan->dst - QPU_FIRST_ACC)))
+      return false;
    return plan->dst != target->implicit_reg || (!plan->move_count && op->coef == SCHED_NONE);
 }
 
@@ -172,6 +174,9 @@ try_open_bundle(struct qpu_packer *p, uint32_t form, unsigned spare)
    if (!qpu_bundle_admits(p->block, bundle, op) || is_too_soon(p, op) ||
        !plan_signals(p, op, &field, &plan))
       return false;
+   if (target->has_accumulators && op->units && bundle->alu_count &&
+       !v3d_sched_plan_read_ports(p, op, &plan))
+      return false;
 
    if (op->dst != SCHED_NONE && !plan_result(p, op, field, spare, &plan)) {
       p->worth_rescanning = true;
@@ -184,9 +189,6 @@ try_open_bundle(struct qpu_packer *p, uint32_t form, unsigned spare)
 
    if (p->tick < p->out->hazards.switch_tick &&
        !v3d_sched_may_precede_switch(p, op, signals, plan.dst))
-      return false;
-   if (target->has_accumulators && op->units && bundle->alu_count &&
-       !v3d_sched_plan_read_ports(p, op, &plan))
       return false;
 
    place(p, form, p->tick, signals, &plan);

@@ -14,6 +14,8 @@
 #include "qpu_pack.h"
 
 #define READ_PORTS 2
+#define ALL_ACCS   BITFIELD_MASK(QPU_REG_COUNT - QPU_FIRST_ACC)
+#define R5_BIT     BITFIELD_BIT(QPU_R5 - QPU_FIRST_ACC)
 /* Renaming prefers the registers that the thread end does not restrict. */
 #define RESTRICTED_RF BITFIELD64_MASK(4)
 
@@ -35,6 +37,8 @@ hold(struct qpu_packer *p, unsigned reg, uint32_t value)
    p->out->reg[value] = reg;
    if (reg < QPU_RF_COUNT)
       p->regs.free_rf &= ~BITFIELD64_BIT(reg);
+   else
+      p->regs.free_accs &= ~BITFIELD_BIT(reg - QPU_FIRST_ACC);
 }
 
 static void
@@ -45,6 +49,8 @@ release(struct qpu_packer *p, unsigned reg, int32_t free_tick)
    p->regs.free_tick[reg] = qpu_is_acc(reg) ? MAX2(free_tick, p->block->borrowed) : free_tick;
    if (reg < QPU_RF_COUNT)
       p->regs.free_rf |= BITFIELD64_BIT(reg) & p->block->target->rf_pool;
+   else
+      p->regs.free_accs |= BITFIELD_BIT(reg - QPU_FIRST_ACC);
 }
 
 static void
@@ -72,6 +78,7 @@ v3d_sched_reset_registers(struct qpu_packer *p)
    struct qpu_registers *regs = &p->regs;
 
    regs->free_rf = block->target->rf_pool;
+   regs->free_accs = ALL_ACCS;
    regs->next_thrsw = find_thrsw(block, 0);
    memset(regs->holder, 0xff, sizeof(regs->holder));
 
@@ -137,6 +144,18 @@ choose_rf(const struct qpu_packer *p, const struct qpu_op *op, uint64_t candidat
    return false;
 }
 
+static bool
+choose_acc(const struct qpu_packer *p, const struct qpu_op *op, int32_t tick,
+           struct qpu_placement *plan)
+{
+   u_foreach_bit (acc, ALL_ACCS & ~R5_BIT & ~plan->taken_accs) {
+      plan->dst = QPU_FIRST_ACC + acc;
+      if (can_write(p, op, plan->dst, tick))
+         return true;
+   }
+   return false;
+}
+
 /* An operation that would leave fewer than `spare` registers free is refused. */
 bool
 v3d_sched_plan_destination(const struct qpu_packer *p, const struct qpu_op *op, int32_t tick,
@@ -179,12 +198,8 @@ v3d_sched_plan_destination(const struct qpu_packer *p, const struct qpu_op *op, 
    if (can_write(p, op, value->home, tick))
       return true;
 
-   if (target->has_accumulators && !value->needs_rf) {
-      for (plan->dst = QPU_FIRST_ACC; plan->dst < QPU_R5; plan->dst++) {
-         if (can_write(p, op, plan->dst, tick))
-            return true;
-      }
-   }
+   if (target->has_accumulators && !value->needs_rf && choose_acc(p, op, tick, plan))
+      return true;
 
    plan->dst = target->implicit_reg;
    return value->uniform_load && can_write(p, op, plan->dst, tick);
@@ -233,9 +248,9 @@ find_accumulator(const struct qpu_packer *p, uint32_t value, bool dies_now, unsi
    if (info->pinned || info->needs_rf || p->regs.values[value].shares_register)
       return QPU_NO_REG;
 
-   for (unsigned reg = QPU_FIRST_ACC; reg < QPU_R5 + (unsigned)info->uniform_load; reg++) {
-      if (p->regs.holder[reg] != SCHED_NONE || p->regs.free_tick[reg] > def_tick ||
-          (taken & (1 << (reg - QPU_FIRST_ACC))) || !(dies_now || is_unclaimed(p, reg, value)))
+   u_foreach_bit (acc, p->regs.free_accs & ~taken & ~(info->uniform_load ? 0 : R5_BIT)) {
+      const unsigned reg = QPU_FIRST_ACC + acc;
+      if (p->regs.free_tick[reg] > def_tick || !(dies_now || is_unclaimed(p, reg, value)))
          continue;
 
       if (best == QPU_NO_REG || reg == QPU_R5 || p->regs.free_tick[reg] > p->regs.free_tick[best])
@@ -269,9 +284,6 @@ v3d_sched_plan_read_ports(const struct qpu_packer *p, const struct qpu_op *op,
    uint32_t operands[4];
    unsigned count = list_rf_operands(p, &p->block->ops[bundle->alu[0]], operands, 0);
    count = list_rf_operands(p, op, operands, count);
-
-   if (qpu_is_acc(plan->dst))
-      plan->taken_accs |= 1 << (plan->dst - QPU_FIRST_ACC);
 
    while (count > ports) {
       unsigned best = 0, best_reg = QPU_NO_REG;
@@ -418,11 +430,7 @@ v3d_sched_coalesce(struct qpu_packer *p, const struct qpu_op *op)
 bool
 v3d_sched_accumulators_are_dead(const struct qpu_packer *p)
 {
-   for (unsigned reg = QPU_FIRST_ACC; reg < QPU_REG_COUNT; reg++) {
-      if (p->regs.holder[reg] != SCHED_NONE)
-         return false;
-   }
-   return true;
+   return p->regs.free_accs == ALL_ACCS;
 }
 
 void

@@ -14,21 +14,26 @@
 #include "util/rand_xor.h"
 
 enum basis {
-   BASIS_SOURCE,   /* the order that the registers are known to suffice for */
-   BASIS_MIDPOINT, /* halfway between the earliest and the latest cycle that latencies allow */
+   BASIS_SOURCE, /* the order that the registers are known to suffice for */
+   BASIS_DEPTH,  /* the earliest cycle that latencies allow */
    BASIS_BEST,
 };
 
+/* The passes differ in each choice that no block-wide rule gets right. */
 static const struct {
    const char *name;
    enum basis basis;
-   unsigned noise;     /* in instructions */
-   bool swaps_sharing; /* small constants are shared where that seems not to pay, and not where it
-                          does */
+   unsigned noise; /* in instructions */
+   unsigned uniform_window;
+   bool swaps_sharing; /* of small constants, against what the block's counts suggest */
 } passes[] = {
-   {"source-deadline", BASIS_SOURCE, 0, false},     {"forward-backward", BASIS_BEST, 16, false},
-   {"midpoint-deadline", BASIS_MIDPOINT, 0, false}, {"forward-backward", BASIS_BEST, 32, true},
-   {"forward-backward", BASIS_BEST, 8, false},
+   /* clang-format off */
+   {"source-deadline",  BASIS_SOURCE,  0,  8, false},
+   {"depth-deadline",   BASIS_DEPTH,   0, 16, false},
+   {"forward-backward", BASIS_BEST,   16, 32, false},
+   {"forward-backward", BASIS_BEST,   32, 16, true},
+   {"forward-backward", BASIS_BEST,    8, 32, false},
+   /* clang-format on */
 };
 
 /* The engine's units of work for each operation of one pass. */
@@ -74,13 +79,11 @@ sort_by_keys(struct search *s, uint32_t *order)
 static uint32_t
 priority(struct search *s, enum basis basis, unsigned noise, uint32_t node)
 {
-   const struct sched_graph *graph = s->block->graph;
-
    switch (basis) {
    case BASIS_SOURCE:
       return node;
-   case BASIS_MIDPOINT:
-      return graph->depth[node] + graph->critical_path - graph->height[node];
+   case BASIS_DEPTH:
+      return s->block->graph->depth[node];
    default:
       return 2 * s->best->tick[node] + (rand_xorshift128plus(s->random) >> 40) % (2 * noise);
    }
@@ -99,6 +102,7 @@ plan(void *ctx, struct sched_search *search)
       v3d_sched_find_deadlines(&s->packer, s->sorted,
                                s->block->is_short_of_signals != passes[i].swaps_sharing,
                                s->deadlines);
+      s->packer.uniform_window = passes[i].uniform_window;
       sched_try_order(search, s->deadlines, passes[i].name);
    }
 }
@@ -243,7 +247,9 @@ v3d_sched_search(void *mem_ctx, struct sched_run *run, const struct qpu_block *b
       .print_node = print_op,
       .issue_cycles = issue_cycles,
    };
-   sched_solve(run, &problem);
+   ASSERTED const struct sched_result result = sched_solve(run, &problem);
+   assert(result.cost.cost >= problem.bound.cost);
+
    v3d_sched_drop_idle_loads(block, s->best, 0);
    return s->best;
 }
