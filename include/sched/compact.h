@@ -24,6 +24,11 @@ uint64_t sched_compact_order(const struct sched_graph *graph, uint32_t *order);
 uint64_t sched_slide_order(const struct sched_graph *graph, uint32_t *order, uint32_t goal,
                            uint32_t round);
 
+/* No order has a lower peak than this. It counts the values that must be live at some node of the
+ * critical path, so it is close for a block that is one long chain with work hanging off it.
+ */
+uint32_t sched_compact_floor(const struct sched_graph *graph);
+
 #ifdef __cplusplus
 }
 #endif

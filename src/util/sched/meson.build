@@ -7,6 +7,7 @@ files_sched_engine = files(
   'builder.c',
   'check.c',
   'compact.c',
+  'floor.c',
   'graph.c',
   'model.c',
   'options.c',

@@ -146,14 +146,19 @@ nir_sched_lower_pressure(const struct sched_problem *problem,
    const size_t size = graph->node_count * sizeof(*order);
    memcpy(order, graph->source_order, size);
    *peak = sched_order_pressure(graph, order, NULL);
-   if (*peak <= options.goal || graph->entry_pressure >= options.useless)
+   if (*peak <= options.goal)
       return 0;
+
+   const uint32_t floor = sched_compact_floor(graph);
+   if (floor >= options.useless)
+      return graph->node_count;
 
    struct sched_graph *backward = sched_graph_reverse(NULL, graph);
    struct lowering l = {
       .graph = graph,
       .backward = backward,
-      .goal = options.goal,
+      /* In a block that will spill, the pressure below the peak matters too. */
+      .goal = floor <= options.enough ? MAX2(options.goal, floor) : options.goal,
       .order = ralloc_memdup(backward, order, size),
       .pressure_after = ralloc_size(backward, size),
       .best = order,

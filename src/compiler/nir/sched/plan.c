@@ -99,8 +99,7 @@ plan(void *ctx, struct sched_search *search)
    const uint32_t count = b->graph->node_count;
    const uint32_t useless = target->useless_pressure ? target->useless_pressure : UINT32_MAX;
 
-   sched_try_order(search, b->graph->source_order, "source");
-   if (sched_search_done(search) || count < 3 || target->peak_pressure >= useless)
+   if (count < 3 || target->peak_pressure >= useless)
       return;
 
    uint32_t *base = ralloc_array(b, uint32_t, 2 * count), *woven = base + count;
@@ -112,9 +111,10 @@ plan(void *ctx, struct sched_search *search)
    };
    uint32_t peak;
    sched_search_charge(search, nir_sched_lower_pressure(p->problem, lower, base, &peak));
-   sched_try_order(search, base, "compact");
-   if (peak >= useless)
+   if (peak >= useless) {
+      sched_try_order(search, base, "compact");
       return;
+   }
 
    const uint32_t roomy = limit * ROOMY_PERCENT / 100;
    const struct nir_sched_weave_options options = {
@@ -124,7 +124,12 @@ plan(void *ctx, struct sched_search *search)
       .lookup_limit = limit,
    };
    sched_search_charge(search, nir_sched_weave(b, base, options, woven));
+   /* The first order to meet the bound ends the search, and the bound does not count cycles. */
    sched_try_order(search, woven, "weave");
+   sched_try_order(search, b->graph->source_order, "source");
+   sched_try_order(search, base, "compact");
+   if (sched_search_done(search))
+      return;
 
    memcpy(woven, sched_search_best(search)->order, count * sizeof(*woven));
    if (nir_sched_tighten_turnaround(b, woven))

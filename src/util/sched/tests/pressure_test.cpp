@@ -177,3 +177,31 @@ TEST(Slide, StaysLegalAndNeverRaisesItsPrice)
    }
    EXPECT_GT(gains, 80u);
 }
+
+TEST(Floor, CountsWhatAChainHoldsForLater)
+{
+   for (const bool converted : {false, true}) {
+      Block block;
+      Order held;
+      uint32_t chain = block.op({block.op({})});
+      for (unsigned i = 0; i < 10; i++) {
+         held.push_back(block.op({}));
+         chain = block.op({chain, held.back()});
+      }
+      for (const uint32_t value : held)
+         chain = block.op({chain, converted ? block.op({value}) : value});
+      EXPECT_EQ(sched_compact_floor(block.graph()), 11u) << converted;
+   }
+}
+
+TEST(Floor, IsBelowEveryOrder)
+{
+   for (uint32_t seed = 0; seed < 200; seed++) {
+      Block block;
+      block.randomise(seed, seed % 12);
+      const uint32_t floor = sched_compact_floor(block.graph());
+      for (uint32_t attempt = 0; attempt < 50; attempt++)
+         ASSERT_LE(floor, block.pressure(block.by(SCHED_POLICY_RANDOM, SCHED_NONE, attempt)))
+            << seed;
+   }
+}
