@@ -106,6 +106,16 @@ thrsw_is_ready(const struct qpu_packer *p)
           p->tick >= p->ready_tick[node] && v3d_sched_accumulators_are_dead(p);
 }
 
+/* A switch fills an idle instruction, but that is not worth moving much work under the lock. */
+static bool
+locks_too_early(const struct qpu_packer *p)
+{
+   const uint32_t node = p->regs.next_thrsw;
+
+   return (p->block->ops[node].effects & QPU_LOCKS) && p->lock_tick < 0 &&
+          node != p->first_source && p->rank[node] > p->first_rank + 2 * QPU_LOCKED_PER_CYCLE;
+}
+
 static void
 switch_threads(struct qpu_packer *p)
 {
@@ -158,7 +168,7 @@ pack_bundle(struct qpu_packer *p)
    if (!qpu_bundle_is_empty(bundle) || p->tick < p->block->borrowed)
       return;
 
-   if (thrsw_is_ready(p)) {
+   if (thrsw_is_ready(p) && !locks_too_early(p)) {
       switch_threads(p);
       skip_placed(p);
       fill(p);

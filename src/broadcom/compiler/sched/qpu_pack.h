@@ -10,6 +10,10 @@
 #include "qpu_ready.h"
 
 #define QPU_LONG_AGO (-8)
+/* Overlapping fragments wait while one holds the scoreboard lock. A cycle saved may put at most
+ * this many more instructions under it.
+ */
+#define QPU_LOCKED_PER_CYCLE 4
 /* What work that is not due yet, or is optional, leaves free. */
 #define QPU_SPARE_REGISTERS 3
 

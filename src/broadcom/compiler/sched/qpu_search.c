@@ -107,6 +107,19 @@ plan(void *ctx, struct sched_search *search)
    }
 }
 
+static uint32_t
+cycles(const struct qpu_block *block, const struct qpu_packing *packing)
+{
+   return packing->length - block->borrowed + (block->branch != SCHED_NONE) + packing->stalls;
+}
+
+/* A shorter packing is refused if this is higher. */
+static uint32_t
+weighted_cycles(const struct qpu_block *block, const struct qpu_packing *packing)
+{
+   return QPU_LOCKED_PER_CYCLE * cycles(block, packing) + packing->locked_length;
+}
+
 static struct sched_cost
 score(void *ctx, uint32_t *order)
 {
@@ -121,8 +134,8 @@ score(void *ctx, uint32_t *order)
    sort_by_keys(s, order);
 
    return (struct sched_cost){
-      .cost =
-         s->latest->length - block->borrowed + (block->branch != SCHED_NONE) + s->latest->stalls,
+      .overflow = s->best && weighted_cycles(block, s->latest) > weighted_cycles(block, s->best),
+      .cost = cycles(block, s->latest),
       .tie = s->latest->locked_length,
    };
 }

@@ -60,6 +60,22 @@ TEST_P(Slots, TheLastSwitchIsDoubledAndLocksTheTileBuffer)
    EXPECT_EQ(at("tlb"), 3);
 }
 
+/* The wait for unifa leaves idle instructions, which the switch could fill. */
+TEST_P(Slots, TheLockIsNotTakenEarlyToSaveACycle)
+{
+   c->s->info.stage = MESA_SHADER_FRAGMENT;
+   vir_MOV_dest(c, port(V3D_QPU_WADDR_UNIFA), rf(4));
+   for (unsigned i = 0; i < 300; i++) {
+      signal(rf(10))->qpu.sig.ldunifa = true;
+      vir_FADD_dest(c, rf(5), rf(5), rf(10));
+   }
+   thrsw(true);
+   vir_MOV_dest(c, port(V3D_QPU_WADDR_TLB), rf(5));
+   schedule();
+
+   EXPECT_GT(at("thrsw"), 290);
+}
+
 TEST_P(Slots, TheThreadEndRidesOnTheLastWork)
 {
    for (unsigned i = 0; i < 3; i++)
