@@ -47,7 +47,7 @@ def compile_fragment(tmp_path, target, body):
         'threads': int(statistics[1]),
         'spills': int(statistics[2]),
         'attempts': 1 + output.count(' - Falling back'),
-        'generated': len(re.findall(r'FRAGMENT prog \S+ NIR:', output)),
+        'generated': len(re.findall(r'FRAGMENT prog \d+/\d+ NIR:', output)),
     }
 
 

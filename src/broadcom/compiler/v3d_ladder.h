@@ -3,8 +3,8 @@
 /* What V3D's ladder of compile strategies and the NIR scheduler tell each other.
  *
  * The scheduler learns the real size of the register file and of the TMU's queue. The ladder learns
- * the pressure of the scheduled shader, and does not generate code and allocate registers for an
- * attempt that cannot be the one it keeps.
+ * the pressure of the scheduled shader: it generates no code for an attempt that cannot be the one
+ * it keeps, and lets none spill that need not.
  */
 
 #ifndef V3D_LADDER_H
@@ -30,13 +30,11 @@ struct v3d_ladder {
    /* The lowest excess among the attempts that compiled, with spills. */
    bool compiled;
    uint64_t compiled_excess;
-   /* This attempt is forbidden the spills that its strategy allows; an earlier one was, and failed.
-    */
-   bool gambling, gamble_lost;
+   bool gambling;    /* this attempt is forbidden the spills that its strategy allows */
+   bool gamble_lost; /* an earlier one was, and failed */
 };
 
-/* In the VPM, the system values come first and the attributes follow, each as wide as it is used.
- */
+/* In the VPM, system values come first and attributes follow, as wide as they are used. */
 static inline void
 v3d_ladder_locate_inputs(struct v3d_ladder *ladder, const struct v3d_compile *c)
 {

@@ -20,6 +20,8 @@
 /* How many later lookups may join a batch, and the most nodes that one may bring with it. */
 #define BATCH_CANDIDATES 16
 #define MAX_CONE         192
+/* How many nodes to put between a lookup and the wait for it, if there are any. */
+#define COVER_NODES 8
 /* How far to look for work that can go before a fragment shader's last thread switch. */
 #define FINAL_WINDOW 256
 /* How much earlier than its turn a load may issue, to save a seek. */
@@ -266,7 +268,7 @@ choose(struct weaver *w)
     * should.
     */
    const bool final_batch = batch_open && w->block->ends_fragment && w->lookups.next[end] == end;
-   const bool postpone_switch = final_batch || w->since_lookup < 8;
+   const bool postpone_switch = final_batch || w->since_lookup < COVER_NODES;
 
    /* The base order's own next node is always ready, and always fits. */
    uint32_t i = w->nodes.next[end], best = w->base[i];
