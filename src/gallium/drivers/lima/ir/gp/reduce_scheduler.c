@@ -15,6 +15,8 @@
 
 /* A program this long after its first search is past rescue: the second gains far less. */
 #define HOPELESS_INSTRUCTIONS (GP_MAX_INSTRUCTIONS * 5 / 4)
+/* A block gets no trials of its own if each would copy this many times its size from the others. */
+#define MAX_OVERHEAD 4
 
 /* What a trial of one block copies from the others. */
 static uint32_t
@@ -40,7 +42,7 @@ search_program(struct sched_run *run, gpir_compiler *comp, enum gp_effort effort
 
    list_for_each_entry (gpir_block, block, &comp->block_list, list) {
       const uint32_t nodes = list_length(&block->node_list);
-      const bool worth_trials = effort != GP_EFFORT_NORMAL || nodes >= overhead;
+      const bool worth_trials = effort != GP_EFFORT_NORMAL || nodes * MAX_OVERHEAD >= overhead;
       if (nodes)
          cost = gp_search_block(run, block, worth_trials ? effort : GP_EFFORT_GUESS, group_of);
    }

@@ -9,6 +9,7 @@
 #include <gtest/gtest.h>
 
 #include "check/elk_check.h"
+#include "compiler/nir/nir_builder.h"
 #include "elk_cfg.h"
 #include "elk_fs_builder.h"
 #include "sched/elk_sched.h"
@@ -45,9 +46,13 @@ protected:
 
       elk_compile_params params = {};
       params.mem_ctx = memory;
-      v = std::make_unique<elk_fs_visitor>(
-         compiler, &params, nullptr, &rzalloc(memory, struct elk_wm_prog_data)->base,
-         nir_shader_create(memory, MESA_SHADER_FRAGMENT, NULL, NULL), 8, false, false);
+      static const nir_shader_compiler_options options = {};
+      nir_shader *nir =
+         nir_builder_init_simple_shader(MESA_SHADER_FRAGMENT, &options, "test").shader;
+      ralloc_steal(memory, nir);
+      v = std::make_unique<elk_fs_visitor>(compiler, &params, nullptr,
+                                           &rzalloc(memory, union elk_any_prog_data)->base, nir, 8,
+                                           false, false);
       v->first_non_payload_grf = 2;
    }
 
