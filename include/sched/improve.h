@@ -33,7 +33,9 @@ struct sched_shift {
     * a later place. May be NULL.
     */
    const uint8_t *milestones;
-   /* It stops after this many moves for each stall without a gain. */
+   /* No order is shorter on the machine. */
+   uint32_t bound;
+   /* It stops after this many moves without a gain for each cycle over `bound`. */
    uint32_t patience;
 };
 

@@ -12,10 +12,6 @@
 #include "ir3_shader.h"
 #include "sched/regs.h"
 
-/* Search work for each instruction. The preamble runs once a draw, not once a thread. */
-#define BODY_EFFORT     256
-#define PREAMBLE_EFFORT 16
-
 static bool
 does_nothing(struct ir3_instruction *instr)
 {
@@ -46,60 +42,29 @@ delete_no_ops(struct ir3_block *block)
    }
 }
 
-/* A block's `data` holds what its finished predecessors left in flight, until its turn. */
-static void
-pass_on(struct ir3_regs *regs, const struct ir3_block *block, const struct ir3_carry *carry)
-{
-   for (unsigned i = 0; i < ARRAY_SIZE(block->successors); i++) {
-      struct ir3_block *successor = block->successors[i];
-      if (!successor || successor->index <= block->index)
-         continue;
-      if (successor->data)
-         ir3_carry_merge(successor->data, carry);
-      else
-         successor->data = ralloc_memdup(regs, carry, sizeof(*carry));
-   }
-}
-
-static void
-schedule_block(struct ir3_regs *regs, struct ir3_block *block, uint32_t effort)
-{
-   regs->entry = block->data ? *(struct ir3_carry *)block->data : (struct ir3_carry){0};
-   ralloc_free(block->data);
-   block->data = NULL;
-
-   struct ir3_sched_block *sb = ir3_regs_build_graph(regs, block);
-   const uint32_t *order = ir3_sched_block_solve(&regs->run, sb, SCHED_NONE, effort);
-   ir3_sched_block_commit(sb, order);
-
-   if (block->successors[0]) {
-      struct ir3_carry carry;
-      ir3_regs_carry_out(regs, sb, order, &carry);
-      pass_on(regs, block, &carry);
-   }
-   ralloc_free(sb);
-}
-
 bool
 ir3_postsched(struct ir3 *ir, struct ir3_shader_variant *v)
 {
-   struct ir3_regs *regs = rzalloc(NULL, struct ir3_regs);
-   regs->merged = v->mergedregs;
-   util_dynarray_init(&regs->late_readers, regs);
-   sched_run_begin(&regs->run, SCHED_PASS_IR3_POST, ir3_sched_tracing());
+   struct sched_run run;
+   sched_run_begin(&run, SCHED_PASS_IR3_POST, ir3_sched_tracing());
 
-   unsigned index = 0;
-   foreach_block (block, &ir->block_list) {
-      block->index = index++;
-      block->data = NULL;
+   foreach_block (block, &ir->block_list)
       delete_no_ops(block);
+
+   struct ir3_regs *regs = ir3_regs_create(&run, ir, v->mergedregs);
+   const unsigned body_index = ir3_after_preamble(ir)->index;
+
+   foreach_block (block, &ir->block_list) {
+      const enum ir3_effort effort =
+         block->index < body_index ? IR3_EFFORT_PREAMBLE : ir3_sched_body_effort(ir);
+      struct ir3_sched_block *sb = ir3_regs_build_graph(regs, block);
+      const uint32_t *order = ir3_sched_block_solve(&run, sb, SCHED_NONE, effort);
+      ir3_sched_block_commit(sb, order);
+      ir3_regs_pass_on(regs, sb, order);
+      ralloc_free(sb);
    }
 
-   const unsigned body_index = ir3_after_preamble(ir)->index;
-   foreach_block (block, &ir->block_list)
-      schedule_block(regs, block, block->index < body_index ? PREAMBLE_EFFORT : BODY_EFFORT);
-
-   sched_run_end(&regs->run);
+   sched_run_end(&run);
    ralloc_free(regs);
    return true;
 }

@@ -14,10 +14,6 @@
 #include "sched/ordering.h"
 #include "sched/ssa.h"
 
-/* Search work for each instruction. The preamble runs once a draw, not once a thread. */
-#define BODY_EFFORT     256
-#define PREAMBLE_EFFORT 16
-
 bool
 ir3_sched_add_deps(struct ir3 *ir)
 {
@@ -33,15 +29,18 @@ prepare_blocks(struct ir3_ssa *ssa)
 {
    bool killed = false;
    foreach_block (block, &ssa->ir->block_list) {
-      if (!ir3_sched_order_kills(block))
-         return false;
-      ir3_sched_order_addresses(&ssa->run, block);
-
+      bool has_input = false, has_kill = false, has_address = false;
       foreach_instr (instr, &block->instr_list) {
-         if (killed && is_input(instr))
-            return false;
-         killed |= is_kill_or_demote(instr);
+         has_input |= is_input(instr);
+         has_kill |= is_kill_or_demote(instr);
+         has_address |= instr->address != NULL;
       }
+
+      if ((has_input && killed) || ((has_input || has_kill) && !ir3_sched_order_kills(block)))
+         return false;
+      if (has_address)
+         ir3_sched_order_addresses(&ssa->run, block);
+      killed |= has_kill;
    }
    return true;
 }
@@ -51,10 +50,10 @@ schedule_block(struct ir3_ssa *ssa, struct ir3_block *block)
 {
    const bool in_body = block->index >= ssa->body_index;
    struct ir3_sched_block *sb = ir3_ssa_build_graph(ssa, block);
-   const uint32_t *order = ir3_sched_block_solve(&ssa->run, sb, ssa->limit[IR3_SSA_GPR],
-                                                 in_body ? BODY_EFFORT : PREAMBLE_EFFORT);
-   ir3_ssa_commit(ssa, sb, order,
-                  in_body && ssa->run.policy != SCHED_POLICY_SOURCE && 1);
+   const uint32_t limit = ir3_ssa_block_limit(ssa, block, ssa->limit[IR3_SSA_GPR]);
+   const uint32_t *order = ir3_sched_block_solve(
+      &ssa->run, sb, limit, in_body ? ir3_sched_body_effort(ssa->ir) : IR3_EFFORT_PREAMBLE);
+   ir3_ssa_commit(ssa, sb, order, in_body && ssa->run.policy != SCHED_POLICY_SOURCE);
    ralloc_free(sb);
 }
 
@@ -71,6 +70,13 @@ ir3_sched(struct ir3 *ir)
 
    const bool possible = prepare_blocks(ssa);
    if (possible) {
+      ir3_calc_dominance(ir);
+      foreach_block (block, &ir->block_list)
+         block->index = ssa->block_count++;
+      ssa->body_index = ir3_after_preamble(ir)->index;
+
+      if (ssa->run.policy != SCHED_POLICY_SOURCE)
+         ir3_ssa_clone_values(ssa);
       ir3_ssa_analyze(ssa);
       ssa->limit[IR3_SSA_GPR] = ir3_ssa_choose_tier(ssa, v);
       foreach_block (block, &ir->block_list)

@@ -21,26 +21,33 @@
 /* A move is given up if the machine has not settled this many places after it. */
 #define MAX_TRAIL 96
 
+/* How far past itself and its stall a move is expected to win back what it loses. */
+#define REPAY_REACH 4
+
+/* However long its stalls, a block is given the patience for one cycle in this many nodes. */
+#define NODES_PER_STALL 4
+
 struct shift {
    struct sched_search *search;
    const struct sched_graph *graph;
    const struct sched_shift *options;
-   size_t state_size;
+   uint32_t state_words;
 
    uint32_t *order;
    uint32_t *delay;                    /* by place */
    uint32_t *pressure;                 /* after each place */
-   char *states;                       /* before each place */
+   uint64_t *states;                   /* before each place */
    uint32_t *first_touch, *last_touch; /* by value, as places */
    uint32_t deadline[SCHED_MAX_MILESTONES];
    uint32_t limit;
+   uint64_t excess; /* cycles over the lower bound */
 
    /* The move on trial puts `moved` in the places from `first`. */
    uint32_t first, length;
    uint32_t moved[MAX_REACH + 1];
    uint32_t moved_pressure[MAX_REACH + 1];
    uint32_t trial_delay[MAX_REACH + 1 + MAX_TRAIL];
-   char *trial_states;
+   uint64_t *trial_states;
    uint32_t *dragged; /* by node: the last move that took it along */
    uint32_t *touches; /* by value: zero between moves */
    uint32_t moves;
@@ -142,29 +149,55 @@ fits(struct shift *s)
    return peak <= s->limit;
 }
 
+static inline void
+copy_state(const struct shift *s, uint64_t *to, const uint64_t *from)
+{
+   for (uint32_t i = 0; i < s->state_words; i++)
+      to[i] = from[i];
+}
+
+static inline bool
+same_state(const struct shift *s, const uint64_t *a, const uint64_t *b)
+{
+   uint64_t difference = 0;
+   for (uint32_t i = 0; i < s->state_words; i++)
+      difference |= a[i] ^ b[i];
+   return !difference;
+}
+
 /* Returns how many places the move affects, or 0 if it loses. */
 static uint32_t
-time_move(struct shift *s, int64_t *gain)
+time_move(struct shift *s, uint32_t stall, int64_t *gain)
 {
    const uint32_t end = MIN2(s->graph->node_count - s->first, s->length + MAX_TRAIL);
-   const size_t size = s->state_size;
-   const char *old_state = s->states + s->first * size;
-   char *state = s->trial_states;
+   const uint64_t *old_state = s->states + (size_t)s->first * s->state_words;
+   uint64_t *state = s->trial_states;
    uint32_t count = 0;
    bool settled = false;
 
-   *gain = 0;
-   memcpy(state, old_state, size);
-   while (count < end && !settled) {
+   /* Most moves lose. Give one up as soon as it has lost more than the stalls in reach hold. */
+   const uint32_t reach =
+      MIN2(end, MAX2(s->length, sched_excess(stall + 1, s->first)) + REPAY_REACH);
+   int64_t credit = 0;
+   for (uint32_t i = 0; i < reach; i++)
+      credit += s->delay[s->first + i];
+
+   copy_state(s, state, old_state);
+   while (count < end && !settled && credit >= 0) {
       const uint32_t node = count < s->length ? s->moved[count] : s->order[s->first + count];
-      state = memcpy(state + size, state, size);
-      old_state += size;
+      copy_state(s, state + s->state_words, state);
+      state += s->state_words;
+      old_state += s->state_words;
       s->trial_delay[count] = s->options->step(s->search->problem->ctx, state, node);
-      *gain += (int64_t)s->delay[s->first + count] - s->trial_delay[count];
+      credit += (int64_t)(count < reach ? 0 : s->delay[s->first + count]) - s->trial_delay[count];
       count++;
-      settled = count >= s->length && !memcmp(state, old_state, size);
+      settled = count >= s->length && same_state(s, state, old_state);
    }
    s->search->work += count;
+
+   *gain = credit;
+   for (uint32_t i = count; i < reach; i++)
+      *gain -= s->delay[s->first + i];
    return *gain >= 0 && (settled || s->first + count == s->graph->node_count) ? count : 0;
 }
 
@@ -173,7 +206,8 @@ keep_move(struct shift *s, uint32_t affected)
 {
    memcpy(s->order + s->first, s->moved, s->length * sizeof(uint32_t));
    memcpy(s->delay + s->first, s->trial_delay, affected * sizeof(uint32_t));
-   memcpy(s->states + s->first * s->state_size, s->trial_states, (affected + 1) * s->state_size);
+   memcpy(s->states + (size_t)s->first * s->state_words, s->trial_states,
+          (size_t)(affected + 1) * s->state_words * sizeof(uint64_t));
    if (s->limit != SCHED_NONE)
       memcpy(s->pressure + s->first, s->moved_pressure, s->length * sizeof(uint32_t));
 
@@ -229,10 +263,11 @@ try_move(struct shift *s, uint32_t stall)
    if (!propose(s, stall) || !meets_deadlines(s))
       return false;
 
-   const uint32_t affected = time_move(s, &gain);
+   const uint32_t affected = time_move(s, stall, &gain);
    if (!affected || (s->limit != SCHED_NONE && !fits(s)))
       return false;
    keep_move(s, affected);
+   s->excess -= MIN2(s->excess, (uint64_t)gain);
    return gain > 0;
 }
 
@@ -265,7 +300,7 @@ start(struct shift *s)
 {
    const struct sched_problem *problem = s->search->problem;
    const uint32_t count = s->graph->node_count;
-   const size_t size = s->state_size;
+   const size_t size = s->state_words * sizeof(uint64_t);
    linear_ctx *memory = s->search->memory;
 
    memcpy(s->order, s->search->best_order, count * sizeof(uint32_t));
@@ -275,16 +310,19 @@ start(struct shift *s)
    s->trial_states =
       linear_alloc_child_array(memory, size, MIN2(count, ARRAY_SIZE(s->trial_delay)) + 1);
 
-   char *state = memset(s->states, 0, size);
+   uint64_t length = s->graph->total_cycles;
+   uint64_t *state = memset(s->states, 0, size);
    if (problem->machine->start)
       problem->machine->start(problem->ctx, state);
    for (uint32_t place = 0; place < count; place++) {
-      state = memcpy(state + size, state, size);
+      state = memcpy(state + s->state_words, state, size);
       s->delay[place] = s->options->step(problem->ctx, state, s->order[place]);
+      length += s->delay[place];
       if (s->options->milestones)
          s->deadline[s->options->milestones[s->order[place]]] = place;
    }
-   if (s->limit != SCHED_NONE)
+   s->excess = length - MIN2(length, s->options->bound);
+   if (s->excess && s->limit != SCHED_NONE)
       start_pressure(s);
 }
 
@@ -300,19 +338,21 @@ sched_try_shift(struct sched_search *search, const struct sched_shift *options)
       .search = search,
       .graph = problem->graph,
       .options = options,
-      .state_size = ALIGN_POT(problem->machine->state_size, sizeof(uint64_t)),
+      .state_words = DIV_ROUND_UP(problem->machine->state_size, sizeof(uint64_t)),
       .order = search->candidate,
       .limit = search->limit,
    };
    start(&s);
 
-   for (uint32_t idle = 0; idle < options->patience && search->work < search->budget; idle++) {
-      for (uint32_t place = 0; place < s.graph->node_count && search->work < search->budget;
-           place++) {
-         if (s.delay[place] && try_move(&s, place))
-            idle = 0;
-      }
-      search->work += s.graph->node_count / 16;
+   const uint32_t count = s.graph->node_count;
+   uint64_t idle = 0;
+   for (uint32_t place = 0; search->work < search->budget;
+        place = place + 1 < count ? place + 1 : 0) {
+      search->work += place % 16 == 0;
+      if (!s.excess || idle >= options->patience * MIN2(s.excess, count / NODES_PER_STALL))
+         break;
+      if (s.delay[place])
+         idle = try_move(&s, place) ? 0 : idle + 1;
    }
    return sched_search_score(search, "shift", NULL) || improved;
 }

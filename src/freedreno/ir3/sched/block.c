@@ -87,10 +87,14 @@ ir3_sched_block_add(struct ir3_sched_block *sb, uint32_t node, uint32_t flags)
    add_pin_deps(sb, node);
 
    struct ir3_instruction *instr = sb->instrs[node];
-   if (!instr)
+   if (!instr) {
+      /* Whatever is still in flight, some successor will wait for. */
+      sb->timing.nodes[node].waits_for_all = sb->block->successors[0] != NULL;
       return;
+   }
 
    add_kill_deps(sb, node);
+   sb->has_urgent |= sb->urgency[node];
    for (unsigned i = 0; i < instr->deps_count; i++) {
       /* An entry may be empty, deleted, or in another block. */
       const struct ir3_instruction *dep = instr->deps[i];
@@ -123,6 +127,47 @@ ir3_sched_block_freeze(struct ir3_sched_block *sb)
 {
    sb->graph = sched_freeze(sb->builder);
    sb->builder = NULL;
+}
+
+static bool
+is_store_or_result(const struct ir3_sched_block *sb, uint32_t node)
+{
+   sched_foreach_succ (edge, sb->graph, node) {
+      if (edge->node != sb->exit && ir3_sched_place(sb->instrs[edge->node]) <= IR3_PLACE_BODY)
+         return !sb->instrs[node]->dsts_count;
+   }
+   return true;
+}
+
+void
+ir3_sched_block_on_demand(struct ir3_sched_block *sb, uint32_t *order)
+{
+   const struct sched_edges preds = sb->graph->preds;
+   const uint32_t node_count = sb->graph->node_count;
+   uint32_t *stack = ralloc_array(sb, uint32_t, node_count);
+   uint32_t *next_edge = ralloc_memdup(sb, preds.start, node_count * sizeof(uint32_t));
+   bool *seen = rzalloc_array(sb, bool, node_count);
+   uint32_t count = 0, depth = 0;
+
+   for (uint32_t root = 0; root < node_count; root++) {
+      if (seen[root] || !is_store_or_result(sb, root))
+         continue;
+
+      seen[root] = true;
+      stack[depth++] = root;
+      while (depth) {
+         const uint32_t node = stack[depth - 1];
+         if (next_edge[node] == preds.start[node + 1]) {
+            order[count++] = stack[--depth];
+            continue;
+         }
+         const uint32_t pred = preds.edges[next_edge[node]++].node;
+         if (!seen[pred]) {
+            seen[pred] = true;
+            stack[depth++] = pred;
+         }
+      }
+   }
 }
 
 void

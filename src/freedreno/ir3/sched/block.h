@@ -28,6 +28,8 @@ struct ir3_sched_block {
    uint32_t exit;
    struct ir3_timing timing;
    uint8_t *urgency; /* enum ir3_urgency */
+   bool has_urgent;
+   uint32_t vector_lookups; /* before allocation */
 
    struct sched_builder *builder; /* until ir3_sched_block_freeze() */
    struct sched_graph *graph;
@@ -55,13 +57,35 @@ void ir3_sched_block_hazard(struct ir3_sched_block *sb, uint32_t node, uint32_t 
 
 void ir3_sched_block_freeze(struct ir3_sched_block *sb);
 
-/* Runs the engine. `effort` is the work allowed for each node. */
-const uint32_t *ir3_sched_block_solve(struct sched_run *run, struct ir3_sched_block *sb,
-                                      uint32_t pressure_limit, uint32_t effort);
+enum ir3_effort {
+   IR3_EFFORT_PREAMBLE, /* it runs once a draw, not once a thread */
+   IR3_EFFORT_BRISK,
+   IR3_EFFORT_THOROUGH,
+};
 
-/* One quick order, outside the engine's statistics. It fits wherever `base` does. */
-struct sched_cost ir3_sched_block_sketch(struct ir3_sched_block *sb, uint32_t pressure_limit,
-                                         const uint32_t *base, bool by_height, uint32_t *order);
+#define IR3_SHORT_SHADER 3000 /* instructions ever created */
+
+/* The effort for the body of a shader. Much of the time of a compile does not depend on its size,
+ * so a short shader can afford more for each instruction.
+ */
+static inline enum ir3_effort
+ir3_sched_body_effort(const struct ir3 *ir)
+{
+   return ir->instr_count <= IR3_SHORT_SHADER ? IR3_EFFORT_THOROUGH : IR3_EFFORT_BRISK;
+}
+
+/* Runs the engine. */
+const uint32_t *ir3_sched_block_solve(struct sched_run *run, struct ir3_sched_block *sb,
+                                      uint32_t pressure_limit, enum ir3_effort effort);
+
+/* One quick order and its cost, outside the engine's statistics. It fits wherever `base` does. */
+uint64_t ir3_sched_block_sketch(struct ir3_sched_block *sb, uint32_t pressure_limit,
+                                const uint32_t *base, bool by_height, uint32_t *order);
+
+/* Each store or result of the block in turn, straight after whatever it still needs. This keeps
+ * pressure low where expressions are independent, in linear time.
+ */
+void ir3_sched_block_on_demand(struct ir3_sched_block *sb, uint32_t *order);
 
 void ir3_sched_block_commit(const struct ir3_sched_block *sb, const uint32_t *order);
 

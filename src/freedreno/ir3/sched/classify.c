@@ -55,13 +55,19 @@ ir3_sched_can_speculate(struct ir3_instruction *instr)
        (instr->flags & IR3_INSTR_NEEDS_HELPERS))
       return false;
 
+   bool per_thread = false;
    foreach_src (src, instr) {
       if (src->flags & (IR3_REG_ARRAY | IR3_REG_RELATIV))
          return false;
+      per_thread |= !(src->flags & (IR3_REG_SHARED | IR3_REG_CONST | IR3_REG_IMMED));
    }
-   return instr->dsts_count == 1 && !writes_addr0(instr) && !writes_addr1(instr) &&
-          !instr->dsts[0]->tied &&
-          !(instr->dsts[0]->flags & (IR3_REG_SHARED | IR3_REG_ARRAY | IR3_REG_RELATIV));
+   if (instr->dsts_count != 1 || writes_addr0(instr) || writes_addr1(instr) ||
+       instr->dsts[0]->tied || (instr->dsts[0]->flags & (IR3_REG_ARRAY | IR3_REG_RELATIV)))
+      return false;
+
+   /* Which thread's value reaches a shared register depends on which threads are active. */
+   return !is_ss_producer(instr) ||
+          (!per_thread && is_scalar_alu(instr, instr->block->shader->compiler));
 }
 
 static bool

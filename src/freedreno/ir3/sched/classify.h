@@ -24,7 +24,7 @@ enum ir3_place ir3_sched_place(struct ir3_instruction *instr);
 /* False for an opcode that the compiler is not known to emit before legalization. */
 bool ir3_sched_is_classified(struct ir3_instruction *instr);
 
-/* Whether the instruction only computes one per-lane register from its operands, so that running
+/* Whether the instruction only computes one register from its operands, so that running
  * it on a path that does not need it is harmless.
  */
 bool ir3_sched_can_speculate(struct ir3_instruction *instr);

@@ -16,16 +16,12 @@ enum part {
 bool
 ir3_sched_order_kills(struct ir3_block *block)
 {
-   bool has_urgent = false;
    foreach_instr (instr, &block->instr_list) {
-      has_urgent |= is_kill_or_demote(instr) || is_input(instr);
       if (is_input(instr) || ir3_sched_place(instr) < IR3_PLACE_BODY)
          instr->ip = PART_FETCH;
       else
          instr->ip = is_kill_or_demote(instr) ? PART_KILL : PART_REST;
    }
-   if (!has_urgent)
-      return true;
 
    foreach_instr_rev (instr, &block->instr_list) {
       if (is_kill_or_demote(instr) && instr->ip == PART_FETCH)

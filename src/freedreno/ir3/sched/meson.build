@@ -9,9 +9,12 @@ libfreedreno_ir3_files += files(
   'regs_carry.c',
   'regs_graph.c',
   'search.c',
-  'ssa.c',
+  'ssa_clone.c',
+  'ssa_commit.c',
   'ssa_graph.c',
   'ssa_hoist.c',
+  'ssa_live.c',
   'ssa_tier.c',
+  'ssa_time.c',
   'timing.c',
 )

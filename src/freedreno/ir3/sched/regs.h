@@ -57,9 +57,10 @@ ir3_span_element(struct ir3_span span, unsigned cell)
    return (cell - span.first) >> (span.width - 1);
 }
 
-#define ir3_foreach_cell(cell, span)                                                               \
+/* The first cell of a full register stands for both, unless a half operand names either. */
+#define ir3_foreach_cell(cell, regs, span)                                                         \
    for (unsigned cell = (span).first; cell < (span).first + (span).elements * (span).width;        \
-        cell++)                                                                                    \
+        cell += (span).width - ((span).width == 2 && (regs)->halved[cell / 2]))                    \
       if ((span).mask >> MIN2(ir3_span_element(span, cell), 31) & 1)
 
 enum ir3_pending {
@@ -100,8 +101,9 @@ struct ir3_late_reader {
 };
 
 struct ir3_regs {
-   struct sched_run run;
+   const struct sched_run *run;
    bool merged;
+   bool halved[IR3_CELLS / 2]; /* by pair of cells */
    uint32_t graphs;
    struct ir3_carry entry;
    struct ir3_cell cells[IR3_CELLS];
@@ -110,15 +112,20 @@ struct ir3_regs {
    struct util_dynarray late_readers;
 };
 
-/* regs_graph.c. `regs->entry` must hold the block's carry. */
+/* regs_graph.c */
+
+/* Numbers the blocks. Their graphs must then be built, and passed on, in that order. */
+struct ir3_regs *ir3_regs_create(const struct sched_run *run, struct ir3 *ir, bool merged);
+
 struct ir3_sched_block *ir3_regs_build_graph(struct ir3_regs *regs, struct ir3_block *block);
 
 /* regs_carry.c */
 
-/* What the block that was built last leaves in flight, when it runs in `order`. */
-void ir3_regs_carry_out(const struct ir3_regs *regs, struct ir3_sched_block *sb,
-                        const uint32_t *order, struct ir3_carry *carry);
-void ir3_carry_merge(struct ir3_carry *carry, const struct ir3_carry *other);
+/* Sets `regs->entry` to what the block's finished predecessors left in flight. */
+void ir3_regs_take_over(struct ir3_regs *regs, struct ir3_block *block);
+
+/* Gives its successors what the block that was built last leaves in flight after `order`. */
+void ir3_regs_pass_on(struct ir3_regs *regs, struct ir3_sched_block *sb, const uint32_t *order);
 
 /* How a late reader of a register must be waited for before the register is overwritten. */
 static inline enum ir3_hazard_kind

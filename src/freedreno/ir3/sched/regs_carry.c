@@ -8,8 +8,8 @@
 
 #include "util/ralloc.h"
 
-void
-ir3_carry_merge(struct ir3_carry *carry, const struct ir3_carry *other)
+static void
+merge(struct ir3_carry *carry, const struct ir3_carry *other)
 {
    for (unsigned i = 0; i < IR3_CELLS; i++) {
       carry->pending[i] |= other->pending[i];
@@ -71,9 +71,9 @@ pending_read(const struct ir3_sched_block *sb, const struct ir3_clock *clock, ui
    return kind == IR3_HAZARD_SS ? IR3_PENDING_READ : IR3_PENDING_LOAD_READ;
 }
 
-void
-ir3_regs_carry_out(const struct ir3_regs *regs, struct ir3_sched_block *sb, const uint32_t *order,
-                   struct ir3_carry *carry)
+static void
+carry_out(const struct ir3_regs *regs, struct ir3_sched_block *sb, const uint32_t *order,
+          struct ir3_carry *carry)
 {
    uint32_t *end_tick = ralloc_array(sb, uint32_t, sb->exit + 1);
    uint32_t tick = 0;
@@ -114,5 +114,34 @@ ir3_regs_carry_out(const struct ir3_regs *regs, struct ir3_sched_block *sb, cons
             cell->ticks_after[half] + tick - (node == IR3_BEFORE_BLOCK ? 0 : end_tick[node]);
          carry->fresh[index][half] = IR3_MAX_DELAY_SLOTS - MIN2(age, IR3_MAX_DELAY_SLOTS);
       }
+   }
+}
+
+/* A block's `data` holds its carry until its turn. */
+void
+ir3_regs_take_over(struct ir3_regs *regs, struct ir3_block *block)
+{
+   regs->entry = block->data ? *(struct ir3_carry *)block->data : (struct ir3_carry){0};
+   ralloc_free(block->data);
+   block->data = NULL;
+}
+
+void
+ir3_regs_pass_on(struct ir3_regs *regs, struct ir3_sched_block *sb, const uint32_t *order)
+{
+   const struct ir3_block *block = sb->block;
+   if (!block->successors[0])
+      return;
+
+   struct ir3_carry carry;
+   carry_out(regs, sb, order, &carry);
+   for (unsigned i = 0; i < ARRAY_SIZE(block->successors); i++) {
+      struct ir3_block *successor = block->successors[i];
+      if (!successor || successor->index <= block->index)
+         continue;
+      if (successor->data)
+         merge(successor->data, &carry);
+      else
+         successor->data = ralloc_memdup(regs, &carry, sizeof(carry));
    }
 }

@@ -9,6 +9,7 @@
 
 #include "regs.h"
 
+#include "util/ralloc.h"
 
 /* How far into a successor the exit looks for users of this block's results. */
 #define LOOKAHEAD_INSTRS 6
@@ -103,14 +104,16 @@ wait_for_alu(struct build *b, uint32_t node, struct ir3_instruction *reader, uns
    struct ir3_register *src = reader->srcs[n];
    const struct ir3_span span = ir3_span_of(src, true);
    const bool steps = reader->repeat && !(src->flags & IR3_REG_RELATIV);
+   uint32_t last_writer = SCHED_NONE;
 
-   ir3_foreach_cell(index, span)
-   {
+   ir3_foreach_cell (index, b->regs, span) {
       const struct ir3_cell *cell = cell_at(b, index);
       for (unsigned half = 0; half < 2; half++) {
          const uint32_t writer = cell->alu_writer[half];
-         if (cell->ticks_after[half] >= IR3_MAX_DELAY_SLOTS)
+         if (cell->ticks_after[half] >= IR3_MAX_DELAY_SLOTS ||
+             (writer == last_writer && !half && index % 2 && span.width == 2))
             continue;
+         last_writer = writer;
          const int ticks = ir3_sched_delay_slots(half, reader, n) - cell->ticks_after[half] - lead -
                            (steps ? (int)ir3_span_element(span, index) : 0);
          if (b->regs->merged || half == !!(src->flags & IR3_REG_HALF))
@@ -127,7 +130,8 @@ add_hazards(struct build *b, uint32_t node, struct ir3_instruction *instr, int l
 {
    foreach_src_n (src, n, instr) {
       const struct ir3_span span = ir3_span_of(src, b->regs->merged);
-      ir3_foreach_cell(index, span) wait_for_result(b, node, instr, src, index);
+      ir3_foreach_cell (index, b->regs, span)
+         wait_for_result(b, node, instr, src, index);
       wait_for_alu(b, node, instr, n, lead);
 
       if (src->flags & IR3_REG_CONST) {
@@ -140,8 +144,7 @@ add_hazards(struct build *b, uint32_t node, struct ir3_instruction *instr, int l
 
    foreach_dst (dst, instr) {
       const struct ir3_span span = ir3_span_of(dst, b->regs->merged);
-      ir3_foreach_cell(index, span)
-      {
+      ir3_foreach_cell (index, b->regs, span) {
          wait_for_result(b, node, instr, dst, index);
          wait_for_readers(b, node, instr, index);
       }
@@ -154,8 +157,7 @@ record_read(struct build *b, struct ir3_instruction *instr, struct ir3_register 
    const struct ir3_span span = ir3_span_of(src, b->regs->merged);
    const bool late = is_war_hazard_producer(instr);
 
-   ir3_foreach_cell(index, span)
-   {
+   ir3_foreach_cell (index, b->regs, span) {
       struct ir3_cell *cell = cell_at(b, index);
       sched_read(b->sb->builder, &cell->resource, instr->ip, 0);
       if (late) {
@@ -172,8 +174,7 @@ record_write(struct build *b, struct ir3_instruction *instr, unsigned n)
 {
    struct ir3_register *dst = instr->dsts[n];
    struct ir3_span span = ir3_span_of(dst, b->regs->merged);
-   ir3_foreach_cell(index, span)
-   {
+   ir3_foreach_cell (index, b->regs, span) {
       struct ir3_cell *cell = cell_at(b, index);
       sched_write(b->sb->builder, &cell->resource, instr->ip, 0, 0);
       cell->late_reader = SCHED_NONE;
@@ -184,8 +185,7 @@ record_write(struct build *b, struct ir3_instruction *instr, unsigned n)
    const unsigned half = !!(dst->flags & IR3_REG_HALF);
    const unsigned first_tick = instr->opc == OPC_SCT || instr->opc == OPC_SWZ ? n : 0;
    span = ir3_span_of(dst, true);
-   ir3_foreach_cell(index, span)
-   {
+   ir3_foreach_cell (index, b->regs, span) {
       struct ir3_cell *cell = cell_at(b, index);
       if (is_alu(instr)) {
          const unsigned tick = first_tick + ir3_span_element(span, index);
@@ -224,7 +224,7 @@ add_exit_hazards(struct build *b)
 {
    for (unsigned i = 0; i < ARRAY_SIZE(b->sb->block->successors); i++) {
       struct ir3_block *successor = b->sb->block->successors[i];
-      if (!successor || !1)
+      if (!successor)
          continue;
 
       int lead = 0;
@@ -237,12 +237,47 @@ add_exit_hazards(struct build *b)
    }
 }
 
+static void
+note_half(struct ir3_regs *regs, struct ir3_register *reg)
+{
+   if (!(reg->flags & IR3_REG_HALF))
+      return;
+
+   /* Delay slots are counted as if the files were merged, even where they are not. */
+   const struct ir3_span span = ir3_span_of(reg, true);
+   for (unsigned i = 0; i < span.elements; i++)
+      regs->halved[(span.first + i) / 2] = true;
+}
+
+struct ir3_regs *
+ir3_regs_create(const struct sched_run *run, struct ir3 *ir, bool merged)
+{
+   struct ir3_regs *regs = rzalloc(NULL, struct ir3_regs);
+   regs->run = run;
+   regs->merged = merged;
+   util_dynarray_init(&regs->late_readers, regs);
+
+   unsigned index = 0;
+   foreach_block (block, &ir->block_list) {
+      block->index = index++;
+      block->data = NULL;
+      foreach_instr (instr, &block->instr_list) {
+         foreach_src (src, instr)
+            note_half(regs, src);
+         foreach_dst (dst, instr)
+            note_half(regs, dst);
+      }
+   }
+   return regs;
+}
+
 struct ir3_sched_block *
 ir3_regs_build_graph(struct ir3_regs *regs, struct ir3_block *block)
 {
-   struct ir3_sched_block *sb = ir3_sched_block_create(&regs->run, block);
+   struct ir3_sched_block *sb = ir3_sched_block_create(regs->run, block);
    struct build b = {regs, sb, block->shader->compiler, SCHED_NONE, SCHED_NONE};
 
+   ir3_regs_take_over(regs, block);
    regs->graphs++;
    regs->touched_count = 0;
    util_dynarray_clear(&regs->late_readers);

@@ -11,19 +11,37 @@
 #include "util/log.h"
 #include "util/ralloc.h"
 
+#define WORK_PER_NODE 256
+
+/* List scheduling rarely misses the best order of this few instructions. */
+#define TINY_BLOCK 8
+
+/* Failed moves allowed for each cycle over the bound. A brisk search makes moves only after
+ * allocation, where the model is exact and nothing can undo them.
+ */
+#define THOROUGH_PATIENCE 16
+#define BRISK_PATIENCE    8
+
+/* A successor has its own work to put in front of a wait, so the exit pays only part of a stall. */
+#define EXIT_STALL_DIVISOR 4
+
+/* A lookup needs adjacent registers. In a nearly full file the allocator has to move values to
+ * find them, and waits for any that are in flight, so a block of lookups leaves this part unused.
+ */
+#define FRAGMENTATION_DIVISOR 8
 
 struct search {
    struct ir3_sched_block *sb;
-   uint32_t pressure_limit;
+   enum ir3_effort effort;
+   uint32_t length_bound;
    struct sched_machine machine;
    struct sched_problem problem;
 };
 
-/* A successor has its own work to put in front of a wait, so the exit pays only part of a stall. */
 static uint32_t
 lost_cycles(const struct ir3_sched_block *sb, uint32_t node, struct ir3_wait wait)
 {
-   return node == sb->exit ? wait.nops + (wait.ss_stall + wait.sy_stall) * 2 / 8
+   return node == sb->exit ? wait.nops + (wait.ss_stall + wait.sy_stall) / EXIT_STALL_DIVISOR
                            : ir3_wait_cycles(wait);
 }
 
@@ -53,6 +71,13 @@ machine_issue(void *ctx, void *state, uint32_t node, uint32_t delay)
    machine_step(ctx, state, node);
 }
 
+/* Each cycle before the last varying fetch counts again, and half of each before the first kill. */
+static uint64_t
+urgency_cost(uint64_t last_input, uint64_t first_kill)
+{
+   return last_input + first_kill / 2;
+}
+
 static struct sched_cost
 order_cost(void *ctx, uint32_t *order)
 {
@@ -72,31 +97,49 @@ order_cost(void *ctx, uint32_t *order)
       cycles += sb->timing.nodes[node].slots;
    }
 
-   const uint32_t peak =
-      search->pressure_limit == SCHED_NONE ? 0 : sched_order_pressure(sb->graph, order, NULL);
+   /* No step of the plan adds pressure over the limit, so there is no overflow to count. */
    return (struct sched_cost){
-      .overflow = peak - MIN2(peak, search->pressure_limit),
-      .cost = cycles + (last_input * 8 + first_kill * 4) / 8,
+      .cost = cycles + urgency_cost(last_input, first_kill),
       .tie = last_input + first_kill,
    };
 }
 
-/* Varying fetches come first, in program order so that their repeat groups merge, then what leads
- * to the first kill. Otherwise the longest path does, if `by_height`.
+static uint64_t
+urgency_bound(const struct ir3_sched_block *sb)
+{
+   uint32_t input_slots = 0, longest_input = 0, last_input = 0, first_kill = 0;
+
+   for (uint32_t node = 0; sb->has_urgent && node < sb->exit; node++) {
+      if (sb->urgency[node] == IR3_URGENT_INPUT) {
+         input_slots += sb->timing.nodes[node].slots;
+         longest_input = MAX2(longest_input, sb->timing.nodes[node].slots);
+         last_input = MAX2(last_input, sb->graph->depth[node]);
+      } else if (sb->urgency[node] == IR3_URGENT_KILL) {
+         first_kill = MAX2(input_slots, sb->graph->depth[node]);
+      }
+   }
+   return urgency_cost(MAX2(last_input, input_slots - longest_input), first_kill);
+}
+
+/* Varying fetches come first, then what leads to the first kill, then the longest path if
+ * `by_height`. NULL stands for program order, which also breaks ties.
  */
 static const uint32_t *
-priorities(const struct ir3_sched_block *sb, bool by_height)
+urgent_first(const struct ir3_sched_block *sb, bool by_height)
 {
    const struct sched_graph *graph = sb->graph;
+   if (!sb->has_urgent)
+      return by_height ? graph->height : NULL;
+
    const unsigned urgency_shift = 28;
    uint32_t *priority = ralloc_array(graph, uint32_t, graph->node_count);
-
-   for (uint32_t node = graph->node_count; node--;) {
+   for (uint32_t step = graph->node_count; step--;) {
+      const uint32_t node = graph->source_order[step];
       uint32_t urgency = sb->urgency[node];
       sched_foreach_succ (edge, graph, node)
          urgency = MAX2(urgency, priority[edge->node] >> urgency_shift);
       priority[node] = urgency << urgency_shift;
-      if (by_height && urgency != IR3_URGENT_INPUT)
+      if (by_height)
          priority[node] |= MIN2(graph->height[node], BITFIELD_MASK(urgency_shift));
    }
    return priority;
@@ -107,30 +150,30 @@ plan(void *ctx, struct sched_search *engine)
 {
    const struct search *search = ctx;
    const struct ir3_sched_block *sb = search->sb;
-   const bool pre = search->pressure_limit != SCHED_NONE;
+   const uint32_t *source = sb->graph->source_order;
+   const bool allocated = search->problem.pressure_limit == SCHED_NONE;
+   const bool thorough = search->effort == IR3_EFFORT_THOROUGH;
 
-   sched_try_policy(engine, SCHED_POLICY_SOURCE);
-   if (sched_search_done(engine))
+   sched_try_order(engine, source, "source");
+
+   /* A preamble is long and wide, so racing down its longest path only crowds the registers. */
+   if (search->effort == IR3_EFFORT_PREAMBLE && !allocated) {
+      sched_try_advance(engine, source, NULL, "fill-gaps");
       return;
-
-   sched_try_advance(engine, sb->graph->source_order, priorities(sb, true), "longest-path");
-   if (sb->exit > 8 && !sched_search_done(engine))
-      sched_try_advance(engine, sb->graph->source_order, priorities(sb, false), "fill-gaps");
-   if (sched_search_best(engine)->cost.overflow) {
-      sched_try_policy(engine, SCHED_POLICY_GOODMAN_HSU);
-      sched_try_policy(engine, SCHED_POLICY_MIN_PRESSURE);
    }
-   if (pre ? 0 : 0)
-      sched_try_beam(engine, pre ? 0 : 0);
-   if (pre ? 0 : 0)
-      sched_try_refine(engine, pre ? 0 : 0);
+
+   if (sb->has_urgent && !sched_search_done(engine))
+      sched_try_advance(engine, source, urgent_first(sb, true), "urgent-first");
+   sched_try_advance(engine, source, sb->graph->height, "longest-path");
 
    const struct sched_shift shift = {
       .step = machine_step,
       .milestones = sb->urgency,
-      .patience = MIN2(sb->exit * 4 / 4, pre ? 48 : 48),
+      .bound = search->length_bound,
+      .patience = thorough ? THOROUGH_PATIENCE : BRISK_PATIENCE,
    };
-   sched_try_shift(engine, &shift);
+   if (thorough || (search->effort == IR3_EFFORT_BRISK && allocated && sb->exit > TINY_BLOCK))
+      sched_try_shift(engine, &shift);
 }
 
 static void
@@ -153,8 +196,10 @@ print_node(void *ctx, uint32_t node, FILE *out)
 static void
 pose(struct search *search, struct ir3_sched_block *sb, uint32_t pressure_limit)
 {
+   if (sb->vector_lookups > 1)
+      pressure_limit -= pressure_limit / FRAGMENTATION_DIVISOR;
+
    search->sb = sb;
-   search->pressure_limit = pressure_limit;
    search->machine = (struct sched_machine){
       .state_size = ir3_clock_size(&sb->timing),
       .start = machine_start,
@@ -174,21 +219,21 @@ pose(struct search *search, struct ir3_sched_block *sb, uint32_t pressure_limit)
 
 const uint32_t *
 ir3_sched_block_solve(struct sched_run *run, struct ir3_sched_block *sb, uint32_t pressure_limit,
-                      uint32_t effort)
+                      enum ir3_effort effort)
 {
-   struct search search;
+   struct search search = {.effort = effort, .length_bound = sched_bound_length(sb->graph)};
    pose(&search, sb, pressure_limit);
-   search.problem.bound.cost = sched_bound_length(sb->graph);
-   search.problem.budget = (uint64_t)effort * sb->graph->node_count;
+   search.problem.bound.cost = search.length_bound + urgency_bound(sb);
+   search.problem.budget = (uint64_t)WORK_PER_NODE * sb->graph->node_count;
    return sched_solve(run, &search.problem).order;
 }
 
-struct sched_cost
+uint64_t
 ir3_sched_block_sketch(struct ir3_sched_block *sb, uint32_t pressure_limit, const uint32_t *base,
                        bool by_height, uint32_t *order)
 {
    struct search search;
    pose(&search, sb, pressure_limit);
-   sched_order_advance(&search.problem, base, priorities(sb, by_height), order);
-   return order_cost(&search, order);
+   sched_order_advance(&search.problem, base, urgent_first(sb, by_height), order);
+   return order_cost(&search, order).cost;
 }

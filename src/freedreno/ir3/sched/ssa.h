@@ -8,6 +8,7 @@
 #define IR3_SCHED_SSA_H
 
 #include "block.h"
+#include "ir3_ra.h"
 
 /* The register files that a longer live range can exhaust. */
 enum ir3_ssa_file {
@@ -27,58 +28,104 @@ struct ir3_ssa_time {
    uint8_t sy_left;
 };
 
-/* By the `name` that Mesa's liveness gives to a definition. */
+/* By a definition's `name`. IR3_REG_KILL marks one use in each block that the value dies in. */
 struct ir3_ssa_def {
+   struct ir3_register *reg;
+   uint32_t size;   /* its pressure */
+   uint32_t height; /* cycles from its issue to the end of its block */
+   uint32_t unscheduled_uses;
+   uint8_t file; /* enum ir3_ssa_file */
+   bool feeds_phi;
+   bool speculable;
+   bool scalar;
+   bool held; /* a split that is waiting for its lookup */
+
+   /* While liveness is computed. */
+   uint32_t first_use;
+   uint32_t seen_in;
+
    uint32_t serial; /* 0 until it is scheduled */
    uint32_t end_tick;
-   uint32_t unscheduled_uses;
-   uint32_t height; /* cycles from its issue to the end of its block */
-   bool feeds_phi;
-   bool needs_p0_x;
-   bool dead; /* hoisting has ended it sooner than the liveness sets say */
 
    /* Its parts in the graph that is being built, if `graph` is that one's number. */
    uint32_t graph;
    uint32_t first_part;
-   uint32_t part_count;
+   uint16_t part_count;
+   bool dies;
+   bool unread; /* a lookup whose result nothing in the graph has waited for yet */
 };
 
 struct ir3_ssa_block {
    struct ir3_ssa_time exit;
    uint32_t peak[IR3_SSA_FILES];
    uint32_t entry_pressure;
-   uint32_t most_pressure; /* in any order */
+   uint32_t results; /* the size of all that it defines */
    uint32_t instr_count;
-   uint32_t walk; /* the last walk over blocks that reached it */
+   uint32_t loads;
+   bool counts_shared;
+   bool sketched; /* its order already takes what registers the tier has */
+   /* The last walks over blocks that reached its start and its end. */
+   uint32_t walk;
+   uint32_t live_out_walk;
 };
 
 struct ir3_ssa {
    struct ir3 *ir;
    struct sched_run run;
-   struct ir3_liveness *live;
    struct ir3_ssa_def *defs;
+   uint32_t def_count;
    struct ir3_ssa_block *blocks;
    uint32_t limit[IR3_SSA_FILES];
+   uint32_t block_count;
    uint32_t body_index; /* of the first block after the preamble */
    uint32_t serial;
    uint32_t graphs;
    uint32_t walks;
 };
 
-/* ssa.c */
+/* ssa_clone.c. It needs dominance, and comes before the analysis. */
+
+void ir3_ssa_clone_values(struct ir3_ssa *ssa);
+
+/* ssa_live.c */
 
 /* Computes liveness, and each block's pressure in its present order. */
 void ir3_ssa_analyze(struct ir3_ssa *ssa);
 
-/* Whether the register is a definition with a `name`, or reads one. */
-bool ir3_ssa_is_def(const struct ir3_register *dst);
-bool ir3_ssa_is_use(const struct ir3_register *src);
+/* Counts the instruction's reads as done in `block`. Returns the pressure that ends with them. */
+uint32_t ir3_ssa_retire_sources(struct ir3_ssa *ssa, struct ir3_instruction *instr,
+                                const struct ir3_block *block);
 
-enum ir3_ssa_file ir3_ssa_file(const struct ir3_ssa *ssa, const struct ir3_register *def);
-uint32_t ir3_ssa_size(const struct ir3_register *def);
-bool ir3_ssa_live_out(const struct ir3_ssa *ssa, const struct ir3_block *block,
-                      const struct ir3_register *def);
-uint32_t ir3_ssa_entry_pressure(const struct ir3_ssa *ssa, const struct ir3_block *block);
+/* Whether the register is a definition with a `name`, or reads one. */
+static inline bool
+ir3_ssa_is_def(const struct ir3_register *dst)
+{
+   return ra_reg_is_dst(dst) || ra_reg_is_predicate(dst);
+}
+
+static inline bool
+ir3_ssa_is_use(const struct ir3_register *src)
+{
+   return (src->flags & IR3_REG_SSA) && src->def && ir3_ssa_is_def(src->def);
+}
+
+static inline uint32_t
+ir3_ssa_size(const struct ir3_ssa *ssa, const struct ir3_register *def)
+{
+   return ssa->defs[def->name].size;
+}
+
+/* The allocator reuses a vector's dead components, and moves its live ones, as soon as it has been
+ * split. Either would wait for a lookup that is in flight, so its splits are held back.
+ */
+static inline bool
+ir3_ssa_stays_whole(struct ir3_instruction *instr)
+{
+   return !is_meta(instr) && ir3_sched_result_needs_sy(instr);
+}
+
+/* ssa_time.c */
+
 struct ir3_ssa_time ir3_ssa_entry_time(const struct ir3_ssa *ssa, const struct ir3_block *block);
 
 /* What source `n` of `reader` would wait for at `now`, if `def` has been scheduled. The result has
@@ -96,12 +143,16 @@ struct ir3_sched_block *ir3_ssa_build_graph(struct ir3_ssa *ssa, struct ir3_bloc
 /* Returns the pressure limit to work to, and leaves each block in an order that meets it. */
 uint32_t ir3_ssa_choose_tier(struct ir3_ssa *ssa, struct ir3_shader_variant *v);
 
-/* ssa_hoist.c */
+/* The limit for one block, given the shader's. */
+uint32_t ir3_ssa_block_limit(const struct ir3_ssa *ssa, const struct ir3_block *block,
+                             uint32_t limit);
 
-/* Rewrites the block in `order` and records its timing. With `hoist`, its idle cycles are filled
- * from the blocks that it dominates.
+/* ssa_commit.c */
+
+/* Rewrites the block in `order` and records its timing. With `may_hoist`, its idle cycles are
+ * filled from the blocks that it dominates.
  */
 void ir3_ssa_commit(struct ir3_ssa *ssa, struct ir3_sched_block *sb, const uint32_t *order,
-                    bool hoist);
+                    bool may_hoist);
 
 #endif

@@ -13,10 +13,6 @@
 #include "util/ralloc.h"
 #include "util/u_dynarray.h"
 
-
-/* How far into a successor the exit looks for readers of this block's results. */
-#define LOOKAHEAD_INSTRS 6
-
 struct part {
    uint32_t value;
    struct ir3_register *def;
@@ -29,6 +25,7 @@ struct build {
    struct ir3_sched_block *sb;
    struct ir3_ssa_time entry;
    struct util_dynarray parts;
+   struct util_dynarray opened; /* the definitions that have parts */
    struct sched_resource address[2];
    uint32_t touched_live_in;
 };
@@ -47,6 +44,9 @@ open_def(struct build *b, const struct ir3_register *reg)
    def->graph = b->ssa->graphs;
    def->first_part = util_dynarray_num_elements(&b->parts, struct part);
    def->part_count = 0;
+   def->dies = !def->unscheduled_uses;
+   def->unread = false;
+   *(struct ir3_ssa_def **)util_dynarray_grow(&b->opened, struct ir3_ssa_def *, 1) = def;
    return def;
 }
 
@@ -55,8 +55,6 @@ append_part(struct build *b, struct ir3_register *reg, struct part part)
 {
    *(struct part *)util_dynarray_grow(&b->parts, struct part, 1) = part;
    b->ssa->defs[reg->name].part_count++;
-   if (ir3_ssa_live_out(b->ssa, b->sb->block, reg))
-      sched_mark_value(b->sb->builder, part.value, SCHED_VALUE_LIVE_OUT);
 }
 
 static void
@@ -73,7 +71,7 @@ parts_of(struct build *b, struct ir3_register *reg)
 {
    struct ir3_ssa_def *def = &b->ssa->defs[reg->name];
    if (def->graph != b->ssa->graphs) {
-      const uint32_t size = ir3_ssa_size(reg);
+      const uint32_t size = ir3_ssa_size(b->ssa, reg);
       open_def(b, reg);
       append_part(b, reg,
                   (struct part){sched_add_value(b->sb->builder, size, SCHED_VALUE_LIVE_IN), reg});
@@ -92,11 +90,11 @@ add_entry_wait(struct build *b, uint32_t node, struct ir3_wait wait)
       ir3_sched_block_hazard(b->sb, node, IR3_BEFORE_BLOCK, IR3_HAZARD_SY, 0);
 }
 
-/* Source `n` of `reader`, which starts `lead` ticks after `node`, reads what `def` wrote. */
+/* Source `n` of `reader` reads what `def` wrote. */
 static void
-add_hazards(struct build *b, uint32_t node, struct ir3_register *def,
-            struct ir3_instruction *reader, unsigned n, int lead)
+add_hazards(struct build *b, struct ir3_register *def, struct ir3_instruction *reader, unsigned n)
 {
+   const uint32_t node = reader->ip;
    struct ir3_instruction *producer = def->instr;
    struct ir3_block *block = b->sb->block;
 
@@ -117,9 +115,19 @@ add_hazards(struct build *b, uint32_t node, struct ir3_register *def,
          ir3_sched_block_hazard(b->sb, node, producer->ip, IR3_HAZARD_SY, 0);
       if (b->sb->timing.nodes[producer->ip].ticks && !(def->flags & IR3_REG_SHARED)) {
          const int slots = ir3_sched_delay_slots(def->flags & IR3_REG_HALF, reader, n);
-         ir3_sched_block_hazard(b->sb, node, producer->ip, IR3_HAZARD_NOPS, slots - lead);
+         ir3_sched_block_hazard(b->sb, node, producer->ip, IR3_HAZARD_NOPS, slots);
       }
    }
+}
+
+/* All of a lookup's result stays live until its first reader: see ir3_ssa_stays_whole(). */
+static void
+keep_whole(struct build *b, const struct ir3_register *vector, uint32_t reader)
+{
+   struct ir3_ssa_def *def = &b->ssa->defs[vector->name];
+   for (unsigned i = 0; def->unread && def->graph == b->ssa->graphs && i < def->part_count; i++)
+      sched_touch(b->sb->builder, reader, part_at(b, def, i)->value);
+   def->unread = false;
 }
 
 static void
@@ -129,7 +137,8 @@ read_source(struct build *b, struct ir3_instruction *instr, unsigned n)
    for (unsigned i = 0; i < def->part_count; i++) {
       const struct part *part = part_at(b, def, i);
       sched_touch(b->sb->builder, instr->ip, part->value);
-      add_hazards(b, instr->ip, part->def, instr, n, 0);
+      add_hazards(b, part->def, instr, n);
+      keep_whole(b, part->def, instr->ip);
    }
 }
 
@@ -138,9 +147,10 @@ write_results(struct build *b, struct ir3_instruction *instr)
 {
    foreach_dst_if (dst, instr, ir3_ssa_is_def) {
       const unsigned count = dst->flags & IR3_REG_ARRAY ? 1 : reg_elems(dst);
-      open_def(b, dst);
+      open_def(b, dst)->unread = ir3_ssa_stays_whole(instr);
+      b->sb->vector_lookups += count > 1 && ir3_ssa_stays_whole(instr);
       for (unsigned i = 0; i < MAX2(count, 1); i++)
-         append_new_part(b, dst, ir3_ssa_size(dst) / MAX2(count, 1));
+         append_new_part(b, dst, ir3_ssa_size(b->ssa, dst) / MAX2(count, 1));
    }
 }
 
@@ -183,7 +193,7 @@ add_collect(struct build *b, struct ir3_instruction *collect)
       if (kept & BITFIELD_BIT(n)) {
          append_part(b, dst, *part_at(b, parts_of(b, src->def), 0));
       } else {
-         append_new_part(b, dst, ir3_ssa_size(dst) / reg_elems(dst));
+         append_new_part(b, dst, ir3_ssa_size(b->ssa, dst) / reg_elems(dst));
          if (ir3_ssa_is_use(src))
             read_source(b, collect, n);
       }
@@ -207,7 +217,7 @@ add_address_deps(struct build *b, struct ir3_instruction *instr)
          continue;
       struct ir3_instruction *writer = src->def->instr;
       sched_read(b->sb->builder, &b->address[writes_addr1(writer)], instr->ip, 0);
-      add_hazards(b, instr->ip, src->def, instr, n, 0);
+      add_hazards(b, src->def, instr, n);
    }
    if (writes_addr0(instr) || writes_addr1(instr))
       sched_write(b->sb->builder, &b->address[writes_addr1(instr)], instr->ip, 0, 0);
@@ -236,40 +246,8 @@ add_instr(struct build *b, struct ir3_instruction *instr)
    foreach_src (src, instr) {
       if (instr->opc != OPC_META_PHI && ssa(src) && ssa(src)->block == instr->block)
          sched_add_dep(b->sb->builder, ssa(src)->ip, instr->ip, 0);
-   }
-}
-
-static void
-look_into(struct build *b, struct ir3_block *successor)
-{
-   int lead = 0;
-   foreach_instr (reader, &successor->instr_list) {
-      if (is_meta(reader))
-         continue;
-      foreach_src_n (src, n, reader) {
-         if (ssa(src) && ssa(src)->opc == OPC_META_PHI && ssa(src)->block == successor)
-            src = ssa(src)->srcs[ir3_block_get_pred_index(successor, b->sb->block)];
-         if (!ir3_ssa_is_use(src) || ssa(src)->block != b->sb->block)
-            continue;
-         const struct ir3_ssa_def *def = parts_of(b, src->def);
-         for (unsigned i = 0; i < def->part_count; i++)
-            add_hazards(b, b->sb->exit, part_at(b, def, i)->def, reader, n, lead);
-      }
-      if (++lead == LOOKAHEAD_INSTRS)
-         break;
-   }
-}
-
-static void
-add_exit(struct build *b)
-{
-   struct ir3_sched_block *sb = b->sb;
-   ir3_timing_describe(&sb->timing, sb->exit, NULL);
-   ir3_sched_block_add(sb, sb->exit, 0);
-
-   for (unsigned i = 0; i < ARRAY_SIZE(sb->block->successors); i++) {
-      if (sb->block->successors[i] && 1)
-         look_into(b, sb->block->successors[i]);
+      if (ir3_ssa_is_use(src) && (src->flags & IR3_REG_KILL))
+         parts_of(b, src->def)->dies = true;
    }
 }
 
@@ -279,6 +257,7 @@ ir3_ssa_build_graph(struct ir3_ssa *ssa, struct ir3_block *block)
    struct ir3_sched_block *sb = ir3_sched_block_create(&ssa->run, block);
    struct build b = {.ssa = ssa, .sb = sb, .entry = ir3_ssa_entry_time(ssa, block)};
    util_dynarray_init(&b.parts, sb);
+   util_dynarray_init(&b.opened, sb);
    ssa->graphs++;
    sb->timing.entry_ss_left = b.entry.ss_left;
    sb->timing.entry_sy_left = b.entry.sy_left;
@@ -287,13 +266,19 @@ ir3_ssa_build_graph(struct ir3_ssa *ssa, struct ir3_block *block)
       ir3_timing_describe(&sb->timing, node, sb->instrs[node]);
       add_instr(&b, sb->instrs[node]);
    }
-   add_exit(&b);
+   ir3_timing_describe(&sb->timing, sb->exit, NULL);
+   ir3_sched_block_add(sb, sb->exit, 0);
 
-   const uint32_t live_in = ir3_ssa_entry_pressure(ssa, block);
+   util_dynarray_foreach (&b.opened, struct ir3_ssa_def *, def) {
+      for (unsigned i = 0; !(*def)->dies && i < (*def)->part_count; i++)
+         sched_mark_value(sb->builder, part_at(&b, *def, i)->value, SCHED_VALUE_LIVE_OUT);
+   }
+   const uint32_t live_in = ssa->blocks[block->index].entry_pressure;
    sched_add_value(sb->builder, live_in - MIN2(live_in, b.touched_live_in),
                    SCHED_VALUE_LIVE_IN | SCHED_VALUE_LIVE_OUT);
 
    util_dynarray_fini(&b.parts);
+   util_dynarray_fini(&b.opened);
    ir3_sched_block_freeze(sb);
    return sb;
 }

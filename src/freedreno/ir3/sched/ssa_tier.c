@@ -24,11 +24,12 @@
 
 /* Left to the allocator for alignment, and for copies that we cannot foresee. */
 #define ALLOCATOR_SLACK 2
+#define SHARED_SLACK    16
 
 /* Halving the waves is taken to cost this many percent of the cycles. Other waves hide a stall, but
  * they do not shorten the instructions.
  */
-#define HALF_WAVES_PERCENT 30
+#define HALF_WAVES_PERCENT 35
 
 struct tier {
    uint32_t limit;
@@ -81,9 +82,9 @@ require(struct choice *c, uint32_t pressure)
       c->first++;
 }
 
-/* It stops at the first order whose peak is at most `enough`. */
+/* Lowers `*peak` with the first order that reaches `enough`, or else the leanest. */
 static const uint32_t *
-lean_order(struct ir3_sched_block *sb, uint32_t enough, uint32_t *peak)
+lean_order(const struct choice *c, struct ir3_sched_block *sb, uint32_t enough, uint32_t *peak)
 {
    static const enum sched_policy policies[] = {
       SCHED_POLICY_NEAREST_USE,
@@ -92,10 +93,19 @@ lean_order(struct ir3_sched_block *sb, uint32_t enough, uint32_t *peak)
    };
    const struct sched_problem problem = {.graph = sb->graph};
    const uint32_t *best = sb->graph->source_order;
+   const bool in_body = sb->block->index >= c->ssa->body_index;
 
-   for (unsigned i = 0; i < ARRAY_SIZE(policies) && *peak > enough; i++) {
+   /* The policies are slow on wide blocks. All are tried only if the alternative is to spill. */
+   for (unsigned i = 0; i <= ARRAY_SIZE(policies) && *peak > enough; i++) {
+      if (i > in_body && *peak <= c->tiers[c->count - 1].limit)
+         break;
+
       uint32_t *order = ralloc_array(sb, uint32_t, sb->graph->node_count);
-      sched_order_by_policy(&problem, policies[i], 0, order);
+      if (i)
+         sched_order_by_policy(&problem, policies[i - 1], 0, order);
+      else
+         ir3_sched_block_on_demand(sb, order);
+
       const uint32_t pressure = sched_order_pressure(sb->graph, order, NULL);
       if (pressure < *peak) {
          *peak = pressure;
@@ -111,18 +121,19 @@ sketch_block(struct choice *c, struct ir3_block *block)
    struct ir3_sched_block *sb = ir3_ssa_build_graph(c->ssa, block);
    const struct sched_graph *graph = sb->graph;
    struct sketches *sketches = rzalloc(sb, struct sketches);
+   c->ssa->blocks[block->index].sketched = true;
    sketches->sb = sb;
    sketches->next = c->sketches;
    c->sketches = sketches;
 
    const uint32_t source_peak = sched_order_pressure(graph, graph->source_order, NULL);
    uint32_t lean_peak = source_peak;
-   const uint32_t *lean = lean_order(sb, c->tiers[c->first].limit, &lean_peak);
+   const uint32_t *lean = lean_order(c, sb, c->tiers[c->first].limit, &lean_peak);
    require(c, lean_peak);
 
    /* From the loosest limit down, so that one sketch serves every tier that it happens to fit. */
    uint32_t peak = UINT32_MAX;
-   struct sched_cost cost = {0};
+   uint64_t cost = 0;
    for (unsigned t = c->count; t-- > c->first;) {
       const uint32_t limit = c->tiers[t].limit;
       if (peak <= limit) {
@@ -131,18 +142,15 @@ sketch_block(struct choice *c, struct ir3_block *block)
          const uint32_t *base = source_peak <= limit ? graph->source_order : lean;
          for (unsigned by_height = 0; by_height < 2; by_height++) {
             uint32_t *order = ralloc_array(sb, uint32_t, graph->node_count);
-            const struct sched_cost tried =
-               ir3_sched_block_sketch(sb, limit, base, by_height, order);
-            if (!by_height || sched_cost_less(tried, cost)) {
+            const uint64_t tried = ir3_sched_block_sketch(sb, limit, base, by_height, order);
+            if (!by_height || tried < cost) {
                cost = tried;
                sketches->order[t] = order;
             }
          }
          peak = sched_order_pressure(graph, sketches->order[t], NULL);
       }
-      /* The preamble runs once a draw, so its length never pays for a register. */
-      if (block->index >= c->ssa->body_index)
-         c->tiers[t].cost += cost.cost;
+      c->tiers[t].cost += cost;
    }
 }
 
@@ -170,13 +178,30 @@ has_choice(const struct choice *c, struct ir3_block *block)
    const struct ir3_ssa_block *info = &c->ssa->blocks[block->index];
    if (info->peak[IR3_SSA_GPR] > c->tiers[c->first].limit)
       return true;
-   if (info->most_pressure <= c->tiers[c->first].limit || block->index < c->ssa->body_index)
-      return false;
+   return info->loads > 1 && info->entry_pressure + info->results > c->tiers[c->first].limit;
+}
 
-   unsigned loads = 0;
-   foreach_instr (instr, &block->instr_list)
-      loads += is_sy_producer(instr);
-   return loads > 1 || info->instr_count > 1000000;
+uint32_t
+ir3_ssa_block_limit(const struct ir3_ssa *ssa, const struct ir3_block *block, uint32_t limit)
+{
+   const bool scalar = block->index < ssa->body_index && ssa->blocks[block->index].counts_shared;
+   return scalar ? RA_SHARED_SIZE - SHARED_SLACK : limit;
+}
+
+/* The preamble runs once a draw, so its length never pays for a register. */
+static void
+fit_preamble(struct choice *c, struct ir3_block *block)
+{
+   const struct ir3_ssa_block *info = &c->ssa->blocks[block->index];
+   const uint32_t limit = ir3_ssa_block_limit(c->ssa, block, c->tiers[c->first].limit);
+   if (info->peak[IR3_SSA_GPR] <= limit)
+      return;
+
+   struct ir3_sched_block *sb = ir3_ssa_build_graph(c->ssa, block);
+   uint32_t peak = sched_order_pressure(sb->graph, sb->graph->source_order, NULL);
+   ir3_sched_block_commit(sb, lean_order(c, sb, limit, &peak));
+   require(c, info->counts_shared ? peak - MIN2(peak, limit) : peak);
+   ralloc_free(sb);
 }
 
 uint32_t
@@ -193,9 +218,13 @@ ir3_ssa_choose_tier(struct ir3_ssa *ssa, struct ir3_shader_variant *v)
    }
 
    foreach_block (block, &ssa->ir->block_list) {
-      if (searching && has_choice(&c, block))
+      if (!searching)
+         break;
+      if (block->index < ssa->body_index)
+         fit_preamble(&c, block);
+      else if (has_choice(&c, block))
          sketch_block(&c, block);
-      else if (block->index >= ssa->body_index)
+      else
          c.fixed_cost += ssa->blocks[block->index].instr_count;
    }
 

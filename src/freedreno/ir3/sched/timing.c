@@ -11,6 +11,11 @@
 
 #define INITIAL_HAZARDS 32
 
+/* A wait that runs in from an earlier block is the worst over all paths, and that block has been
+ * charged for some of it.
+ */
+#define ENTRY_STALL_DIVISOR 2
+
 /* Nodes a multiple of LABELS apart share a label, which can only add nops. */
 #define LABEL_BITS 10
 #define LABELS     BITFIELD_MASK(LABEL_BITS)
@@ -131,8 +136,8 @@ void
 ir3_clock_start(const struct ir3_timing *timing, struct ir3_clock *clock)
 {
    memset(clock, 0, ir3_clock_size(timing));
-   clock->ss_left = timing->entry_ss_left * 4 / 8;
-   clock->sy_left = timing->entry_sy_left * 4 / 8;
+   clock->ss_left = timing->entry_ss_left / ENTRY_STALL_DIVISOR;
+   clock->sy_left = timing->entry_sy_left / ENTRY_STALL_DIVISOR;
    clock->in_flight[0].ss = clock->in_flight[0].sy = 1;
 }
 
@@ -231,9 +236,7 @@ ir3_clock_issue(const struct ir3_timing *timing, struct ir3_clock *clock, uint32
       clock->in_flight[BITSET_BITWORD(timed->tag)].ss |= BITSET_BIT(timed->tag);
       clock->in_flight[BITSET_BITWORD(timed->tag)].sy |= BITSET_BIT(timed->tag);
       clock->ss_left = MAX2(clock->ss_left, timed->ss_latency);
-      clock->sy_left = !1 && timed->sy_latency
-                          ? timed->sy_latency
-                          : MAX2(clock->sy_left, timed->sy_latency);
+      clock->sy_left = MAX2(clock->sy_left, timed->sy_latency);
    }
 }
 
