@@ -96,17 +96,18 @@ v3d_ladder_may_fit(const struct v3d_ladder *ladder, unsigned peak)
 /* Where it may, the allocator spills a long-lived value to memory sooner than reload a much-used
  * uniform. Forbidding that to a shader that fits makes it reload them all first. Until an attempt
  * has compiled, this wants a margin, and the last one takes no chance at all.
+ *
+ * Accumulators do not count as room. Instructions pair through them, so a shader that fits only by
+ * filling them loses more than a few spills would cost.
  */
 static inline bool
 v3d_ladder_should_forbid_spills(const struct v3d_ladder *ladder, const struct v3d_compile *c)
 {
-   const unsigned capacity = v3d_ladder_capacity(ladder);
    if (ladder->gamble_lost)
       return false;
    if (ladder->compiled)
-      return v3d_ladder_may_fit(ladder, capacity);
-   return !c->fallback_scheduler &&
-          v3d_ladder_may_fit(ladder, capacity - (ladder->target.accumulators ? 2 : 1));
+      return v3d_ladder_may_fit(ladder, ladder->target.registers);
+   return !c->fallback_scheduler && v3d_ladder_may_fit(ladder, ladder->target.registers - 1);
 }
 
 static inline bool
