@@ -161,10 +161,13 @@ v3d_sched_link(struct v3d_compile *c)
    lay_out(c);
 
    vir_for_each_block (block, c) {
-      vir_for_each_inst (inst, block) {
-         if (is_branch(inst))
-            aim_branch(c, block, inst);
-      }
+      if (block->branch_qpu_ip == ~0u)
+         continue;
+
+      struct qinst *inst = list_last_entry(&block->instructions, struct qinst, link);
+      while (!is_branch(inst))
+         inst = list_entry(inst->link.prev, struct qinst, link);
+      aim_branch(c, block, inst);
    }
 
    c->qpu_inst_stalled_count = count_stalls(c);

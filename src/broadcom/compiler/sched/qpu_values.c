@@ -165,8 +165,8 @@ v3d_sched_find_values(void *mem_ctx, struct qpu_block *block)
    block->values = ralloc_array(mem_ctx, struct qpu_value, capacity);
 
    /* Each operation can have an immediate or a computed form, and each pair two fused ones. */
-   struct qpu_op *ops = ralloc_array(mem_ctx, struct qpu_op, 3 * block->op_count + 1);
-   block->ops = memcpy(ops, block->ops, block->op_count * sizeof(*ops));
+   ralloc_steal(mem_ctx, block->ops);
+   block->ops = reralloc(mem_ctx, block->ops, struct qpu_op, 3 * block->op_count);
 
    recover_values(block);
 }
