@@ -22,10 +22,14 @@ struct advance {
    uint32_t *place;  /* by node, in the base order */
    int32_t *outlook; /* by place: an upper bound on the pressure after it */
    uint32_t front;   /* the first place whose node has not issued */
+
+   /* For this step: the highest pressure before each of the first `known` places from the front. */
+   int32_t peak_before[MAX_OVERTAKE + 1];
+   uint32_t known;
 };
 
 static bool
-fits(const struct advance *a, uint32_t node)
+fits(struct advance *a, uint32_t node)
 {
    if (a->limit == SCHED_NONE || a->place[node] == a->front)
       return true;
@@ -36,18 +40,25 @@ fits(const struct advance *a, uint32_t node)
    if (change <= 0)
       return true;
 
-   int32_t peak = (int32_t)a->walk->pressure;
-   for (uint32_t place = a->front; place < a->place[node]; place++)
-      peak = MAX2(peak, a->outlook[place]);
-   return peak + change <= a->limit;
+   const uint32_t distance = a->place[node] - a->front;
+   for (; a->known <= distance; a->known++) {
+      const int32_t peak = a->peak_before[a->known - 1];
+      if (peak + change > a->limit)
+         return false;
+      a->peak_before[a->known] = MAX2(peak, a->outlook[a->front + a->known - 1]);
+   }
+   return a->peak_before[distance] + change <= a->limit;
 }
 
 static uint32_t
-choose(const struct advance *a, uint32_t *delay)
+choose(struct advance *a, uint32_t *delay)
 {
    const struct sched_walk *walk = a->walk;
    uint32_t best = SCHED_NONE;
    uint64_t best_key = UINT64_MAX;
+
+   a->peak_before[0] = (int32_t)walk->pressure;
+   a->known = 1;
 
    for (uint32_t slot = 0; slot < walk->ready_count; slot++) {
       const uint32_t node = walk->ready[slot].node;

@@ -78,6 +78,9 @@ ir3_sched_body_effort(const struct ir3 *ir)
 const uint32_t *ir3_sched_block_solve(struct sched_run *run, struct ir3_sched_block *sb,
                                       uint32_t pressure_limit, enum ir3_effort effort);
 
+/* No order costs less. */
+uint64_t ir3_sched_block_bound(const struct ir3_sched_block *sb);
+
 /* One quick order and its cost, outside the engine's statistics. It fits wherever `base` does. */
 uint64_t ir3_sched_block_sketch(struct ir3_sched_block *sb, uint32_t pressure_limit,
                                 const uint32_t *base, bool by_height, uint32_t *order);

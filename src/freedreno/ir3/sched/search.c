@@ -11,7 +11,10 @@
 #include "util/log.h"
 #include "util/ralloc.h"
 
-#define WORK_PER_NODE 256
+/* In a long shader only the start of each block gets the full allowance. */
+#define WORK_PER_NODE       256
+#define BRISK_WORK_PER_NODE 16
+#define BRISK_FULL_NODES    64
 
 /* List scheduling rarely misses the best order of this few instructions. */
 #define TINY_BLOCK 8
@@ -224,8 +227,17 @@ ir3_sched_block_solve(struct sched_run *run, struct ir3_sched_block *sb, uint32_
    struct search search = {.effort = effort, .length_bound = sched_bound_length(sb->graph)};
    pose(&search, sb, pressure_limit);
    search.problem.bound.cost = search.length_bound + urgency_bound(sb);
-   search.problem.budget = (uint64_t)WORK_PER_NODE * sb->graph->node_count;
+
+   const uint64_t nodes = sb->graph->node_count;
+   const uint64_t full = effort == IR3_EFFORT_THOROUGH ? nodes : MIN2(nodes, BRISK_FULL_NODES);
+   search.problem.budget = full * WORK_PER_NODE + (nodes - full) * BRISK_WORK_PER_NODE;
    return sched_solve(run, &search.problem).order;
+}
+
+uint64_t
+ir3_sched_block_bound(const struct ir3_sched_block *sb)
+{
+   return sched_bound_length(sb->graph) + urgency_bound(sb);
 }
 
 uint64_t

@@ -29,7 +29,7 @@
 /* Halving the waves is taken to cost this many percent of the cycles. Other waves hide a stall, but
  * they do not shorten the instructions.
  */
-#define HALF_WAVES_PERCENT 35
+#define HALF_WAVES_PERCENT 40
 
 struct tier {
    uint32_t limit;
@@ -115,6 +115,33 @@ lean_order(const struct choice *c, struct ir3_sched_block *sb, uint32_t enough, 
    return best;
 }
 
+/* Cycles, plus a share of them for each halving of the waves, to first order. */
+static bool
+is_worth_the_waves(const struct choice *c, unsigned later, uint64_t later_cost, unsigned earlier,
+                   uint64_t earlier_cost)
+{
+   const uint64_t more = c->tiers[earlier].threads, fewer = c->tiers[later].threads;
+   const uint64_t percent = 100 + 3 * HALF_WAVES_PERCENT * (more - fewer) / (more + fewer);
+   return later_cost * percent < earlier_cost * 100;
+}
+
+/* The longest path first, unless that fills the registers too early to finish well. */
+static const uint32_t *
+sketch(struct ir3_sched_block *sb, uint32_t limit, const uint32_t *base, uint64_t *cost)
+{
+   uint32_t *by_height = ralloc_array(sb, uint32_t, sb->graph->node_count);
+   *cost = ir3_sched_block_sketch(sb, limit, base, true, by_height);
+   if (sched_order_pressure(sb->graph, by_height, NULL) < limit - limit / 4)
+      return by_height;
+
+   uint32_t *in_order = ralloc_array(sb, uint32_t, sb->graph->node_count);
+   const uint64_t in_order_cost = ir3_sched_block_sketch(sb, limit, base, false, in_order);
+   if (in_order_cost > *cost)
+      return by_height;
+   *cost = in_order_cost;
+   return in_order;
+}
+
 static void
 sketch_block(struct choice *c, struct ir3_block *block)
 {
@@ -131,39 +158,33 @@ sketch_block(struct choice *c, struct ir3_block *block)
    const uint32_t *lean = lean_order(c, sb, c->tiers[c->first].limit, &lean_peak);
    require(c, lean_peak);
 
-   /* From the loosest limit down, so that one sketch serves every tier that it happens to fit. */
-   uint32_t peak = UINT32_MAX;
-   uint64_t cost = 0;
-   for (unsigned t = c->count; t-- > c->first;) {
-      const uint32_t limit = c->tiers[t].limit;
-      if (peak <= limit) {
-         sketches->order[t] = sketches->order[t + 1];
-      } else {
-         const uint32_t *base = source_peak <= limit ? graph->source_order : lean;
-         for (unsigned by_height = 0; by_height < 2; by_height++) {
-            uint32_t *order = ralloc_array(sb, uint32_t, graph->node_count);
-            const uint64_t tried = ir3_sched_block_sketch(sb, limit, base, by_height, order);
-            if (!by_height || tried < cost) {
-               cost = tried;
-               sketches->order[t] = order;
-            }
+   /* Stop once no later tier could win on this block's account, even at the lower bound. */
+   const uint64_t bound = ir3_sched_block_bound(sb);
+   const uint32_t *order = NULL;
+   uint64_t cost = 0, best_cost = 0;
+   unsigned best = c->first;
+
+   for (unsigned t = c->first; t < c->count; t++) {
+      if (!order || is_worth_the_waves(c, t, bound, best, best_cost)) {
+         const uint32_t limit = c->tiers[t].limit;
+         order = sketch(sb, limit, source_peak <= limit ? graph->source_order : lean, &cost);
+         if (t == c->first || is_worth_the_waves(c, t, cost, best, best_cost)) {
+            best = t;
+            best_cost = cost;
          }
-         peak = sched_order_pressure(graph, sketches->order[t], NULL);
       }
+      sketches->order[t] = order;
       c->tiers[t].cost += cost;
    }
 }
 
-/* Cycles, plus a share of them for each halving of the waves, to first order. */
 static unsigned
 best_tier(const struct choice *c)
 {
    unsigned best = c->first;
    for (unsigned t = best + 1; t < c->count; t++) {
-      const uint64_t more = c->tiers[best].threads, fewer = c->tiers[t].threads;
-      const uint64_t percent = 100 + 3 * HALF_WAVES_PERCENT * (more - fewer) / (more + fewer);
-      if ((c->fixed_cost + c->tiers[t].cost) * percent <
-          (c->fixed_cost + c->tiers[best].cost) * 100)
+      if (is_worth_the_waves(c, t, c->fixed_cost + c->tiers[t].cost, best,
+                             c->fixed_cost + c->tiers[best].cost))
          best = t;
    }
    return best;
