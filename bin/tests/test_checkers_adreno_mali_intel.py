@@ -6,10 +6,11 @@ import subprocess
 
 import pytest
 
-from mesa_sched import paths
+from mesa_sched import build, paths
 
 COMMAND = paths.ROOT / 'bin/mesa-sched'
 SHADERS = paths.ROOT / 'shaders'
+FLAVOUR = build.Flavour()
 
 
 def compile_shaders(target, path, *options, **variables):
@@ -22,14 +23,15 @@ def assert_passes(run):
     assert int(re.search(r'compiled (\d+) shaders', run.stdout)[1]) > 0
 
 
-@pytest.mark.parametrize('name, target', [('ir3', 'a630'), ('ir3-post', 'a630'), ('gp', 'mali400'), ('elk', 'hsw')])
+@pytest.mark.parametrize('name, target', [('ir3', 'a630'), ('ir3-post', 'a630'), ('gp', 'mali400'),
+                                          *[('elk', 'hsw')] * FLAVOUR.has_crocus])
 def test_the_illegal_policy_is_caught(name, target):
     run = compile_shaders(target, SHADERS / 'lighting', MESA_SCHED_POLICY=f'{name}=illegal')
     assert run.returncode == 1
     assert set(re.findall(r'sched check failed: ([\w-]+): ', run.stderr)) == {name}
 
 
-@pytest.mark.parametrize('target', ['a307', 'a630', 'a750', 'mali400', 'ilk', 'hsw'])
+@pytest.mark.parametrize('target', FLAVOUR.offered(['a307', 'a630', 'a750', 'mali400', 'ilk', 'hsw']))
 def test_mesas_own_schedules_pass(target):
     assert_passes(compile_shaders(target, SHADERS, '--checked-stock'))
 
@@ -39,5 +41,6 @@ def test_forced_spilling_passes(policy):
     assert_passes(compile_shaders('a630', SHADERS, IR3_SHADER_DEBUG='spillall', MESA_SCHED_POLICY=policy))
 
 
+@pytest.mark.skipif(not FLAVOUR.has_crocus, reason='this Mesa needs LLVM for crocus')
 def test_elk_lifo_passes():
     assert_passes(compile_shaders('hsw', SHADERS, MESA_SCHED_POLICY='elk=lifo'))

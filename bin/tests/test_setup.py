@@ -114,6 +114,14 @@ def test_a_patch_that_does_not_apply_is_named(project):
         contents_as(project, 'ours')
 
 
+def test_a_release_can_replace_or_cancel_a_patch(project):
+    override = project / 'root/patches/1.0/30-b.patch'
+    paths.write_atomically(override, (project / 'root/patches/30-b.patch').read_bytes().replace(b'two', b'three'))
+    assert contents_as(project, 'ours')['b.c'] == 'three'
+    override.write_text('Not needed here.\n')
+    assert contents_as(project, 'ours')['b.c'] == 'one'
+
+
 def test_stock_has_the_shim_patch_and_nothing_else():
     stock = overlay.select(download.DEFAULT_VERSION, 'stock')
     assert not stock.files

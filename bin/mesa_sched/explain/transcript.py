@@ -79,7 +79,8 @@ class Variant:
 def _add_block(runs: list[Run], text: str) -> None:
     fields = json.loads(text)
     name = fields.pop('pass')
-    block = Block(**{**fields, 'steps': [Step(**step) for step in fields['steps']]})
+    fields['steps'] = [Step(**step) for step in fields['steps']]
+    block = Block(**fields)
     if not runs or runs[-1].name != name or block.block == 0:
         runs.append(Run(name))
     runs[-1].blocks.append(block)

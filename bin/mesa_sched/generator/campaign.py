@@ -112,6 +112,6 @@ class Campaign:
                          shlex.join(words)])
 
     def summary(self) -> str:
-        return tabulate([[lane.driver.target.name, lane.policy, *(lane.counts[name] for name in _COLUMNS),
-                          lane.cpu_seconds] for lane in self._lanes],
-                        ['target', 'policy', *_COLUMNS, 'CPU seconds'], floatfmt='.1f')
+        rows = [[lane.driver.target.name, lane.policy, *(lane.counts[name] for name in _COLUMNS), lane.cpu_seconds]
+                for lane in self._lanes]
+        return str(tabulate(rows, ['target', 'policy', *_COLUMNS, 'CPU seconds'], floatfmt='.1f'))
