@@ -62,6 +62,12 @@ def test_fault_is_named_and_the_rest_go_on(tmp_path: Path, script: str, limits: 
     assert [values['inst'] for key, values in result.shaders.items() if key.path != problem.path] == [5, 7]
 
 
+def test_mapped_files_are_no_part_of_the_peak(tmp_path: Path) -> None:
+    (tmp_path / 'library').write_bytes(b'x' * (64 << 20))
+    script = f'import mmap; file = open("{tmp_path}/library"); library = mmap.mmap(file.fileno(), 0, prot=1)\n'
+    assert 0 < run(tmp_path, script + 'library.find(b"y")').peak_kb < 32 << 10
+
+
 def test_order_is_stable_and_workers_are_reused(tmp_path: Path) -> None:
     result = run(tmp_path, 'time.sleep(0.5); inst = os.getpid()', *['inst = os.getpid()'] * 8, jobs=2)
     assert [Path(key.path).stem for key in result.shaders] == list('012345678')

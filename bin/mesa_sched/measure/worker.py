@@ -81,8 +81,10 @@ class _Process:
         return (int(fields[11]) + int(fields[12])) / os.sysconf('SC_CLK_TCK')
 
     def peak_kb(self) -> int:
-        match = re.search(rb'VmHWM:\s*(\d+)', Path(f'/proc/{self.child.pid}/status').read_bytes())
-        return int(match[1]) if match else 0
+        """Without mapped files: how much of a library is resident depends on the state of the page cache."""
+        status = Path(f'/proc/{self.child.pid}/status').read_bytes()
+        match = re.search(rb'VmHWM:\s*(\d+).*RssFile:\s*(\d+)', status, re.S)
+        return int(match[1]) - int(match[2]) if match else 0
 
     def cause_of_death(self) -> str:
         status = self.child.wait()
