@@ -10,6 +10,7 @@
 
 #include "compiler/elk/elk_cfg.h"
 #include "compiler/elk/elk_fs_builder.h"
+#include "compiler/nir/nir_builder.h"
 
 #include "compiler/elk/check/elk_check.h"
 
@@ -23,7 +24,8 @@ protected:
       devinfo.ver = 6;
       devinfo.verx10 = 60;
       compiler.devinfo = &devinfo;
-      nir = nir_shader_create(params.mem_ctx, MESA_SHADER_FRAGMENT, NULL, NULL);
+      nir = nir_builder_init_simple_shader(MESA_SHADER_FRAGMENT, &options, "test").shader;
+      ralloc_steal(params.mem_ctx, nir);
       restart();
    }
 
@@ -102,7 +104,8 @@ protected:
    struct intel_device_info devinfo = {};
    struct elk_compiler compiler = {};
    struct elk_compile_params params = {};
-   struct elk_wm_prog_data data = {};
+   union elk_any_prog_data data = {};
+   nir_shader_compiler_options options = {};
    nir_shader *nir;
    std::unique_ptr<elk_fs_visitor> shader;
 };
