@@ -60,6 +60,8 @@ struct ir3_ssa_block {
    uint32_t peak[IR3_SSA_FILES];
    uint32_t entry_pressure;
    uint32_t results; /* the size of all that it defines */
+   uint32_t half_results;
+   uint32_t shared_loads; /* the size of their results */
    uint32_t instr_count;
    uint32_t loads;
    bool counts_shared;

@@ -132,6 +132,10 @@ scan_block(struct scan *scan, struct ir3_block *block)
          if (instr->opc == OPC_META_SPLIT)
             continue;
          info->results += def->size;
+         if ((dst->flags & IR3_REG_HALF) && !is_meta(instr))
+            info->half_results += def->size;
+         if ((dst->flags & IR3_REG_SHARED) && is_load(instr))
+            info->shared_loads += reg_size(dst);
          shared += dst->flags & IR3_REG_SHARED ? reg_size(dst) : 0;
          if (def->file != IR3_SSA_GPR)
             info->peak[def->file]++;

@@ -166,7 +166,7 @@ sketch_block(struct choice *c, struct ir3_block *block)
 
    for (unsigned t = c->first; t < c->count; t++) {
       if (!order || is_worth_the_waves(c, t, bound, best, best_cost)) {
-         const uint32_t limit = c->tiers[t].limit;
+         const uint32_t limit = ir3_ssa_block_limit(c->ssa, block, c->tiers[t].limit);
          order = sketch(sb, limit, source_peak <= limit ? graph->source_order : lean, &cost);
          if (t == c->first || is_worth_the_waves(c, t, cost, best, best_cost)) {
             best = t;
@@ -202,11 +202,19 @@ has_choice(const struct choice *c, struct ir3_block *block)
    return info->loads > 1 && info->entry_pressure + info->results > c->tiers[c->first].limit;
 }
 
+/* There is one count of pressure, so a block that could fill a smaller file keeps to its size. */
 uint32_t
 ir3_ssa_block_limit(const struct ir3_ssa *ssa, const struct ir3_block *block, uint32_t limit)
 {
-   const bool scalar = block->index < ssa->body_index && ssa->blocks[block->index].counts_shared;
-   return scalar ? RA_SHARED_SIZE - SHARED_SLACK : limit;
+   const struct ir3_ssa_block *info = &ssa->blocks[block->index];
+   if (block->index < ssa->body_index && info->counts_shared)
+      return RA_SHARED_SIZE - SHARED_SLACK;
+
+   if (info->shared_loads > RA_SHARED_SIZE)
+      limit = MIN2(limit, info->entry_pressure + RA_SHARED_SIZE - SHARED_SLACK);
+   if (info->half_results > RA_HALF_SIZE)
+      limit = MIN2(limit, RA_HALF_SIZE - ALLOCATOR_SLACK);
+   return limit;
 }
 
 /* The preamble runs once a draw, so its length never pays for a register. */

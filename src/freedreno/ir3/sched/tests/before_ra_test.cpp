@@ -2,6 +2,8 @@
 
 /* ir3_sched() on SSA. Every schedule also goes through the checker. */
 
+#include <algorithm>
+
 #include "shader.h"
 
 namespace {
@@ -141,6 +143,33 @@ TEST_F(BeforeRa, ReordersAnInputThatWouldSpill)
    const struct ir3_info &info = compile();
    EXPECT_EQ(info.stp_count, 0u);
    EXPECT_EQ(info.max_waves, compiler->max_waves);
+}
+
+TEST(BeforeRaScalar, BatchesNoMoreUniformLoadsThanTheSharedFileHolds)
+{
+   Ssa shader(750);
+   Instr offset = shader.uniform(), sum = offset;
+   for (unsigned i = 0; i < 64; i++) {
+      Instr load = ir3_LDC(&shader.builder, offset, 0, offset, 0);
+      load->dsts[0]->flags |= IR3_REG_SHARED;
+      load->dsts[0]->wrmask = 0xf;
+      for (unsigned c = 0; c < 4; c++) {
+         Instr component = shader.split(load, c);
+         component->dsts[0]->flags |= IR3_REG_SHARED;
+         sum = shader.add(sum, component);
+      }
+   }
+   shader.end({sum});
+   shader.schedule();
+
+   unsigned live = 0, peak = 0;
+   foreach_instr (instr, &shader.block->instr_list) {
+      live += instr->opc == OPC_LDC ? 4 : 0;
+      live -= instr->opc == OPC_ADD_F;
+      peak = std::max(peak, live);
+   }
+   EXPECT_GT(peak, 4u);
+   EXPECT_LE(peak, unsigned{SHARED_REG_SIZE});
 }
 
 TEST_F(BeforeRa, KeepsAVectorWholeUntilItArrives)
