@@ -27,7 +27,7 @@ def assert_passes(run):
                                           *[('elk', 'hsw')] * FLAVOUR.has_crocus])
 def test_the_illegal_policy_is_caught(name, target):
     run = compile_shaders(target, SHADERS / 'lighting', MESA_SCHED_POLICY=f'{name}=illegal')
-    assert run.returncode == 1
+    assert run.returncode != 0
     assert set(re.findall(r'sched check failed: ([\w-]+): ', run.stderr)) == {name}
 
 

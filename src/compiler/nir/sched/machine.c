@@ -60,12 +60,10 @@ add_alu_cost(const struct nir_sched_function *f, nir_alu_instr *alu, struct nir_
    if (nir_op_is_vec_or_mov(alu->op))
       return 1;
 
-   switch (alu->op) {
+   switch (nir_sched_unpacks_half(alu->op) ? nir_op_fabs : alu->op) {
    case nir_op_fmul:
    case nir_op_fabs:
    case nir_op_fsat:
-   case nir_op_unpack_half_2x16_split_x:
-   case nir_op_unpack_half_2x16_split_y:
       occupy(node, 0, 1, 0);
       return 1;
    case nir_op_imul:

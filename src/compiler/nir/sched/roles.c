@@ -88,8 +88,7 @@ takes_source_modifiers(nir_instr *user)
 static bool
 is_source_modifier(nir_alu_instr *alu)
 {
-   if (alu->op != nir_op_fabs && alu->op != nir_op_unpack_half_2x16_split_x &&
-       alu->op != nir_op_unpack_half_2x16_split_y)
+   if (alu->op != nir_op_fabs && !nir_sched_unpacks_half(alu->op))
       return false;
 
    nir_foreach_use (use, &alu->def) {
@@ -105,7 +104,7 @@ role_of_alu(nir_alu_instr *alu)
    if (alu->def.num_components > MAX_FLOAT_COMPONENTS ||
        !nir_foreach_src(&alu->instr, is_not_reg_load, NULL))
       return NIR_SCHED_NODE;
-   if (nir_op_is_vec_or_mov(alu->op) || is_source_modifier(alu))
+   if (nir_op_is_vec_or_mov(alu->op) || is_source_modifier(alu) || nir_sched_selects_half(alu))
       return NIR_SCHED_COPY;
    if (nir_sched_is_comparison(&alu->instr) && only_used_as_condition(&alu->def))
       return NIR_SCHED_CONDITION;
