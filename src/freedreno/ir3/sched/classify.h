@@ -5,6 +5,8 @@
 #ifndef IR3_SCHED_CLASSIFY_H
 #define IR3_SCHED_CLASSIFY_H
 
+#include <stdio.h>
+
 #include "ir3.h"
 #include "ir3_compiler.h"
 
@@ -48,6 +50,9 @@ ir3_sched_is_lookup(struct ir3_instruction *instr)
 {
    return is_tex(instr) || is_mem(instr);
 }
+
+/* print.c */
+void ir3_sched_print(FILE *out, struct ir3_instruction *instr);
 
 static inline bool
 ir3_sched_tracing(void)

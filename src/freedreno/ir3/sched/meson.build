@@ -6,6 +6,7 @@ libfreedreno_ir3_files += files(
   'classify.c',
   'kill_order.c',
   'memory_order.c',
+  'print.c',
   'regs_carry.c',
   'regs_graph.c',
   'search.c',

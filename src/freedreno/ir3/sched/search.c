@@ -8,7 +8,6 @@
 
 #include "sched/improve.h"
 #include "sched/model.h"
-#include "util/log.h"
 #include "util/ralloc.h"
 
 /* In a long shader only the start of each block gets the full allowance. */
@@ -183,17 +182,10 @@ static void
 print_node(void *ctx, uint32_t node, FILE *out)
 {
    struct ir3_instruction *instr = ((const struct search *)ctx)->sb->instrs[node];
-   if (!instr) {
+   if (instr)
+      ir3_sched_print(out, instr);
+   else
       fputs("(end of block)", out);
-      return;
-   }
-
-   /* The stream holds on to a line until it is complete, so it can be taken back out. */
-   struct log_stream *stream = mesa_log_streami();
-   ir3_print_instr_stream(stream, instr);
-   fputs(stream->msg, out);
-   stream->pos = 0;
-   mesa_log_stream_destroy(stream);
 }
 
 static void

@@ -2,6 +2,9 @@
 
 /* ir3_postsched() on allocated code. Every schedule also goes through the checker. */
 
+#include <cstdlib>
+#include <string>
+
 #include "shader.h"
 
 namespace {
@@ -123,6 +126,19 @@ TEST_F(AfterRa, ComputesFirstWhatTheNextBlockReadsFirst)
    enter(new_block({block}));
    add(4, 3);
    EXPECT_EQ(finish().nops_count, 0);
+}
+
+TEST_F(AfterRa, TracesEachInstructionOnceInPlainText)
+{
+   add(5, 2);
+   setenv("MESA_SCHED_DEBUG", "trace", 1);
+   testing::internal::CaptureStderr();
+   finish();
+   const std::string trace = testing::internal::GetCapturedStderr();
+   unsetenv("MESA_SCHED_DEBUG");
+
+   EXPECT_NE(trace.find(": add.f r1.y, r0.z, c0.x\n"), std::string::npos) << trace;
+   EXPECT_EQ(trace.find("add.f"), trace.rfind("add.f")) << trace;
 }
 
 } // namespace
