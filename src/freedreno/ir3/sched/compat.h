@@ -14,4 +14,10 @@
 #define IR3_SCHED_REG_PLACEHOLDER 0
 #endif
 
+#if MESA_SCHED_BASE >= 2601
+#define ir3_sched_max_waves(compiler) ((compiler)->info->max_waves)
+#else
+#define ir3_sched_max_waves(compiler) ((compiler)->max_waves)
+#endif
+
 #endif

@@ -15,6 +15,7 @@
 #include "sched/model.h"
 #include "util/ralloc.h"
 
+#include "compat.h"
 #include "ir3_ra.h"
 #include "ir3_shader.h"
 
@@ -60,8 +61,8 @@ list_tiers(struct choice *c, struct ir3_shader_variant *v)
    for (unsigned vec4s = 1; vec4s <= FILE_VEC4S; vec4s++) {
       const bool doubled = ir3_should_double_threadsize(v, vec4s);
       /* Mesa ends the process when asked about a workgroup barrier at a size that cannot run. */
-      const unsigned most =
-         v->has_barrier ? v->compiler->max_waves : ir3_get_reg_independent_max_waves(v, doubled);
+      const unsigned most = v->has_barrier ? ir3_sched_max_waves(v->compiler)
+                                           : ir3_get_reg_independent_max_waves(v, doubled);
       const unsigned waves =
          MIN2(most, ir3_get_reg_dependent_max_waves(v->compiler, vec4s, doubled));
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "sched/compat.h"
 #include "shader.h"
 
 namespace {
@@ -118,7 +119,7 @@ TEST_F(BeforeRa, SpendsFreeRegistersOnLatency)
    sum_lookups(4);
    const struct ir3_info &info = compile();
    EXPECT_EQ(info.sy, 1);
-   EXPECT_EQ(info.max_waves, compiler->max_waves);
+   EXPECT_EQ(info.max_waves, ir3_sched_max_waves(compiler));
 }
 
 TEST_F(BeforeRa, BatchesLookupsWithoutLosingDoubleThreadsize)
@@ -142,7 +143,7 @@ TEST_F(BeforeRa, ReordersAnInputThatWouldSpill)
 
    const struct ir3_info &info = compile();
    EXPECT_EQ(info.stp_count, 0u);
-   EXPECT_EQ(info.max_waves, compiler->max_waves);
+   EXPECT_EQ(info.max_waves, ir3_sched_max_waves(compiler));
 }
 
 TEST(BeforeRaScalar, BatchesNoMoreUniformLoadsThanTheSharedFileHolds)

@@ -130,11 +130,10 @@ private:
          add(OPC_STG, {}, {reg(0, 2), reg()});
          break;
       case 12:
-         add(OPC_MOV, {shared()}, {compiler->has_scalar_alu && below(2) ? shared() : reg()});
+         add(OPC_MOV, {shared()}, {compiler->gen >= 7 && below(2) ? shared() : reg()});
          break;
       case 13:
-         add(OPC_ADD_U, {compiler->has_scalar_alu && below(2) ? shared() : reg()},
-             {shared(), CONSTANT});
+         add(OPC_ADD_U, {compiler->gen >= 7 && below(2) ? shared() : reg()}, {shared(), CONSTANT});
          break;
       default:
          add(OPC_ADD_F, {reg()}, {reg(), below(2) ? reg() : CONSTANT});
