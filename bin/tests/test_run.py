@@ -97,6 +97,16 @@ def test_bad_files_are_named_with_the_cause(tmp_path: Path) -> None:
         assert message.startswith(expected)
 
 
+def test_piglits_own_forms_compile(tmp_path: Path) -> None:
+    rest = '[vertex shader passthrough]\n[fragment shader spirv]\nOpNop\n[fragment shader]\n'
+    results = messages(tmp_path, {
+        'old': REQUIRE + 'SPIRV YES\nARB_vertex_program\n' + rest + 'void main() { gl_FragColor = vec4(1.0); }',
+        'es3': '[require]\nGLSL ES >= 3.00\n' + rest + '#version 300 es\nout lowp vec4 c; void main() { c = vec4(1); }',
+    })
+    for result in results.values():
+        assert [bool(log.parse_shader(message)) for message in result] == [True] * 3
+
+
 def test_separable_programs_keep_their_outputs(tmp_path: Path) -> None:
     unread = '[fragment shader]\nvoid main() { gl_FragColor = vec4(1.0); }\n'
     vertex = VERTEX.replace('gl_FrontColor = colour', 'extra = matrix * colour')

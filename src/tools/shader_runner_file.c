@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 
 /* Reads shader-db's .shader_test format: a [require] section, then a section for each shader.
- * The text is cut up in place. piglit's [test] and [vertex data] sections are passed over, since
- * nothing is drawn.
+ * The text is cut up in place. Of piglit's additions, those that concern drawing and the SPIR-V
+ * forms of GLSL shaders are passed over.
  */
 
 #include "shader_runner_file.h"
@@ -25,6 +25,7 @@ enum section_kind {
    SECTION_IGNORED,
    SECTION_REQUIRE,
    SECTION_SOURCE,
+   SECTION_PASSTHROUGH,
 };
 
 static const struct section {
@@ -35,6 +36,11 @@ static const struct section {
    {"[require]", SECTION_REQUIRE, {0}},
    {"[test]", SECTION_IGNORED, {0}},
    {"[vertex data]", SECTION_IGNORED, {0}},
+   {"[geometry layout]", SECTION_IGNORED, {0}},
+   {"[vertex shader spirv]", SECTION_IGNORED, {0}},
+   {"[fragment shader spirv]", SECTION_IGNORED, {0}},
+   {"[compute shader spirv]", SECTION_IGNORED, {0}},
+   {"[vertex shader passthrough]", SECTION_PASSTHROUGH, {"vertex", GL_VERTEX_SHADER, false, NULL}},
    {"[vertex shader]", SECTION_SOURCE, {"vertex", GL_VERTEX_SHADER, false, NULL}},
    {"[tessellation control shader]",
     SECTION_SOURCE,
@@ -49,8 +55,9 @@ static const struct section {
    {"[fragment program]", SECTION_SOURCE, {"fragment", GL_FRAGMENT_PROGRAM_ARB, true, NULL}},
 };
 
-/* Requirements of piglit's that concern drawing only. */
-static const char *const drawing_requirements[] = {"SIZE", "rlimit", "INT", "DEPTH", "GL_MAX_"};
+/* Requirements of piglit's that do not concern compiling GLSL. */
+static const char *const drawing_requirements[] = {"SIZE",        "rlimit",  "INT",      "DEPTH",
+                                                   "depthbuffer", "GL_MAX_", "SPIRV YES"};
 
 __attribute__((format(printf, 2, 3))) static bool
 fail(struct shader_file *file, const char *format, ...)
@@ -147,12 +154,12 @@ parse_requirement(struct shader_file *file, char *line, unsigned line_number)
    if (starts_with(line, "BindAttribLoc"))
       return parse_binding(file, line + strlen("BindAttribLoc"), line_number);
 
-   if (starts_with(line, "SSO") && strstr(line, "ENABLED")) {
+   if ((starts_with(line, "SSO") || starts_with(line, "SEPARABLE")) && strstr(line, "ENABLED")) {
       file->is_separable = true;
       return true;
    }
 
-   if (starts_with(line, "GL_")) {
+   if (starts_with(line, "GL_") || starts_with(line, "ARB_")) {
       if (file->num_extensions == SHADER_FILE_MAX_EXTENSIONS)
          return fail(file, "more than %d required extensions", SHADER_FILE_MAX_EXTENSIONS);
       line[strcspn(line, BLANKS)] = '\0';
@@ -208,6 +215,17 @@ add_source(struct shader_file *file, const struct section *section, const char *
    return true;
 }
 
+static const char *
+passthrough_source(struct shader_file *file)
+{
+   const unsigned version = file->glsl_version ? file->glsl_version : file->is_es ? 100 : 110;
+   snprintf(file->passthrough, sizeof(file->passthrough),
+            "#version %u%s\n%s vec4 piglit_vertex;\nvoid main() { gl_Position = piglit_vertex; }\n",
+            version, file->is_es && version >= 300 ? " es" : "",
+            version >= 130 ? "in" : "attribute");
+   return file->passthrough;
+}
+
 static bool
 parse_sections(struct shader_file *file)
 {
@@ -230,6 +248,8 @@ parse_sections(struct shader_file *file)
          kind = section->kind;
          has_require |= kind == SECTION_REQUIRE;
          if (kind == SECTION_SOURCE && !add_source(file, section, next))
+            return false;
+         if (kind == SECTION_PASSTHROUGH && !add_source(file, section, passthrough_source(file)))
             return false;
       } else if (looks_like_header(line)) {
          *end = '\0';

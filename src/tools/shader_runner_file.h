@@ -24,9 +24,11 @@ struct attribute_binding {
    unsigned location;
 };
 
-/* Every string points into `text` or is static. Versions are 100 * major + two-digit minor. */
+/* Every string points into `text` or `passthrough`, or is static. Versions are 100 * major +
+ * two-digit minor. */
 struct shader_file {
    char *text;
+   char passthrough[128];
 
    bool is_es;
    bool is_separable;

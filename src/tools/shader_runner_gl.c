@@ -211,7 +211,9 @@ has_extension(enum profile profile, const char *name)
       GLint count = 0;
       gl.GetIntegerv(GL_NUM_EXTENSIONS, &count);
       for (GLint i = 0; i < count; i++) {
-         if (strcmp((const char *)gl.GetStringi(GL_EXTENSIONS, (GLuint)i), name) == 0)
+         /* The name may lack its "GL_". */
+         const char *at = strstr((const char *)gl.GetStringi(GL_EXTENSIONS, (GLuint)i), name);
+         if (at && strcmp(at, name) == 0)
             return true;
       }
       return false;
