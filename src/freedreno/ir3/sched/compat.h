@@ -7,6 +7,8 @@
 
 #include "sched/version.h"
 
+#include "ir3.h"
+
 /* Operands that fill an encoding slot and name no storage. */
 #if MESA_SCHED_BASE >= 2601
 #define IR3_SCHED_REG_PLACEHOLDER IR3_REG_DUMMY
@@ -19,5 +21,22 @@
 #else
 #define ir3_sched_max_waves(compiler) ((compiler)->max_waves)
 #endif
+
+/* The ralloc parent of `deps[]`. From 26.1 an instruction is no ralloc context. */
+#if MESA_SCHED_BASE >= 2601
+#define ir3_sched_deps_owner(instr) ((instr)->block->shader)
+#else
+#define ir3_sched_deps_owner(instr) (instr)
+#endif
+
+/* Takes an instruction that will be used again out of its block and its repeat group. */
+static inline void
+ir3_sched_detach(struct ir3_instruction *instr)
+{
+   ir3_instr_remove(instr);
+#if MESA_SCHED_BASE >= 2601
+   instr->rpt_prev = instr->rpt_next = NULL;
+#endif
+}
 
 #endif

@@ -13,6 +13,8 @@
 #include "util/hash_table.h"
 #include "util/ralloc.h"
 
+#include "compat.h"
+
 #define ARRAY_CLASSES (IR3_BARRIER_ARRAY_R | IR3_BARRIER_ARRAY_W)
 #define NO_ARRAY      (-1)
 
@@ -62,7 +64,7 @@ static void
 add_dep(struct ir3_instruction *later, struct ir3_instruction *earlier)
 {
    if (!later->deps_count || later->deps[later->deps_count - 1] != earlier)
-      array_insert(later, later->deps, earlier);
+      array_insert(ir3_sched_deps_owner(later), later->deps, earlier);
 }
 
 static void

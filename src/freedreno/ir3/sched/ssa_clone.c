@@ -10,6 +10,8 @@
 
 #include "ssa.h"
 
+#include "compat.h"
+
 /* A predicate is taken to be evicted once the file could have been filled this many times. */
 #define EVICTING_FILLS 2
 
@@ -52,7 +54,7 @@ static void
 leave_repeat_group(struct ir3_instruction *instr)
 {
    struct list_head *next = instr->node.next;
-   ir3_instr_remove(instr);
+   ir3_sched_detach(instr);
    list_addtail(&instr->node, next);
 }
 

@@ -11,6 +11,8 @@
 
 #include "ssa_hoist.h"
 
+#include "compat.h"
+
 #define MAX_DONOR_BLOCKS   24
 #define MAX_DONOR_INSTRS   48
 #define MAX_CROSSED_BLOCKS 64
@@ -179,8 +181,7 @@ ir3_hoist_take(struct ir3_hoist *h, struct ir3_ssa_time now, uint32_t idle, uint
 
       h->candidates[i].instr = NULL;
       if (reserve(h, instr, peak)) {
-         /* This also takes it out of its repeat group, which cannot span blocks. */
-         ir3_instr_remove(instr);
+         ir3_sched_detach(instr);
          instr->block = h->block;
          return instr;
       }

@@ -4,8 +4,9 @@
 
 #include <algorithm>
 
-#include "sched/compat.h"
 #include "shader.h"
+
+#include "sched/compat.h"
 
 namespace {
 
