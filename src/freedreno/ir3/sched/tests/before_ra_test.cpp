@@ -307,6 +307,24 @@ TEST_F(BeforeRa, HoistsArithmeticButNoLookupOrStore)
    EXPECT_NE(writer->block, top);
 }
 
+TEST_F(BeforeRa, AHoistedInstructionLeavesItsRepeatGroup)
+{
+   Block top = block;
+   Instr value = uniform(), group[2] = {};
+   branch(compare(value), [&] {
+      Instr texel = lookup(value);
+      group[0] = add(value, value);
+      group[1] = add(texel, texel);
+      ir3_instr_create_rpt(group, 2);
+      store(add(group[0], group[1]));
+   });
+   end();
+   schedule();
+   EXPECT_EQ(group[0]->block, top);
+   EXPECT_FALSE(ir3_instr_is_rpt(group[0]));
+   EXPECT_FALSE(ir3_instr_is_rpt(group[1]));
+}
+
 TEST_F(BeforeRa, HoistsNothingIntoABlockWithNoIdleCycle)
 {
    Instr value = uniform();
