@@ -8,18 +8,19 @@ import pytest
 from mesa_sched import build, environment, paths
 
 PASSES = {'v3d42': {'nir', 'qpu'}, 'v3d71': {'nir', 'qpu'}, 'a630': {'ir3', 'ir3-post'}, 'a750': {'ir3', 'ir3-post'}}
+PIPELINES = {('compute',), ('vertex', 'fragment')}
 SUFFIXES = {'vertex': 'vert', 'fragment': 'frag', 'compute': 'comp'}
 # The ranges of src/tools/vulkan_pipeline.c.
 BINDINGS = ['--shift-UBO-binding', '16', '--shift-ssbo-binding', '20', '--shift-image-binding', '28']
 
 
 def stages(file):
-    return dict(re.findall(r'^\[(.*?) shader\]\n(.*?)(?=^\[|\Z)', file.read_text(), re.M | re.S))
+    return dict(re.findall(r'^\[([\w ]+) shader\]\n(.*?)(?=^\[|\Z)', file.read_text(), re.M | re.S))
 
 
 def suits_vulkan(file):
     found = stages(file)
-    return found and found.keys() <= SUFFIXES.keys() and all(
+    return tuple(found) in PIPELINES and all(
         int(re.search(r'#version (\d+)|$', text)[1] or 0) >= 140 for text in found.values())
 
 
@@ -57,4 +58,4 @@ def test_the_illegal_policy_is_caught(target, name, tmp_path):
 
 
 def test_both_kinds_of_pipeline_are_covered():
-    assert {tuple(stages(file)) for file in FILES} == {('compute',), ('vertex', 'fragment')}
+    assert {tuple(stages(file)) for file in FILES} == PIPELINES
