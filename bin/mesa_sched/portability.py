@@ -66,7 +66,8 @@ def run(flavour: build.Flavour, match: str) -> Tally:
         build.prepare_tree(flavour)
         build.ninja(flavour.tree, flavour.build_dir, [native])
         entries = {entry['file'].removeprefix('../'): entry
-                   for entry in json.loads((flavour.build_dir / 'compile_commands.json').read_text())}
+                   for entry in json.loads((flavour.build_dir / 'compile_commands.json').read_text())
+                   if '-fsanitize' not in entry['command']}
         ours = [name for name in entries if (flavour.tree / name).is_symlink() and '/tests/' not in name]
         engine = [name for name in entries if name.startswith(('src/util/sched/', *SUPPORT)) and 'example' not in name]
 

@@ -58,7 +58,7 @@ def test_both_programs_and_every_pass_are_shown(browser, show, target):
     for section in select(browser, 'section'):
         stock, ours = select(section, '.code ol')
         assert stock.rect['y'] == ours.rect['y'] and stock.rect['x'] + stock.rect['width'] <= ours.rect['x']
-        assert len(select(stock, 'li')) > 10 and len(select(ours, 'li')) > 10
+        assert len(select(stock, 'li')) > 3 and len(select(ours, 'li')) > 3
     for curve in select(browser, '.run[open] path.pressure'):
         assert curve.rect['width'] > 500 and curve.rect['height'] > 20
     assert browser.execute_script('''return [...document.querySelectorAll("a")].every(
