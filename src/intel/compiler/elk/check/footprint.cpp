@@ -69,6 +69,9 @@ elk_footprint::add_operand(std::vector<unsigned> &cells, const elk_fs_reg &reg, 
 {
    unsigned skipped = reg.offset / REG_SIZE;
 
+   /* elk's sizes include the gap after a strided region's last element, which is not touched. */
+   bytes -= MIN2(bytes, reg_padding(reg));
+
    if (reg.file == VGRF && cell_size[reg.nr] == 1)
       add_range(cells, first_vgrf_cell[reg.nr] + reg.offset, bytes, first_vgrf_cell[reg.nr + 1]);
    else if (reg.file == VGRF)

@@ -180,6 +180,17 @@ TEST_F(elk_check, scalars_that_share_a_register_are_independent)
    EXPECT_EQ(hoisted({write(component(x, 7), 1), read(x)}), "vgrf-order");
 }
 
+TEST_F(elk_check, a_strided_region_ends_at_its_last_element)
+{
+   for (unsigned offset : {REG_SIZE, REG_SIZE - 4}) {
+      elk_fs_reg x = vgrf(2);
+      write(component(x, 0), 1);
+      EXPECT_EQ(
+         hoisted({read(subscript(x, ELK_REGISTER_TYPE_UW, 1)), write(byte_offset(x, offset), 1)}),
+         offset == REG_SIZE ? "ok" : "vgrf-order");
+   }
+}
+
 TEST_F(elk_check, fixed_grf_order)
 {
    EXPECT_EQ(hoisted({read(elk_vec8_grf(2, 0)), write(elk_vec8_grf(2, 0))}), "fixed-grf-order");
