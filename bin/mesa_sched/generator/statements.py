@@ -66,7 +66,8 @@ class Body:
             optional += [memory.buffer, memory.buffer, memory.image, memory.barrier]
         if stage is Stage.COMPUTE:
             optional += [memory.shared, memory.shared, memory.barrier]
-        self._mix: list[Statement] = [arithmetic] * shader.rng.randint(2, 6) + [assign] * 2
+        self._mix: list[Statement] = [arithmetic for _ in range(shader.rng.randint(2, 6))]
+        self._mix += [assign, assign]
         self._mix += [statement for statement in optional if shader.chance(0.5)]
 
     def write(self, statements: int) -> None:

@@ -152,15 +152,16 @@ bool
 ir3_check_same_operation(const struct ir3_snapshot *s, struct ir3_instruction *was,
                          struct ir3_instruction *now)
 {
-   const size_t options_size =
-      offsetof(struct ir3_instruction, ip) - offsetof(struct ir3_instruction, cat0);
+   /* The copy was made byte for byte, so the union's padding compares equal too. */
+   const size_t options = offsetof(struct ir3_instruction, cat0);
+   const size_t options_size = offsetof(struct ir3_instruction, ip) - options;
    unsigned ignored_flags = SCRATCH_INSTR_FLAGS | (WAIT_FLAGS & ~was->flags);
 
    if (was->opc != now->opc || ((was->flags ^ now->flags) & ~ignored_flags) ||
        was->repeat != now->repeat || was->nop != now->nop || was->dsts_count != now->dsts_count ||
        was->srcs_count != now->srcs_count || !was->address != !now->address ||
        was->barrier_class != now->barrier_class || was->barrier_conflict != now->barrier_conflict ||
-       memcmp(&was->cat0, &now->cat0, options_size))
+       memcmp((char *)was + options, (char *)now + options, options_size) != 0)
       return false;
 
    for (unsigned i = 0; i < was->dsts_count; i++) {

@@ -18,7 +18,7 @@ struct Line {
 };
 
 Words
-split(std::string text, const std::string &separators)
+split(const std::string &text, const std::string &separators)
 {
    Words words;
    for (size_t at = 0; (at = text.find_first_not_of(separators, at)) != std::string::npos;) {

@@ -118,7 +118,7 @@ locate_nodes(struct gpir_snapshot *s, int b)
          return gpir_check_reject(s, "node-added", "node %d was not in block %d", node->index, b);
 
       struct operation now = describe(s, node);
-      if (memcmp(&now, &record->was, sizeof(now)))
+      if (memcmp(&now, &record->was, sizeof(now)) != 0)
          return gpir_check_reject(s, "node-changed", "node %d differs from the input", node->index);
 
       record->new_position = position;
