@@ -41,6 +41,19 @@ def test_forced_spilling_passes(policy):
     assert_passes(compile_shaders('a630', SHADERS, IR3_SHADER_DEBUG='spillall', MESA_SCHED_POLICY=policy))
 
 
+def test_an_indexed_constant_may_feed_a_lookup_on_a7xx(tmp_path):
+    (tmp_path / 'lod.shader_test').write_text('''[require]
+GLSL ES >= 3.00
+[vertex shader]
+#version 300 es
+in vec4 p;
+uniform vec4 table[8];
+uniform sampler2D t;
+void main() { gl_Position = textureLod(t, p.xy, table[int(p.z)].x); }
+''')
+    assert_passes(compile_shaders('a750', tmp_path))
+
+
 @pytest.mark.skipif(not FLAVOUR.has_crocus, reason='this Mesa needs LLVM for crocus')
 def test_elk_lifo_passes():
     assert_passes(compile_shaders('hsw', SHADERS, MESA_SCHED_POLICY='elk=lifo'))
