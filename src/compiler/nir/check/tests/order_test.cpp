@@ -99,7 +99,7 @@ protected:
    const Action store_shared = [this] { nir_store_shared(b, one, zero); };
    const Action store_image = [this] { nir_image_store(b, zero, coord, zero, coord, zero); };
    const Action emit_vertex = [this] { nir_emit_vertex(b); };
-   const Action derivative = [this] { _nir_build_ddx(b, 32, unknown); };
+   const Action derivative = [this] { nir_ddx(b, unknown); };
 
    const nir_shader_compiler_options compiler_options = {};
    nir_schedule_options options = {};
