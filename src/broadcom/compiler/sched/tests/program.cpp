@@ -2,6 +2,8 @@
 
 #include "program.h"
 
+#include "compiler/nir/nir_builder.h"
+
 extern "C" {
 #include "broadcom/qpu/qpu_disasm.h"
 }
@@ -42,7 +44,8 @@ Program::restart()
    destroy();
    c = rzalloc(NULL, struct v3d_compile);
    c->devinfo = &devinfo;
-   c->s = nir_shader_create(c, MESA_SHADER_COMPUTE, &options, NULL);
+   c->s = nir_builder_init_simple_shader(MESA_SHADER_COMPUTE, &options, "test").shader;
+   ralloc_steal(c, c->s);
    c->threads = 4;
    list_inithead(&c->blocks);
    vir_set_emit_block(c, vir_new_block(c));
