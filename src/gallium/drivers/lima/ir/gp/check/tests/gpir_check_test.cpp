@@ -441,4 +441,17 @@ TEST_F(gp_check, binary_bundle)
    EXPECT_EQ(binary_verdict(), "binary-bundle");
 }
 
+TEST_F(gp_check, an_attribute_shares_no_port_with_a_register)
+{
+   for (bool is_register : {false, true}) {
+      gpir_instr *instr = gpir_instr_create(block);
+      gpir_node *first = is_register ? load(gpir_create_reg(comp)) : attribute(0);
+      gpir_node *second = attribute(1);
+      first->sched.pos = GPIR_INSTR_SLOT_REG0_LOAD0;
+      second->sched.pos = GPIR_INSTR_SLOT_REG0_LOAD1;
+      ASSERT_TRUE(gpir_instr_try_insert_node(instr, first));
+      EXPECT_EQ(gpir_instr_try_insert_node(instr, second), !is_register);
+   }
+}
+
 } /* namespace */
