@@ -52,5 +52,7 @@ _BY_TARGET_PREFIX = {
 }
 
 
-def for_target(name: str) -> Dialect:
+def for_target(name: str, mesa: str = '25.0.7') -> Dialect:
+    if name.startswith('a4') and mesa != '25.0.7':  # later releases offer no compute shaders there
+        return ES300
     return next(dialect for prefix, dialect in _BY_TARGET_PREFIX.items() if name.startswith(prefix))

@@ -40,6 +40,8 @@ struct ir3_fault ir3_snapshot_compare(struct ir3_snapshot *snapshot);
 /* The compiler's hooks. They do nothing unless checking is on, and abort on a fault. */
 struct ir3_snapshot *ir3_check_begin_sched(struct ir3 *ir);
 struct ir3_snapshot *ir3_check_begin_postsched(struct ir3 *ir, bool merged_registers);
+/* For Mesa 26.1's own pass, which recomputes (ss) and (sy). Accepts NULL. */
+void ir3_check_allow_lost_waits(struct ir3_snapshot *snapshot);
 void ir3_check_end(struct ir3_snapshot *snapshot);
 
 #ifdef __cplusplus

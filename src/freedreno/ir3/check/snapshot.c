@@ -135,6 +135,13 @@ ir3_snapshot_take(struct ir3 *ir, enum ir3_check_stage stage)
    return s;
 }
 
+void
+ir3_check_allow_lost_waits(struct ir3_snapshot *s)
+{
+   for (unsigned i = 0; s && i < s->input_count; i++)
+      s->records[i].was.flags &= ~WAIT_FLAGS;
+}
+
 static bool
 same_operand(const struct ir3_snapshot *s, const struct ir3_register *was,
              const struct ir3_register *now)

@@ -13,6 +13,8 @@ class RandomShader : public Shader {
 public:
    RandomShader(unsigned gpu, unsigned seed) : Shader(gpu), generator(seed)
    {
+      /* In other stages, Mesa 26.1 marks the last memory access with a nop that no order avoids. */
+      variant->type = MESA_SHADER_VERTEX;
    }
 
    void fill(unsigned count)
