@@ -83,6 +83,8 @@ struct sched_problem {
    void (*print_node)(void *ctx, uint32_t node, FILE *out);
    /* For traces and `explain`: each node's issue cycle in the kept order. NULL: the machine's. */
    void (*issue_cycles)(void *ctx, const uint32_t *order, uint32_t *cycle);
+   /* For traces and `explain`: the pressure after each node. NULL: that of the graph's values. */
+   void (*pressures)(void *ctx, const uint32_t *order, uint32_t *after);
 };
 
 #define SCHED_DEFAULT_BUDGET 256

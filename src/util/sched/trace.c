@@ -19,6 +19,7 @@ struct replay {
    struct sched_walk *walk;
    const char **reasons;
    uint32_t *cycle;
+   uint32_t *pressure; /* NULL unless the adapter gives its own */
    uint32_t busy_until;
 };
 
@@ -79,7 +80,8 @@ examine(const struct replay *r, uint32_t node)
    struct traced_step step = {
       .node = node,
       .stall = sched_excess(r->cycle[node], r->busy_until),
-      .pressure = r->walk->pressure + sched_walk_pressure_change(r->walk, node),
+      .pressure = r->pressure ? r->pressure[node]
+                              : r->walk->pressure + sched_walk_pressure_change(r->walk, node),
       .held_by = SCHED_NONE,
       .text = node_text(r->search->problem, node),
    };
@@ -185,6 +187,11 @@ sched_trace_block(const struct sched_run *run, struct sched_search *search)
       problem->issue_cycles(problem->ctx, best->order, r.cycle);
    else
       sched_order_time(graph, problem->machine, problem->ctx, best->order, r.cycle);
+
+   if (problem->pressures) {
+      r.pressure = linear_alloc_array(search->memory, uint32_t, graph->node_count);
+      problem->pressures(problem->ctx, best->order, r.pressure);
+   }
 
    const char *pass = sched_pass_name(run->pass);
    flockfile(stderr);

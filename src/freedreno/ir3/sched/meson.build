@@ -9,6 +9,7 @@ libfreedreno_ir3_files += files(
   'print.c',
   'regs_carry.c',
   'regs_graph.c',
+  'regs_pressure.c',
   'search.c',
   'ssa_clone.c',
   'ssa_commit.c',

@@ -119,6 +119,11 @@ struct ir3_regs *ir3_regs_create(const struct sched_run *run, struct ir3 *ir, bo
 
 struct ir3_sched_block *ir3_regs_build_graph(struct ir3_regs *regs, struct ir3_block *block);
 
+/* regs_pressure.c */
+
+/* By node, the half registers that the rest of the block still reads. */
+void ir3_regs_pressures(const struct ir3_sched_block *sb, const uint32_t *order, uint32_t *after);
+
 /* regs_carry.c */
 
 /* Sets `regs->entry` to what the block's finished predecessors left in flight. */

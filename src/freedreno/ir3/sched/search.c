@@ -5,6 +5,7 @@
  */
 
 #include "block.h"
+#include "regs.h"
 
 #include "sched/improve.h"
 #include "sched/model.h"
@@ -189,6 +190,12 @@ print_node(void *ctx, uint32_t node, FILE *out)
 }
 
 static void
+allocated_pressures(void *ctx, const uint32_t *order, uint32_t *after)
+{
+   ir3_regs_pressures(((const struct search *)ctx)->sb, order, after);
+}
+
+static void
 pose(struct search *search, struct ir3_sched_block *sb, uint32_t pressure_limit)
 {
    if (sb->vector_lookups > 1)
@@ -206,6 +213,7 @@ pose(struct search *search, struct ir3_sched_block *sb, uint32_t pressure_limit)
       .ctx = search,
       .machine = &search->machine,
       .pressure_limit = pressure_limit,
+      .pressures = pressure_limit == SCHED_NONE ? allocated_pressures : NULL,
       .cost = order_cost,
       .plan = plan,
       .print_node = print_node,
