@@ -130,6 +130,14 @@ def test_bench_beside_stock(tmp_path: Path) -> None:
         ('0', (3000, 1000)), ('1', (1000, 1000)), ('together', (4000, 2000))]
 
 
+def test_bench_takes_turns_by_file_and_keeps_each_files_best(tmp_path: Path) -> None:
+    # Each compile costs as many seconds as there have been compiles.
+    script = f'turns = open("{tmp_path}/turns", "a"); turns.write("x"); turns.flush(); seconds = turns.tell()'
+    [row] = benchmark.beside_stock(driver(tmp_path), driver(tmp_path), write(tmp_path, script, script),
+                                   session.Settings(), repeat=2, each=False)
+    assert row.milliseconds == (1000 + 4000, 2000 + 3000)
+
+
 def test_bench_scaling_takes_the_largest_call(tmp_path: Path) -> None:
     call = 'print("sched stats: pass=nir time_us={} memory_kb={} work=1")\n'
     write(tmp_path / 'small', call.format(1000, 10) + call.format(5, 1))

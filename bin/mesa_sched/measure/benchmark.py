@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: MIT
 """Compile time and memory: ours beside stock, and one scheduler call on a small and a large shader.
 
-Both compile one file at a time, alternate between the two sides and keep each side's fastest run,
+Both compile one file at a time, alternate between the two sides and keep each file's fastest run,
 since whatever else the machine does can only add time.
 """
 
@@ -55,14 +55,23 @@ def _notes(label: str, runs: Sequence[Log]) -> list[str]:
 def _time_files(name: str, drivers: Sequence[session.Driver], files: Sequence[Path], settings: session.Settings,
                 repeat: int) -> Row:
     say(f'timing {name} on {drivers[0].target.name}')
-    stock, ours = sides = _alternate(lambda side: session.collect(drivers[side], files, settings), repeat)
-    times = [1000 * min(one.cpu_seconds or 0 for one in side) for side in sides]
-    peaks = [min(one.peak_kb or 0 for one in side) for side in sides]
-    row = Row(drivers[0].target.name, name, (times[0], times[1]), (peaks[0], peaks[1]),
-              failed=any(map(_faults, ours)), notes=_notes('stock', stock) + _notes('ours', ours))
-    if lost := stock[0].shaders.keys() - ours[0].shaders.keys():
-        row.notes.append(f'ours lacks {len(lost)} of the shaders that stock compiles')
-    if not stock[0].shaders and not ours[0].shaders:
+    row = Row(drivers[0].target.name, name)
+    runs: tuple[list[list[session.FileResult]], ...] = ([], [])
+    while len(runs[0]) < repeat and not row.notes:  # a time-out is not worth waiting for twice
+        for label, side, results in zip(('stock', 'ours'), runs,
+                                        session.compile_in_turns(drivers, files, settings.limits)):
+            side.append(results)
+            faults = [f'{label}: {log.printable(result.path)}: {message}' for result in results
+                      for message in result.messages if message.startswith(log.FAULTS)]
+            row.notes += faults
+            row.failed |= label == 'ours' and bool(faults)
+
+    times = [1000 * sum(min(result.cpu_seconds for result in tries) for tries in zip(*side)) for side in runs]
+    peaks = [min(max(result.peak_kb for result in results) for results in side) for side in runs]
+    row.milliseconds, row.memory_kb = (times[0], times[1]), (peaks[0], peaks[1])
+    if lost := sum(max(stock.shaders - ours.shaders, 0) for stock, ours in zip(runs[0][0], runs[1][0])):
+        row.notes.append(f'ours lacks {lost} of the programs that stock compiles')
+    if not any(result.shaders for side in runs for result in side[0]):
         row.notes.append('neither side compiled a shader')
     return row
 

@@ -150,6 +150,20 @@ def compile_files(driver: Driver, files: Sequence[Path], settings: Settings) -> 
                 worker.close()
 
 
+def compile_in_turns(drivers: Sequence[Driver], files: Sequence[Path], limits: Limits) -> list[list[FileResult]]:
+    """Each driver's results. They take turns file by file, so that all meet the machine in the same state."""
+    workers = [Worker(driver.runner, driver.environment, limits, threading.Event()) for driver in drivers]
+    results: list[list[FileResult]] = [[] for _ in drivers]
+    try:
+        for number, path in enumerate(files):
+            for side in range(len(drivers))[::-1 if number % 2 else 1]:
+                results[side].append(_summarise(drivers[side].target, path, workers[side].compile(path), None))
+    finally:
+        for worker in workers:
+            worker.close()
+    return results
+
+
 def log_lines(driver: Driver, files: Sequence[Path], settings: Settings) -> Iterator[str]:
     """The log of a run. The driver's own output goes to stderr, with a progress bar on a terminal."""
     from tqdm import tqdm
