@@ -22,8 +22,9 @@
 /* Failed moves allowed for each cycle over the bound. A brisk search makes moves only after
  * allocation, where the model is exact and nothing can undo them.
  */
-#define THOROUGH_PATIENCE 16
-#define BRISK_PATIENCE    8
+#define THOROUGH_PATIENCE  16
+#define BRISK_PATIENCE     8
+#define EARLY_GPU_PATIENCE 4
 
 /* A successor has its own work to put in front of a wait, so the exit pays only part of a stall. */
 #define EXIT_STALL_DIVISOR 4
@@ -169,11 +170,15 @@ plan(void *ctx, struct sched_search *engine)
       sched_try_advance(engine, source, urgent_first(sb, true), "urgent-first");
    sched_try_advance(engine, source, sb->graph->height, "longest-path");
 
+   /* The rest of the compiler takes less time before a6xx, so a search weighs more there. */
+   const bool early_gpu = sb->block->shader->compiler->gen < 6;
    const struct sched_shift shift = {
       .step = machine_step,
       .milestones = sb->urgency,
       .bound = search->length_bound,
-      .patience = thorough ? THOROUGH_PATIENCE : BRISK_PATIENCE,
+      .patience = early_gpu  ? EARLY_GPU_PATIENCE
+                  : thorough ? THOROUGH_PATIENCE
+                             : BRISK_PATIENCE,
    };
    if (thorough || (search->effort == IR3_EFFORT_BRISK && allocated && sb->exit > TINY_BLOCK))
       sched_try_shift(engine, &shift);
