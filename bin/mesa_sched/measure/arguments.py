@@ -34,9 +34,9 @@ def add_targets(parser: argparse.ArgumentParser) -> None:
                         help=f'one of: {" ".join(targets.ALL)}; may be repeated (default: {" ".join(targets.DEFAULT)})')
 
 
-def targets_from(args: argparse.Namespace) -> list[targets.Target]:
+def targets_from(args: argparse.Namespace, default: tuple[str, ...] = targets.DEFAULT) -> list[targets.Target]:
     """Those named, or else the default ones that the chosen Mesa has a driver for."""
-    names = args.target or build.Flavour(args.mesa).offered(targets.DEFAULT)
+    names = args.target or build.Flavour(args.mesa).offered(default)
     return [targets.lookup(name) for name in dict.fromkeys(names)]
 
 

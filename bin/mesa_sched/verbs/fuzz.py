@@ -32,7 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def main(args: argparse.Namespace) -> int:
     flavour = build.flavour_from(args)
-    chosen = [targets.lookup(name) for name in dict.fromkeys(args.target or flavour.offered(targets.TESTED))]
+    chosen = arguments.targets_from(args, targets.TESTED)
     count = args.count or (None if args.seconds else DEFAULT_COUNT)
     if args.write:
         if args.seconds or not count:
