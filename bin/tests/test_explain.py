@@ -3,10 +3,10 @@
 import os
 import re
 import shutil
-import subprocess
 
 import pytest
 
+from command import mesa_sched
 from mesa_sched import build, packages, paths
 from mesa_sched.explain import chart, transcript
 from mesa_sched.measure.worker import DRIVER_OUTPUT, Event
@@ -16,8 +16,7 @@ PASSES = {'v3d42': {'nir', 'qpu'}, 'a630': {'ir3', 'ir3-post'}, 'mali400': {'gp'
 
 
 def explain(*words, cwd=None):
-    return subprocess.run([paths.ROOT / 'bin/mesa-sched', 'explain', '--debug', *words], cwd=cwd,
-                          capture_output=True, text=True)
+    return mesa_sched('explain', '--debug', *words, cwd=cwd)
 
 
 @pytest.fixture(scope='module')
@@ -68,8 +67,7 @@ def test_both_programs_and_every_pass_are_shown(browser, show, target):
 def test_each_listing_is_the_program_that_mesa_counted(browser, show):
     """Adreno also prints its own blit programs, and a vertex shader's two variants before either's statistics."""
     show('a630', SHADER)
-    logs = [subprocess.run([paths.ROOT / 'bin/mesa-sched', 'run', '--debug', *side, '--target', 'a630', SHADER],
-                           capture_output=True, text=True).stdout for side in (['--stock'], [])]
+    logs = [mesa_sched('run', '--debug', *side, '--target', 'a630', SHADER).stdout for side in (['--stock'], [])]
     for side, log in zip(('stock', 'ours'), logs):
         texts = [listing.get_attribute('textContent').strip() for listing in select(browser, f'.{side} ol')]
         cycles = [len(text.splitlines()) + sum(map(int, re.findall(r'\((?:rpt|nop)(\d)\)', text))) for text in texts]

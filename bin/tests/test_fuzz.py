@@ -1,16 +1,15 @@
 # SPDX-License-Identifier: MIT
 """The GLSL generator and the `fuzz` verb."""
-import os
 import re
 import subprocess
 
 import pytest
 
-from mesa_sched import build, paths, targets
+from command import mesa_sched
+from mesa_sched import build, targets
 from mesa_sched.generator import dialect, program
 from mesa_sched.measure.worker import Limits
 
-COMMAND = paths.ROOT / 'bin/mesa-sched'
 # About a minute of CPU time in the debug build. A count, so that every machine tries the same seeds.
 SEEDS_IN_CI = 150
 
@@ -26,8 +25,7 @@ void main() { float a[2]; a[0] = p.x; a[1] = p.y; a[i] = p.z; gl_Position = text
 
 
 def fuzz(*words, **variables):
-    return subprocess.run([COMMAND, 'fuzz', *map(str, words)], env={**os.environ, **variables},
-                          capture_output=True, text=True)
+    return mesa_sched('fuzz', *words, **variables)
 
 
 def table(output):

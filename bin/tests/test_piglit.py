@@ -1,10 +1,10 @@
 # SPDX-License-Identifier: MIT
 """Scheduled NIR, executed on softpipe."""
 import re
-import subprocess
 from pathlib import Path
 
-from mesa_sched import paths, piglit
+from command import mesa_sched
+from mesa_sched import piglit
 
 # About a minute of CPU time.
 EVERY = 6
@@ -28,12 +28,8 @@ probe all rgba 0 1 0 1
 '''
 
 
-def run_piglit(*words):
-    return subprocess.run([paths.ROOT / 'bin/mesa-sched', 'piglit', *words], capture_output=True, text=True)
-
-
 def test_a_sample_gives_the_same_results_when_scheduled():
-    run = run_piglit('--every', str(EVERY))
+    run = mesa_sched('piglit', '--every', str(EVERY))
     assert run.returncode == 0, run.stdout + run.stderr
     passed = int(re.search(r'^unscheduled: (\d+) pass', run.stdout, re.M)[1])
     assert passed > 1700 / EVERY
@@ -44,7 +40,7 @@ def test_a_sample_gives_the_same_results_when_scheduled():
 def test_a_changed_result_is_reported_and_the_tests_after_it_still_run(tmp_path):
     for name in 'ab':
         (tmp_path / f'{name}.shader_test').write_text(GREEN)
-    run = run_piglit('--policy', 'illegal', tmp_path)
+    run = mesa_sched('piglit', '--policy', 'illegal', tmp_path)
     assert run.returncode == 1
     assert 'unscheduled: 2 pass' in run.stdout
     assert run.stdout.count('pass became crash') == 2
@@ -52,14 +48,14 @@ def test_a_changed_result_is_reported_and_the_tests_after_it_still_run(tmp_path)
 
 def test_pixels_are_really_probed_and_a_run_without_a_pass_is_an_error(tmp_path):
     (tmp_path / 'red.shader_test').write_text(GREEN.replace('rgba 0 1', 'rgba 1 0'))
-    run = run_piglit(tmp_path)
+    run = mesa_sched('piglit', tmp_path)
     assert run.returncode == 2
     assert 'unscheduled: 1 fail' in run.stdout
     assert 'Observed: 0 255 0 255' in run.stderr or 'Observed: 0.000000 1.000000' in run.stderr
 
 
 def test_the_printed_directory_holds_the_tests():
-    assert len(list(Path(run_piglit('--print-directory').stdout.strip()).rglob('*.shader_test'))) > 2000
+    assert len(list(Path(mesa_sched('piglit', '--print-directory').stdout.strip()).rglob('*.shader_test'))) > 2000
 
 
 def test_the_test_that_ends_a_process_gets_its_last_words():

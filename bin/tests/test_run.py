@@ -2,7 +2,6 @@
 """The runner, `run` and `compare`, on the real drivers' debug build."""
 import functools
 import json
-import os
 import subprocess
 import threading
 from pathlib import Path
@@ -10,10 +9,11 @@ from typing import Callable
 
 import pytest
 
-from mesa_sched import build, download, paths, targets
+from command import mesa_sched
+from mesa_sched import build, paths, targets
 from mesa_sched.measure import corpus, drivers, figures_adreno, log, session, worker
 
-FLAVOUR = build.Flavour(os.environ.get('MESA_SCHED_MESA', download.DEFAULT_VERSION), debug=True)
+FLAVOUR = build.Flavour(debug=True)
 
 VERTEX = '''[vertex shader]
 attribute vec4 position, colour;
@@ -50,10 +50,6 @@ def write(directory: Path, files: dict[str, str]) -> list[Path]:
 def messages(directory: Path, files: dict[str, str], target: str = 'v3d42') -> dict[str, list[str]]:
     results = session.compile_files(driver(target), write(directory, files), session.Settings())
     return {name: result.messages for name, result in zip(files, list(results))}
-
-
-def mesa_sched(*arguments: object) -> 'subprocess.CompletedProcess[str]':
-    return subprocess.run([paths.ROOT / 'bin/mesa-sched', *map(str, arguments)], capture_output=True, text=True)
 
 
 FORMS: dict[str, Callable[[str], str]] = {

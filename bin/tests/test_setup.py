@@ -3,15 +3,13 @@
 import hashlib
 import io
 import os
-import subprocess
 import tarfile
 
 import pytest
 
+from command import mesa_sched
 from mesa_sched import apt, build, download, overlay, packages, paths
 from mesa_sched.errors import UserError
-
-COMMAND = paths.ROOT / 'bin/mesa-sched'
 
 
 @pytest.fixture
@@ -129,8 +127,8 @@ def test_stock_has_the_shim_patch_and_nothing_else():
 
 
 def test_env_runs_the_command_here_and_adds_no_output(tmp_path):
-    result = subprocess.run([COMMAND, 'env', '--target', 'a630', '--debug', '--', 'sh', '-c',
-                             'echo "$PWD $FD_GPU_ID"; exit 7'], cwd=tmp_path, capture_output=True, text=True)
+    result = mesa_sched('env', '--target', 'a630', '--debug', '--', 'sh', '-c', 'echo "$PWD $FD_GPU_ID"; exit 7',
+                        cwd=tmp_path)
     assert (result.returncode, result.stdout) == (7, f'{tmp_path} 630\n')
 
 
@@ -140,7 +138,7 @@ def test_env_runs_the_command_here_and_adds_no_output(tmp_path):
     (['--target', 'a630', '--debug', '--', './absent'], 'cannot run ./absent'),
 ])
 def test_env_names_bad_input(arguments, cause):
-    result = subprocess.run([COMMAND, 'env', *arguments], capture_output=True, text=True)
+    result = mesa_sched('env', *arguments)
     assert result.returncode == 2 and cause in result.stderr and 'Traceback' not in result.stderr
 
 

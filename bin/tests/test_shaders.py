@@ -1,10 +1,9 @@
 # SPDX-License-Identifier: MIT
 """shaders/ on every target, under Mesa's validators and our checkers."""
-import os
-import subprocess
 
 import pytest
 
+from command import mesa_sched
 from mesa_sched import build, paths, targets
 from mesa_sched.measure import log
 
@@ -17,8 +16,7 @@ if build.Flavour().mesa != '25.0.7':
 @pytest.mark.parametrize('policy', ['best', 'random'])
 @pytest.mark.parametrize('target', build.Flavour().offered(targets.TESTED))
 def test_every_shader_compiles(target, policy):
-    run = subprocess.run([paths.ROOT / 'bin/mesa-sched', 'run', '--debug', '--target', target, paths.SHADERS],
-                         env={**os.environ, 'MESA_SCHED_POLICY': policy}, capture_output=True, text=True)
+    run = mesa_sched('run', '--debug', '--target', target, paths.SHADERS, MESA_SCHED_POLICY=policy)
     assert run.returncode == 0, run.stderr
     result = log.parse(target, run.stdout.splitlines())
 

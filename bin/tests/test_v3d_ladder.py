@@ -1,12 +1,10 @@
 # SPDX-License-Identifier: MIT
 """What V3D's strategy ladder makes of the NIR scheduler's pressure, in the debug build."""
-import os
 import re
-import subprocess
 
 import pytest
 
-from mesa_sched import paths
+from command import mesa_sched
 
 pytestmark = pytest.mark.parametrize('target', ['v3d42', 'v3d71'])
 
@@ -37,10 +35,9 @@ def holding(count, middle=''):
 def compile_fragment(tmp_path, target, body):
     shader = tmp_path / 'ladder.shader_test'
     shader.write_text(TEMPLATE.format(body=body))
-    output = subprocess.run(
-        [paths.ROOT / 'bin/mesa-sched', 'run', '--debug', '--jobs=1', f'--target={target}', shader],
-        env=os.environ | {'V3D_DEBUG': 'nir'}, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True,
-        check=True).stdout
+    run = mesa_sched('run', '--debug', '--jobs=1', f'--target={target}', shader, V3D_DEBUG='nir')
+    assert run.returncode == 0, run.stderr
+    output = run.stdout + run.stderr
     statistics = re.search(r'FRAGMENT shader: .* (\d+) threads, .* (\d+):\d+ spills', output)
     assert statistics, output
     return {

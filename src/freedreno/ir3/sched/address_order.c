@@ -38,12 +38,6 @@ struct walk {
 };
 
 static bool
-writes_address(struct ir3_instruction *instr)
-{
-   return writes_addr0(instr) || writes_addr1(instr);
-}
-
-static bool
 ranges_overlap(struct ir3_block *block)
 {
    struct ir3_instruction *held[ADDRESS_REGS] = {0};
@@ -51,7 +45,7 @@ ranges_overlap(struct ir3_block *block)
       struct ir3_instruction *writer = instr->address ? instr->address->def->instr : NULL;
       if (writer && held[writes_addr1(writer)] != writer)
          return true;
-      if (writes_address(instr))
+      if (ir3_sched_writes_address(instr))
          held[writes_addr1(instr)] = instr;
    }
    return false;
@@ -117,7 +111,7 @@ visit(struct walk *walk, struct node *node)
    struct node *writer = writer_of(walk, node);
 
    /* A writer passes unseen, and is emitted when a reader needs it. */
-   if (instr && !writes_address(instr)) {
+   if (instr && !ir3_sched_writes_address(instr)) {
       if (writer && !is_held(walk, writer)) {
          node->next_parked = writer->first_parked;
          writer->first_parked = node;

@@ -61,8 +61,8 @@ ir3_sched_can_speculate(struct ir3_instruction *instr)
          return false;
       per_thread |= !(src->flags & (IR3_REG_SHARED | IR3_REG_CONST | IR3_REG_IMMED));
    }
-   if (instr->dsts_count != 1 || writes_addr0(instr) || writes_addr1(instr) ||
-       instr->dsts[0]->tied || (instr->dsts[0]->flags & (IR3_REG_ARRAY | IR3_REG_RELATIV)))
+   if (instr->dsts_count != 1 || ir3_sched_writes_address(instr) || instr->dsts[0]->tied ||
+       (instr->dsts[0]->flags & (IR3_REG_ARRAY | IR3_REG_RELATIV)))
       return false;
 
    /* Which thread's value reaches a shared register depends on which threads are active. */

@@ -51,6 +51,12 @@ ir3_sched_is_lookup(struct ir3_instruction *instr)
    return is_tex(instr) || is_mem(instr);
 }
 
+static inline bool
+ir3_sched_writes_address(struct ir3_instruction *instr)
+{
+   return writes_addr0(instr) || writes_addr1(instr);
+}
+
 /* print.c */
 void ir3_sched_print(FILE *out, struct ir3_instruction *instr);
 

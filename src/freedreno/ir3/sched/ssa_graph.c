@@ -219,7 +219,7 @@ add_address_deps(struct build *b, struct ir3_instruction *instr)
       sched_read(b->sb->builder, &b->address[writes_addr1(writer)], instr->ip, 0);
       add_hazards(b, src->def, instr, n);
    }
-   if (writes_addr0(instr) || writes_addr1(instr))
+   if (ir3_sched_writes_address(instr))
       sched_write(b->sb->builder, &b->address[writes_addr1(instr)], instr->ip, 0, 0);
 }
 

@@ -1,21 +1,19 @@
 # SPDX-License-Identifier: MIT
-"""The ir3, GP and elk checkers inside the real drivers: they pass Mesa's schedules and catch broken ones."""
-import os
+"""The checkers inside the real drivers: they pass Mesa's schedules and catch broken ones."""
 import re
-import subprocess
 
 import pytest
 
+from command import mesa_sched
 from mesa_sched import build, paths
 
-COMMAND = paths.ROOT / 'bin/mesa-sched'
-SHADERS = paths.ROOT / 'shaders'
+SHADERS = paths.SHADERS
 FLAVOUR = build.Flavour()
 
 
 def compile_shaders(target, path, *options, **variables):
-    return subprocess.run([COMMAND, 'run', '--debug', '--target', target, *options, path],
-                          env={**os.environ, **variables}, capture_output=True, text=True)
+    """A debug build checks without being asked."""
+    return mesa_sched('run', '--debug', '--target', target, *options, path, MESA_SCHED_DEBUG='', **variables)
 
 
 def assert_passes(run):
@@ -23,7 +21,8 @@ def assert_passes(run):
     assert int(re.search(r'compiled (\d+) shaders', run.stdout)[1]) > 0
 
 
-@pytest.mark.parametrize('name, target', [('ir3', 'a630'), ('ir3-post', 'a630'), ('gp', 'mali400'),
+@pytest.mark.parametrize('name, target', [('nir', 'v3d42'), ('nir', 'v3d71'), ('qpu', 'v3d42'), ('qpu', 'v3d71'),
+                                          ('ir3', 'a630'), ('ir3-post', 'a630'), ('gp', 'mali400'),
                                           *[('elk', 'hsw')] * FLAVOUR.has_crocus])
 def test_the_illegal_policy_is_caught(name, target):
     run = compile_shaders(target, SHADERS / 'lighting', MESA_SCHED_POLICY=f'{name}=illegal')
@@ -31,7 +30,7 @@ def test_the_illegal_policy_is_caught(name, target):
     assert set(re.findall(r'sched check failed: ([\w-]+): ', run.stderr)) == {name}
 
 
-@pytest.mark.parametrize('target', FLAVOUR.offered(['a307', 'a630', 'a750', 'mali400', 'ilk', 'hsw']))
+@pytest.mark.parametrize('target', FLAVOUR.offered(['v3d42', 'v3d71', 'a307', 'a630', 'a750', 'mali400', 'ilk', 'hsw']))
 def test_mesas_own_schedules_pass(target):
     assert_passes(compile_shaders(target, SHADERS, '--checked-stock'))
 
