@@ -1,15 +1,19 @@
 # SPDX-License-Identifier: MIT
 """Downloads, the overlay, and `env`."""
+import argparse
+import ast
 import hashlib
 import io
 import os
+import sys
 import tarfile
 
 import pytest
 
 from command import mesa_sched
-from mesa_sched import apt, build, download, overlay, packages, paths
+from mesa_sched import apt, build, download, overlay, packages, paths, selftest
 from mesa_sched.errors import UserError
+from mesa_sched.verbs import test as verb_test
 
 
 @pytest.fixture
@@ -118,6 +122,22 @@ def test_a_release_can_replace_or_cancel_a_patch(project):
     assert contents_as(project, 'ours')['b.c'] == 'three'
     override.write_text('Not needed here.\n')
     assert contents_as(project, 'ours')['b.c'] == 'one'
+
+
+def test_every_imported_module_is_installed_before_the_first_stage(monkeypatch):
+    nodes = [node for path in (paths.ROOT / 'bin/mesa_sched').rglob('*.py')
+             for node in ast.walk(ast.parse(path.read_text()))]
+    names = {*(alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names),
+             *(node.module for node in nodes if isinstance(node, ast.ImportFrom) and not node.level)}
+    third_party = {name.partition('.')[0] for name in names} - sys.stdlib_module_names
+    assert 'jinja2' in third_party
+
+    probes = []
+    monkeypatch.setattr(packages, 'require', packages.require.__wrapped__)
+    monkeypatch.setattr(packages, '_missing', lambda wanted: probes.extend(sum(wanted.values(), [])))
+    monkeypatch.setitem(verb_test.STAGES, 'lint', lambda flavour, match: selftest.Tally(['lint']))
+    verb_test.main(argparse.Namespace(only=['lint'], mesa=download.DEFAULT_VERSION, match=''))
+    assert {f'module:{name}' for name in third_party} <= set(probes)
 
 
 def test_stock_has_the_shim_patch_and_nothing_else():

@@ -22,7 +22,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def main(args: argparse.Namespace) -> int:
     if paths.INSTALLED:
         raise UserError('the tests are not installed; run them in a checkout or a source tarball')
-    packages.require('build', 'test')
+    # Every stage gets the modules that the command imports: mypy reads their types.
+    packages.require('build', 'test', 'measure', 'explain', 'report-html')
     tallies = []
     for stage in args.only or DEFAULT_STAGES:
         start = time.monotonic()
