@@ -86,7 +86,7 @@ def extract(version: str, tree: Path, only: Collection[str] | None = None) -> No
     shutil.rmtree(partial, ignore_errors=True)
     partial.mkdir(parents=True)
     if only is not None:
-        with tarfile.open(source, 'r|xz') as archive:
+        with tarfile.open(source, mode='r|xz') as archive:
             for member in archive:
                 if (name := member.name.partition('/')[2]) in only and (file := archive.extractfile(member)):
                     paths.write_atomically(partial / name, file.read())

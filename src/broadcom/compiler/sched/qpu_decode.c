@@ -65,8 +65,8 @@ v3d_sched_init_target(struct qpu_target *target, struct v3d_compile *c)
 static uint32_t
 add_op_effects(enum v3d_qpu_add_op op)
 {
-   switch (op) {
    /* clang-format off */
+   switch (op) {
    case V3D_QPU_A_NOP:
    case V3D_QPU_A_FADD: case V3D_QPU_A_FADDNF: case V3D_QPU_A_FSUB: case V3D_QPU_A_FCMP:
    case V3D_QPU_A_FMIN: case V3D_QPU_A_FMAX: case V3D_QPU_A_VFMIN: case V3D_QPU_A_VFMAX:
@@ -124,8 +124,8 @@ add_op_effects(enum v3d_qpu_add_op op)
 static uint32_t
 mul_op_effects(enum v3d_qpu_mul_op op)
 {
-   switch (op) {
    /* clang-format off */
+   switch (op) {
    case V3D_QPU_M_NOP: case V3D_QPU_M_MOV: case V3D_QPU_M_FMOV: case V3D_QPU_M_ADD:
    case V3D_QPU_M_SUB: case V3D_QPU_M_FMUL: case V3D_QPU_M_VFMUL: case V3D_QPU_M_SMUL24:
    case V3D_QPU_M_FTOUNORM16: case V3D_QPU_M_FTOSNORM16: case V3D_QPU_M_VFTOUNORM8:
@@ -146,11 +146,11 @@ mul_op_effects(enum v3d_qpu_mul_op op)
 static uint32_t
 magic_write_effects(enum v3d_qpu_waddr waddr)
 {
+   /* clang-format off */
    switch (waddr) {
    case V3D_QPU_WADDR_NOP:
       return 0;
 
-   /* clang-format off */
    case V3D_QPU_WADDR_TMUT: case V3D_QPU_WADDR_TMUR: case V3D_QPU_WADDR_TMUI:
    case V3D_QPU_WADDR_TMUB: case V3D_QPU_WADDR_TMUDREF: case V3D_QPU_WADDR_TMUOFF:
       return QPU_TMU_PARAMETER;

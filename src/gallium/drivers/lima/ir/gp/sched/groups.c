@@ -171,12 +171,13 @@ form_groups(struct gp_groups *groups, uint32_t *group_of)
    }
 
    /* A counting sort by group, then part. */
-   uint32_t *slot = rzalloc_array(NULL, uint32_t, count * PART_COUNT + 1);
+   const uint32_t keys = count * PART_COUNT;
+   uint32_t *slot = rzalloc_array(NULL, uint32_t, keys + 1);
    list_for_each_entry (gpir_node, node, list, list) {
       group_of[node->index] = group_of[head_of(node)->index];
       slot[group_of[node->index] * PART_COUNT + part_of(node) + 1]++;
    }
-   for (uint32_t i = 0; i < count * PART_COUNT; i++)
+   for (uint32_t i = 0; i < keys; i++)
       slot[i + 1] += slot[i];
    for (uint32_t group = 0; group <= count; group++)
       groups->start[group] = slot[(size_t)group * PART_COUNT];
