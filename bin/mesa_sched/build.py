@@ -25,8 +25,9 @@ OPTIONS = ('--prefix=/usr/local', '--libdir=lib', '--wrap-mode=nofallback', '-Dp
            '-Dvalgrind=disabled', '-Dlibunwind=disabled', '-Dlmsensors=disabled', '-Dzstd=disabled',
            '-Dgallium-va=disabled', '-Dvideo-codecs=')
 VERSION_OPTIONS = {'25.0.7': ('-Dgallium-vdpau=disabled', '-Dgallium-xa=disabled'), '26.1.6': ()}
-WITH_CROCUS = ('-Dgallium-drivers=v3d,freedreno,lima,crocus,softpipe', '-Dtools=drm-shim,intel')
-WITHOUT_CROCUS = ('-Dgallium-drivers=v3d,freedreno,lima,softpipe', '-Dtools=drm-shim')
+# A Raspberry Pi's display is a vc4 device, which reaches v3d only through the vc4 driver.
+WITH_CROCUS = ('-Dgallium-drivers=v3d,vc4,freedreno,lima,crocus,softpipe', '-Dtools=drm-shim,intel')
+WITHOUT_CROCUS = ('-Dgallium-drivers=v3d,vc4,freedreno,lima,softpipe', '-Dtools=drm-shim')
 # From 26.1, Mesa builds crocus only together with its OpenCL C compiler, which needs all of these.
 OPENCL_C_LIBRARIES = ('LLVMSPIRVLib >= 15', 'SPIRV-Tools >= 2024.1', 'libclc')
 RELEASE_OPTIONS = ('-Dbuildtype=release', '-Db_ndebug=true')
@@ -76,7 +77,8 @@ class Flavour:
         if self.vulkan:
             drivers = [f'src/{name}/vulkan/libvulkan_{name}.so' for name in environment.VULKAN_DRIVERS]
         else:
-            shims += ['gallium/drivers/lima/drm-shim/liblima', *['intel/tools/libintel'] * self.has_crocus]
+            shims += ['broadcom/drm-shim/libvc4', 'gallium/drivers/lima/drm-shim/liblima',
+                      *['intel/tools/libintel'] * self.has_crocus]
             drivers = [f'src/gallium/targets/dri/libgallium-{self.mesa}.so', 'src/gbm/backends/dri/dri_gbm.so',
                        'src/egl/libEGL.so.1.0.0', 'src/gbm/libgbm.so.1.0.0',
                        f'src/{"mapi" if self.mesa == "25.0.7" else "mesa/glapi"}/es2api/libGLESv2.so.2.0.0']
@@ -185,6 +187,10 @@ def _copy_out(flavour: Flavour, libdir: Path) -> None:
         built = flavour.build_dir / target
         if not (libdir / name).exists() or not filecmp.cmp(built, libdir / name, shallow=False):
             paths.write_atomically(libdir / name, built.read_bytes(), 0o755)
+        # glmark2 and others dlopen() the unversioned name first, and would get the system's library.
+        unversioned = libdir / f'{name.partition(".so")[0]}.so'
+        if not unversioned.exists():
+            unversioned.symlink_to(name)
     if flavour.vulkan:
         environment.write_vulkan_manifests(libdir)
 
