@@ -106,8 +106,10 @@ chain_homes(struct qpu_block *block, bool all, bool rf_only)
    for (unsigned reg = 0; reg < QPU_REG_COUNT; reg++)
       block->first_in_home[reg] = SCHED_NONE;
 
-   for (uint32_t v = block->value_count; v-- > 0 && block->values[v].def != SCHED_NONE;) {
+   for (uint32_t v = block->value_count; v-- > 0;) {
       struct qpu_value *value = &block->values[v];
+      if (value->def == SCHED_NONE)
+         break;
       if (value->home != QPU_NO_REG && (all || stays_put(block, value, rf_only))) {
          value->next_in_home = block->first_in_home[value->home];
          block->first_in_home[value->home] = v;

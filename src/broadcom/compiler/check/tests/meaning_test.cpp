@@ -162,7 +162,7 @@ TEST(QpuMeaning, Varyings)
    expect_different(BOTH, "ldvary rf9 | ldvary rf5", "ldvary rf5 | ldvary rf9");
    expect_caught(BOTH, "varying-order", "ldvary rf4 | ldvary rf5", "ldvary rf4 | {ldvary rf5/}");
 
-   for (auto [gpu, c] : {std::pair<Gpus, std::string>{V42, "r5"}, {V71, "rf0"}}) {
+   for (const auto &[gpu, c] : {std::pair<Gpus, std::string>{V42, "r5"}, {V71, "rf0"}}) {
       const std::string first = "fadd rf6, rf4, " + c, second = "fadd rf7, rf5, " + c;
       const std::string use = " | stvpmv rf6, rf7";
       const std::string source = "ldvary rf4 | " + first + " | ldvary rf5 | " + second + use;
