@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: MIT
 """The runner, `run` and `compare`, on the real drivers' debug build."""
+import dataclasses
 import functools
 import json
 import subprocess
@@ -101,6 +102,33 @@ def test_piglits_own_forms_compile(tmp_path: Path) -> None:
     })
     for result in results.values():
         assert [bool(log.parse_shader(message)) for message in result] == [True] * 3
+
+
+ES_FRAGMENT = '[fragment shader]\n%sprecision mediump float; varying vec4 c; void main() { gl_FragColor = c * c.x; }\n'
+CAPTURED = {
+    'desktop without a version': CLEAN,
+    'es without a version': '[require]\nGLSL ES >= 1.00\n' + ES_FRAGMENT % '',
+    'es 1.00': '[require]\nGLSL ES >= 1.00\n' + ES_FRAGMENT % '// #1\n#  version 100\n',
+    'core': '[require]\nGLSL >= 4.00\n[vertex shader]\n#version 400 core\nin vec4 p; void main() { gl_Position = p; }',
+}
+
+
+@pytest.mark.parametrize('target', ['v3d42', 'a630', 'mali400'])
+def test_mesas_own_captures_compile_as_the_originals_did(tmp_path: Path, target: str) -> None:
+    def statistics(used: session.Driver, files: list[Path]) -> list[str]:
+        results = session.compile_files(used, files, session.Settings())
+        return sorted(message for result in results for message in result.messages if log.parse_shader(message))
+
+    captures = tmp_path / 'captures'
+    captures.mkdir()
+    capturing = dataclasses.replace(
+        driver(target), environment={**driver(target).environment, 'MESA_SHADER_CAPTURE_PATH': str(captures)})
+    # Mesa does not capture attribute bindings.
+    unbound = [file for file in (paths.ROOT / 'shaders').rglob('*.shader_test')
+               if 'BindAttribLoc' not in file.read_text()]
+    expected = statistics(capturing, write(tmp_path, CAPTURED) + sorted(unbound))
+    assert len(expected) > len(CAPTURED)
+    assert statistics(driver(target), sorted(captures.iterdir())) == expected
 
 
 def test_separable_programs_keep_their_outputs(tmp_path: Path) -> None:

@@ -167,6 +167,12 @@ parse_requirement(struct shader_file *file, char *line, unsigned line_number)
       return true;
    }
 
+   /* Mesa captures a program before the linker has found its language. */
+   if (starts_with(line, "GLSL") && strstr(line, " 0.00")) {
+      file->is_language_unstated = true;
+      return true;
+   }
+
    if (starts_with(line, "GL") && strstr(line, ">=") && shader_parse_version(line)) {
       /* As in shader-db, only the language version can cause a skip. */
       if (starts_with(line, "GLSL"))
@@ -226,6 +232,34 @@ passthrough_source(struct shader_file *file)
    return file->passthrough;
 }
 
+/* Without a #version line, a precision qualifier tells GLSL ES 1.00 from GLSL 1.10. */
+static void
+take_language_from_source(struct shader_file *file, const char *text)
+{
+   for (const char *hash = strchr(text, '#'); hash; hash = strchr(hash + 1, '#')) {
+      char digits[4], profile[3] = "";
+      if (sscanf(hash, "# version %3[0-9]%*[" BLANKS "]%2[a-z]", digits, profile) < 1)
+         continue;
+
+      const unsigned version = (unsigned)strtoul(digits, NULL, 10);
+      if (version > file->glsl_version)
+         file->glsl_version = version;
+      file->is_es |= version == 100 || strcmp(profile, "es") == 0;
+      return;
+   }
+   file->is_es |= strstr(text, "lowp") || strstr(text, "mediump") || strstr(text, "highp");
+}
+
+/* Mesa's capture of a separable program asks for the desktop extension on OpenGL ES too. */
+static void
+name_extensions_for_es(struct shader_file *file)
+{
+   for (unsigned i = 0; i < file->num_extensions; i++) {
+      if (strcmp(file->extensions[i], "GL_ARB_separate_shader_objects") == 0)
+         file->extensions[i] = "GL_EXT_separate_shader_objects";
+   }
+}
+
 static bool
 parse_sections(struct shader_file *file)
 {
@@ -272,7 +306,14 @@ bool
 shader_file_load(struct shader_file *file, const char *path)
 {
    memset(file, 0, sizeof(*file));
-   return read_text(file, path) && parse_sections(file);
+   if (!read_text(file, path) || !parse_sections(file))
+      return false;
+
+   for (unsigned i = 0; file->is_language_unstated && i < file->num_sources; i++)
+      take_language_from_source(file, file->sources[i].text);
+   if (file->is_es)
+      name_extensions_for_es(file);
+   return true;
 }
 
 void

@@ -32,6 +32,7 @@ struct shader_file {
 
    bool is_es;
    bool is_separable;
+   bool is_language_unstated;
    unsigned glsl_version;
 
    unsigned num_sources, num_extensions, num_bindings;
