@@ -112,6 +112,6 @@ def test_a_killed_apply_can_be_finished_or_reverted(tree, changes, action):
     fork.apply(tree)
     after = snapshot(tree)
     (tree / PATCHED).write_bytes(changes[PATCHED].before)
-    (tree / 'src/util/sched/walk.c').unlink()
+    (tree / 'src/util/sched/search.c').unlink()
     assert action(tree)
     assert snapshot(tree) == (after if action is fork.apply else before)

@@ -60,6 +60,19 @@ struct sched_run {
 void sched_run_begin(struct sched_run *run, enum sched_pass pass, bool trace);
 void sched_run_end(struct sched_run *run);
 
+/* What sched_solve() adds to the run for each block. */
+struct sched_block_totals {
+   uint32_t nodes;
+   uint32_t peak_pressure;
+   uint64_t cost;
+   uint64_t bound;
+   uint64_t work;
+   bool optimal;
+   const char *winner;
+};
+
+void sched_run_record(struct sched_run *run, const struct sched_block_totals *block);
+
 #ifdef __cplusplus
 }
 #endif

@@ -5,25 +5,15 @@
 #ifndef SCHED_PRIVATE_H
 #define SCHED_PRIVATE_H
 
+#include "sched/heap.h"
 #include "sched/model.h"
+#include "sched/random.h"
 #include "sched/solve.h"
 #include "util/macros.h"
 #include "util/ralloc.h"
 
-#include "heap.h"
-
 /* A walk shows this many ready nodes at a time, which keeps a step's cost constant. */
 #define SCHED_WINDOW 32
-
-/* The finaliser of SplitMix64. Random choices hash their place, so they need no state. */
-static inline uint64_t
-sched_hash(uint64_t seed, uint64_t index)
-{
-   uint64_t x = seed * UINT64_C(0xd1342543de82ef95) + (index + 1) * UINT64_C(0x9e3779b97f4a7c15);
-   x = (x ^ (x >> 30)) * UINT64_C(0xbf58476d1ce4e5b9);
-   x = (x ^ (x >> 27)) * UINT64_C(0x94d049bb133111eb);
-   return x ^ (x >> 31);
-}
 
 static inline uint32_t
 sched_excess(uint32_t amount, uint32_t limit)
@@ -161,8 +151,5 @@ void sched_register_surplus(const struct sched_graph *graph, uint32_t *surplus);
 
 /* trace.c: MESA_SCHED_DEBUG=trace and explain. */
 void sched_trace_block(const struct sched_run *run, struct sched_search *search);
-
-/* run.c */
-void sched_run_record(struct sched_run *run, const struct sched_search *search);
 
 #endif

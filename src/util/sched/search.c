@@ -184,7 +184,18 @@ sched_solve(struct sched_run *run, const struct sched_problem *problem)
       sched_try_policy(&search, SCHED_POLICY_SOURCE);
    assert(sched_order_is_legal(problem->graph, search.best.order));
 
-   sched_run_record(run, &search);
+   const struct sched_block_totals totals = {
+      .nodes = problem->graph->node_count,
+      .peak_pressure = run->debug & SCHED_DEBUG_STATS
+                          ? sched_order_pressure(problem->graph, search.best.order, NULL)
+                          : 0,
+      .cost = search.best.cost.cost,
+      .bound = search.bound.cost,
+      .work = search.work,
+      .optimal = search.best.optimal,
+      .winner = search.best.winner,
+   };
+   sched_run_record(run, &totals);
    if (run->debug & (SCHED_DEBUG_TRACE | SCHED_DEBUG_EXPLAIN))
       sched_trace_block(run, &search);
    ralloc_free(search.mem_ctx);

@@ -14,7 +14,7 @@
 #include "util/hash_table.h"
 #include "util/u_dynarray.h"
 
-#include "private.h"
+#include "util/sched/private.h"
 
 #define EDGES_PER_PART 16
 
@@ -96,7 +96,7 @@ sched_add_dep(struct sched_builder *b, uint32_t before, uint32_t after, uint32_t
 {
    if (before == after || before == SCHED_NONE || after == SCHED_NONE)
       return;
-   if (b->drops_edges && (sched_hash(b->seed + before, after) & 1))
+   if (b->drops_edges && (sched_random(b->seed + before, after) & 1))
       return;
 
    struct draft_node *consumer = ELEMENT(&b->nodes, struct draft_node, after);

@@ -9,7 +9,7 @@
 
 #include <string.h>
 
-#include "private.h"
+#include "util/sched/private.h"
 
 static uint32_t
 counter_count(const struct sched_graph *graph)

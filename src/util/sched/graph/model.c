@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-#include "private.h"
+#include "util/sched/private.h"
 
 bool
 sched_order_is_legal(const struct sched_graph *graph, const uint32_t *order)

@@ -10,7 +10,7 @@
 
 #include "sched/improve.h"
 
-#include "private.h"
+#include "util/sched/private.h"
 
 /* A node overtakes at most this many places, which keeps a step's cost constant. */
 #define MAX_OVERTAKE 256

@@ -10,7 +10,7 @@
 
 #include <string.h>
 
-#include "private.h"
+#include "util/sched/private.h"
 
 /* Ranks count sixteenths of a position, so that small noise can reorder neighbours. */
 #define POSITION 16
@@ -39,14 +39,14 @@ static void
 perturb(struct sched_search *search, const uint32_t *order)
 {
    const uint32_t count = search->problem->graph->node_count;
-   const uint64_t seed = sched_hash(search->seed, search->refine_rounds++);
+   const uint64_t seed = sched_random(search->seed, search->refine_rounds++);
    const uint32_t reach = 2u << (seed % 5);
    const uint32_t length = MIN2(count, 4 * reach);
    const uint32_t first = (uint32_t)((seed >> 32) % (count - length + 1));
 
    rank_by_position(search, order, false);
    for (uint32_t step = first; step < first + length; step++)
-      search->rank[order[step]] += (uint32_t)sched_hash(seed, step) % (reach * POSITION);
+      search->rank[order[step]] += (uint32_t)sched_random(seed, step) % (reach * POSITION);
    sched_run_ranked(search, search->rank, false);
 }
 

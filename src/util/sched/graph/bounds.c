@@ -10,7 +10,7 @@
  * just after.
  */
 
-#include "private.h"
+#include "util/sched/private.h"
 
 static uint32_t
 interruptible_length(const struct sched_graph *graph, const uint32_t *slots, uint32_t capacity)

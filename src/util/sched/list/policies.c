@@ -8,7 +8,7 @@
 
 #include <assert.h>
 
-#include "private.h"
+#include "util/sched/private.h"
 
 #define POLICY_RULES 5
 
@@ -126,7 +126,7 @@ lifo_key(const struct candidate *c, uint32_t *key)
 static void
 random_key(const struct candidate *c, uint32_t *key)
 {
-   key[0] = (uint32_t)sched_hash(c->search->seed + c->walk->issued, c->walk->rank[c->node]);
+   key[0] = (uint32_t)sched_random(c->search->seed + c->walk->issued, c->walk->rank[c->node]);
 }
 
 static void
@@ -302,7 +302,7 @@ rank_for(struct sched_search *search, enum sched_policy policy)
       if (policy == SCHED_POLICY_NEAREST_USE)
          search->rank[node] = nearest_use(graph, node);
       else if (policies[policy].key == random_key)
-         search->rank[node] = (uint32_t)sched_hash(search->seed + graph->node_count, node);
+         search->rank[node] = (uint32_t)sched_random(search->seed + graph->node_count, node);
       else
          search->rank[node] = ~graph->height[node];
    }

@@ -9,7 +9,7 @@
 
 #include <string.h>
 
-#include "private.h"
+#include "util/sched/private.h"
 
 #define MAX_WIDTH 256
 /* How many finished orders get the adapter's real cost. */
@@ -108,7 +108,7 @@ consider(struct beam *beam, const struct path *path, uint32_t slot, uint32_t del
    const uint32_t time = cycle + graph->nodes[node].cycles;
 
    struct step step = {.path = *path, .slot = slot, .delay = delay};
-   step.path.node_set ^= sched_hash(0, node);
+   step.path.node_set ^= sched_random(0, node);
    step.path.forced += blocked;
    step.path.slack += graph->critical_path - graph->height[node];
    step.key[KEY_FORCED] = step.path.forced;

@@ -7,9 +7,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "sched/random.h"
+#include "util/macros.h"
 #include "util/os_misc.h"
-
-#include "private.h"
 
 static const char *const pass_names[SCHED_PASS_COUNT] = {
    "nir", "qpu", "ir3", "ir3-post", "gp", "elk",
@@ -160,8 +160,8 @@ sched_options_cache_key(const struct sched_options *options)
    uint64_t key = 0;
    for (unsigned pass = 0; pass < SCHED_PASS_COUNT; pass++) {
       if (options->policy[pass] != SCHED_POLICY_BEST || options->seed[pass]) {
-         key = sched_hash(key, pass * SCHED_POLICY_COUNT + options->policy[pass]);
-         key = sched_hash(key, options->seed[pass]);
+         key = sched_random(key, pass * SCHED_POLICY_COUNT + options->policy[pass]);
+         key = sched_random(key, options->seed[pass]);
       }
    }
    return key;

@@ -3,6 +3,7 @@
 #include "sched/run.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
@@ -10,7 +11,7 @@
 #include <malloc.h>
 #endif
 
-#include "private.h"
+#include "util/macros.h"
 
 /* The clock and the heap are read for the statistics alone: no decision depends on them. */
 static int64_t
@@ -55,25 +56,23 @@ sched_run_begin(struct sched_run *run, enum sched_pass pass, bool trace)
 #define ALWAYS_SAMPLED_NODES 64
 
 void
-sched_run_record(struct sched_run *run, const struct sched_search *search)
+sched_run_record(struct sched_run *run, const struct sched_block_totals *block)
 {
    run->blocks++;
-   run->optimal_blocks += search->best.optimal;
-   run->cost += search->best.cost.cost;
-   run->bound += search->bound.cost;
-   run->work += search->work;
+   run->optimal_blocks += block->optimal;
+   run->cost += block->cost;
+   run->bound += block->bound;
+   run->work += block->work;
    if (!(run->debug & SCHED_DEBUG_STATS))
       return;
 
-   const struct sched_graph *graph = search->problem->graph;
-   if (graph->node_count >= ALWAYS_SAMPLED_NODES || !(run->blocks & (run->blocks - 1)))
+   if (block->nodes >= ALWAYS_SAMPLED_NODES || !(run->blocks & (run->blocks - 1)))
       sample_heap(run);
-   const uint32_t pressure = sched_order_pressure(graph, search->best.order, NULL);
-   run->peak_pressure = MAX2(run->peak_pressure, pressure);
+   run->peak_pressure = MAX2(run->peak_pressure, block->peak_pressure);
 
    for (unsigned i = 0; i < SCHED_MAX_WINNERS; i++) {
-      if (!run->winners[i].name || !strcmp(run->winners[i].name, search->best.winner)) {
-         run->winners[i].name = search->best.winner;
+      if (!run->winners[i].name || !strcmp(run->winners[i].name, block->winner)) {
+         run->winners[i].name = block->winner;
          run->winners[i].blocks++;
          break;
       }

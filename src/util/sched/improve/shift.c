@@ -13,7 +13,7 @@
 
 #include "sched/improve.h"
 
-#include "private.h"
+#include "util/sched/private.h"
 
 /* The longest move. Most are far shorter. */
 #define MAX_REACH 64
@@ -230,7 +230,7 @@ keep_move(struct shift *s, uint32_t affected)
 static bool
 propose(struct shift *s, uint32_t stall)
 {
-   const uint64_t dice = sched_hash(s->search->seed, ++s->moves);
+   const uint64_t dice = sched_random(s->search->seed, ++s->moves);
    const uint32_t reach = MIN2(2u << (dice >> 8) % 5 << (s->delay[stall] > 8), MAX_REACH);
    const uint32_t far = 1 + (uint32_t)(dice >> 16 & 0xffff) % reach;
    const uint32_t near = (uint32_t)(dice >> 32 & 0xffff) % MIN2(reach, 4 + s->delay[stall]);

@@ -9,7 +9,7 @@
 
 #include <stdlib.h>
 
-#include "private.h"
+#include "util/sched/private.h"
 
 #define ONE_REGISTER 64
 
