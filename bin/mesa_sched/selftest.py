@@ -13,6 +13,7 @@ from xml.etree import ElementTree
 
 from . import build, clangd, packages, paths
 from .errors import UserError
+from .measure.expectations import check as check_expectations
 
 # Mesa's own tests of the code that we touch or build on.
 MESA_TESTS = ('nir_tests', 'qpu_disasm', 'ir3_disasm', 'ir3_delay_test', 'sched_mesa_dag')
@@ -92,6 +93,13 @@ def command(flavour: build.Flavour, match: str) -> Tally:
     """bin/tests: the command itself, and whole drivers on every target."""
     packages.require_for_tests()
     return _pytest(flavour, match, f'--ignore={VULKAN_TESTS}')
+
+
+def expectations(flavour: build.Flavour, match: str) -> Tally:
+    tally = Tally()
+    for target, as_expected in check_expectations(flavour, match).items():
+        (tally.passed if as_expected else tally.failed).append(f'expectations of {target}')
+    return tally
 
 
 def vulkan(flavour: build.Flavour, match: str) -> Tally:

@@ -21,19 +21,22 @@ class Measure(NamedTuple):
         return sum(statistics[part] for part in self.parts)
 
 
+SPILLS = Measure('spills + fills', ('spills', 'fills'), guarded=True)
+_PRIVATE_MEMORY = Measure('stp + ldp', ('stp', 'ldp'), guarded=True)
+
+
 class Family(NamedTuple):
     name: str
     cost: Measure
     others: tuple[Measure, ...]
     occupancy: Optional[str] = None  # a gain in this excuses a higher cost
     only_stage: Optional[str] = None
+    spills: Measure = SPILLS
 
 
 def _plain(name: str, higher_is_better: bool = False, guarded: bool = False) -> Measure:
     return Measure(name, (name,), higher_is_better, guarded)
 
-
-SPILLS = Measure('spills + fills', ('spills', 'fills'), guarded=True)
 
 V3D = Family('v3d', _plain('inst-and-stalls'), (
     _plain('nops'),
@@ -60,13 +63,13 @@ ADRENO = Family('adreno', Measure('inst + sstall + systall', ('inst', 'sstall', 
     _plain('(sy)'),
     _plain('full'),
     _plain('waves', higher_is_better=True, guarded=True),
-    Measure('stp + ldp', ('stp', 'ldp'), guarded=True),
+    _PRIVATE_MEMORY,
     _plain('double-threadsize', higher_is_better=True, guarded=True),
     _plain('last-baryf', guarded=True),
     _plain('before-discard', guarded=True),
     _plain('last-helper'),
     _plain('preamble-inst'),
-), occupancy='waves')
+), occupancy='waves', spills=_PRIVATE_MEMORY)
 
 # Stock prints zero for the vertex processor's spills whatever happens, so they cannot be compared.
 MALI = Family('mali', Measure('vertex inst', ('inst',)), (), only_stage='MESA_SHADER_VERTEX')

@@ -7,8 +7,8 @@ from ..errors import UserError, say
 
 HELP = 'set up, build, and run every test and linter'
 
-DEFAULT_STAGES = {'lint': selftest.lint, 'unit': selftest.unit, 'mesa': selftest.mesa, 'command': selftest.command,
-                  'tidy': selftest.tidy}
+DEFAULT_STAGES = {'lint': selftest.lint, 'unit': selftest.unit, 'mesa': selftest.mesa,
+                  'expectations': selftest.expectations, 'command': selftest.command, 'tidy': selftest.tidy}
 STAGES = {**DEFAULT_STAGES, 'portability': portability.run, 'vulkan': selftest.vulkan}
 
 

@@ -1,0 +1,29 @@
+# SPDX-License-Identifier: MIT
+import argparse
+import os
+
+from .. import build, packages, paths
+from ..errors import UserError, say
+from ..measure import expectations
+
+HELP = "compare each shader's results on shaders/ with the checked-in table, or refresh the table"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument('--refresh', action='store_true', help='write the results to expectations/VERSION.txt')
+    build.add_arguments(parser, variants=False)
+
+
+def main(args: argparse.Namespace) -> int:
+    if paths.INSTALLED:
+        raise UserError('the expectations are not installed; use a checkout or a source tarball')
+    if args.refresh and os.environ.get('MESA_SCHED_POLICY'):
+        raise UserError('the table holds the default policy; unset MESA_SCHED_POLICY to refresh it')
+    packages.require('measure')
+    flavour = build.flavour_from(args)
+    if args.refresh:
+        say(f'wrote {expectations.refresh(flavour)}')
+        return 0
+    outcomes = expectations.check(flavour)
+    print(f'{sum(outcomes.values())} of {len(outcomes)} targets are as expected')
+    return int(not all(outcomes.values()))
