@@ -9,7 +9,11 @@
  * gives the rules and the reasons.
  */
 
-#include "sched/qpu_pack.h"
+#include "sched/analysis.h"
+#include "sched/commit.h"
+#include "sched/machine.h"
+#include "sched/pack.h"
+#include "sched/plan.h"
 
 uint32_t
 v3d_qpu_schedule_instructions(struct v3d_compile *c)
@@ -17,45 +21,45 @@ v3d_qpu_schedule_instructions(struct v3d_compile *c)
    struct sched_run run;
    sched_run_begin(&run, SCHED_PASS_QPU, false);
 
-   struct qpu_target target;
-   v3d_sched_init_target(&target, c);
+   struct qpu_sched_target target;
+   qpu_sched_init_target(&target, c);
 
    const unsigned count = list_length(&c->blocks);
-   struct qpu_block *blocks = rzalloc_array(NULL, struct qpu_block, count);
-   struct qpu_block *next = blocks;
+   struct qpu_sched_block *blocks = rzalloc_array(NULL, struct qpu_sched_block, count);
+   struct qpu_sched_block *next = blocks;
 
    vir_for_each_block (ir, c) {
       next->target = &target;
       next->ir = ir;
       next->ends_program = next == &blocks[count - 1];
-      v3d_sched_decode(blocks, next++);
+      qpu_sched_decode(blocks, next++);
    }
-   v3d_sched_find_liveness(blocks, count);
+   qpu_sched_find_liveness(blocks, count);
 
    blocks->entry =
-      (struct qpu_hazards){QPU_LONG_AGO, QPU_LONG_AGO, QPU_LONG_AGO, QPU_NO_REG, false};
-   for (struct qpu_block *block = blocks; block != next; block++) {
+      (struct qpu_sched_hazards){QPU_LONG_AGO, QPU_LONG_AGO, QPU_LONG_AGO, QPU_NO_REG, false};
+   for (struct qpu_sched_block *block = blocks; block != next; block++) {
       void *block_ctx = ralloc_context(NULL);
 
-      v3d_sched_find_values(block_ctx, block);
+      qpu_sched_find_values(block_ctx, block);
       if (!block->has_barrier) {
-         v3d_sched_find_constants(block_ctx, block);
-         v3d_sched_find_moves(block_ctx, &run, block);
+         qpu_sched_find_constants(block_ctx, block);
+         qpu_sched_find_moves(block_ctx, &run, block);
       }
-      v3d_sched_find_homes(block_ctx, block);
+      qpu_sched_find_homes(block_ctx, block);
       if (!block->has_barrier)
-         v3d_sched_find_zeros(block_ctx, block);
-      v3d_sched_find_dependencies(block_ctx, &run, block);
+         qpu_sched_find_zeros(block_ctx, block);
+      qpu_sched_build_graph(block_ctx, &run, block);
 
-      const struct qpu_packing *packing = v3d_sched_search(block_ctx, &run, block);
-      v3d_sched_encode(block, packing);
+      const struct qpu_sched_packing *packing = qpu_sched_search(block_ctx, &run, block);
+      qpu_sched_commit(block, packing);
       if (!block->ends_program)
-         v3d_sched_hand_over(block, packing, block + 1);
+         qpu_sched_hand_over(block, packing, block + 1);
       ralloc_free(block_ctx);
    }
    ralloc_free(blocks);
 
-   v3d_sched_link(c);
+   qpu_sched_link(c);
    sched_run_end(&run);
    return c->qpu_inst_count + c->qpu_inst_stalled_count;
 }

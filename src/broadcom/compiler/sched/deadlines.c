@@ -2,28 +2,30 @@
 
 /* Fills instructions from the end of the block, by their encoding alone and with no thought for
  * registers. That finds how late each operation can be, with the ALUs, the signal field and the
- * delay slots as scarce as they are. Ticks here count backward from the last instruction.
+ * delay slots as scarce as they are. The engine's walk issues one node at a time, so it cannot
+ * show that. Ticks here count backward from the last instruction.
  */
 
-#include "qpu_pack.h"
+#include "deadlines.h"
+#include "machine.h"
 
 /* How far past the most preferred ready operation a bundle looks. */
 #define BACKWARD_WINDOW 192
 
 struct pass {
-   struct qpu_packer *p;
+   struct qpu_sched_packer *p;
    const uint32_t *preference;
    uint32_t *deadlines;
    uint32_t left;
    uint32_t first_rank;
    int32_t tick;
-   struct qpu_bundle bundle;
+   struct qpu_sched_bundle bundle;
    unsigned thrsw_ticks; /* bit n: the bundle n ticks on carries a thrsw signal */
 };
 
 /* A copy is expected to vanish if it is the last reader of a value that can be renamed. */
 static bool
-takes_room(const struct qpu_block *block, const struct qpu_op *op)
+takes_room(const struct qpu_sched_block *block, const struct qpu_sched_op *op)
 {
    if (!op->is_copy || op->optional_load != SCHED_NONE)
       return op->kind == QPU_KIND_PLAIN;
@@ -31,32 +33,32 @@ takes_room(const struct qpu_block *block, const struct qpu_op *op)
 }
 
 static bool
-fits(const struct pass *pass, const struct qpu_op *op)
+fits(const struct pass *pass, const struct qpu_sched_op *op)
 {
-   const struct qpu_block *block = pass->p->block;
-   const struct qpu_bundle *bundle = &pass->bundle;
+   const struct qpu_sched_block *block = pass->p->block;
+   const struct qpu_sched_bundle *bundle = &pass->bundle;
    const unsigned signals = bundle->signals | op->signals;
 
    if (!takes_room(block, op))
       return true;
 
-   return qpu_bundle_admits(block, bundle, op) &&
+   return qpu_sched_bundle_admits(block, bundle, op) &&
           !((signals & QPU_SIG_LDVARY) && (signals & QPU_SIG_LDUNIF)) &&
-          qpu_signals_encode(block->target, signals,
-                             bundle->uses_flags || op->flag_use != QPU_FLAGS_NONE);
+          qpu_sched_signals_encode(block->target, signals,
+                                   bundle->uses_flags || op->flag_use != QPU_FLAGS_NONE);
 }
 
 /* Returns the rank of `node` if it can now join the open bundle. */
 static uint32_t
 release(struct pass *pass, uint32_t node, int32_t tick)
 {
-   struct qpu_packer *p = pass->p;
+   struct qpu_sched_packer *p = pass->p;
 
    p->ready_tick[node] = MAX2(p->ready_tick[node], tick);
    if (--p->waiting_for[node])
       return SCHED_NONE;
 
-   qpu_ready_add(p->ready_by_rank, p->rank[node]);
+   qpu_sched_ready_add(p->ready_by_rank, p->rank[node]);
    pass->first_rank = MIN2(pass->first_rank, p->rank[node]);
    return p->ready_tick[node] <= pass->tick ? p->rank[node] : SCHED_NONE;
 }
@@ -65,16 +67,17 @@ release(struct pass *pass, uint32_t node, int32_t tick)
 static uint32_t
 retire(struct pass *pass, uint32_t node, uint32_t fused_producer)
 {
-   const struct qpu_block *block = pass->p->block;
+   const struct qpu_sched_block *block = pass->p->block;
    uint32_t resume = SCHED_NONE;
 
+   assert(pass->left);
    pass->deadlines[--pass->left] = node;
 
    sched_foreach_pred (edge, block->graph, node) {
       if (edge->node == fused_producer)
          continue;
 
-      const struct qpu_op *pred = &block->ops[edge->node];
+      const struct qpu_sched_op *pred = &block->ops[edge->node];
       const bool takes_a_cycle =
          pred->fused_form != SCHED_NONE || (pred->is_copy && takes_room(block, pred));
       const uint32_t latency = MAX2(edge->latency, takes_a_cycle);
@@ -85,10 +88,10 @@ retire(struct pass *pass, uint32_t node, uint32_t fused_producer)
 }
 
 /* Returns NULL if no form fits. */
-static const struct qpu_op *
-choose_form(const struct pass *pass, const struct qpu_op *op)
+static const struct qpu_sched_op *
+choose_form(const struct pass *pass, const struct qpu_sched_op *op)
 {
-   const struct qpu_block *block = pass->p->block;
+   const struct qpu_sched_block *block = pass->p->block;
 
    if (op->optional_load != SCHED_NONE && !pass->p->load_is_planned[op->optional_load] &&
        fits(pass, &block->ops[op->immediate_form]))
@@ -102,10 +105,10 @@ choose_form(const struct pass *pass, const struct qpu_op *op)
 static uint32_t
 try_place(struct pass *pass, uint32_t rank)
 {
-   struct qpu_packer *p = pass->p;
-   const struct qpu_block *block = p->block;
+   struct qpu_sched_packer *p = pass->p;
+   const struct qpu_sched_block *block = p->block;
    const uint32_t node = pass->preference[block->op_count - 1 - rank];
-   const struct qpu_op *op = NULL;
+   const struct qpu_sched_op *op = NULL;
    uint32_t producer = block->ops[node].producer;
 
    if (p->ready_tick[node] > pass->tick)
@@ -121,9 +124,9 @@ try_place(struct pass *pass, uint32_t rank)
    if (!op)
       return rank + 1;
 
-   qpu_ready_remove(p->ready_by_rank, rank);
+   qpu_sched_ready_remove(p->ready_by_rank, rank);
    if (takes_room(block, op))
-      qpu_bundle_add(&pass->bundle, op, node, op->signals);
+      qpu_sched_bundle_add(&pass->bundle, op, node, op->signals);
    else if (op->kind == QPU_KIND_THRSW)
       pass->thrsw_ticks |= op->effects & QPU_LAST_THRSW ? BITFIELD_RANGE(QPU_THRSW_LENGTH - 2, 2)
                                                         : BITFIELD_BIT(QPU_THRSW_LENGTH - 1);
@@ -150,10 +153,10 @@ try_place(struct pass *pass, uint32_t rank)
 
 /* Operations late in `preference` are placed first. `deadlines` gets a legal order. */
 void
-v3d_sched_find_deadlines(struct qpu_packer *p, const uint32_t *preference, bool shares_constants,
-                         uint32_t *deadlines)
+qpu_sched_find_deadlines(struct qpu_sched_packer *p, const uint32_t *preference,
+                         bool shares_constants, uint32_t *deadlines)
 {
-   const struct qpu_block *block = p->block;
+   const struct qpu_sched_block *block = p->block;
    const struct sched_graph *graph = block->graph;
    const uint32_t count = block->op_count;
    struct pass pass = {
@@ -164,10 +167,10 @@ v3d_sched_find_deadlines(struct qpu_packer *p, const uint32_t *preference, bool 
       .thrsw_ticks = block->ends_program ? BITFIELD_BIT(QPU_THRSW_LENGTH - 1) : 0,
    };
 
-   memset(p->ready_by_rank, 0, qpu_ready_words(count) * sizeof(*p->ready_by_rank));
+   memset(p->ready_by_rank, 0, qpu_sched_ready_words(count) * sizeof(*p->ready_by_rank));
    for (uint32_t rank = 0; rank < count; rank++) {
       const uint32_t node = preference[count - 1 - rank];
-      const struct qpu_op *op = &block->ops[node];
+      const struct qpu_sched_op *op = &block->ops[node];
 
       p->rank[node] = rank;
       p->load_is_planned[node] =
@@ -175,19 +178,20 @@ v3d_sched_find_deadlines(struct qpu_packer *p, const uint32_t *preference, bool 
       p->waiting_for[node] = graph->succs.start[node + 1] - graph->succs.start[node] +
                              (op->is_optional ? block->values[op->dst].uses : 0);
       p->ready_tick[node] =
-         MAX2(op->is_optional ? v3d_sched_tail(block, op) : graph->nodes[node].tail, 1) - 1;
-      qpu_ready_describe(p->ready_by_rank, rank, op);
+         MAX2(op->is_optional ? qpu_sched_tail(block, op) : graph->nodes[node].tail, 1) - 1;
+      qpu_sched_ready_describe(p->ready_by_rank, rank, op);
       if (!p->waiting_for[node])
-         qpu_ready_add(p->ready_by_rank, rank);
+         qpu_sched_ready_add(p->ready_by_rank, rank);
    }
 
    for (; pass.left; pass.tick++, pass.thrsw_ticks >>= 1) {
-      pass.bundle = (struct qpu_bundle){.signals = pass.thrsw_ticks & 1 ? QPU_SIG_THRSW : 0};
-      pass.first_rank = qpu_ready_next(p->ready_by_rank, pass.first_rank, count, &pass.bundle);
+      pass.bundle = (struct qpu_sched_bundle){.signals = pass.thrsw_ticks & 1 ? QPU_SIG_THRSW : 0};
+      pass.first_rank =
+         qpu_sched_ready_next(p->ready_by_rank, pass.first_rank, count, &pass.bundle);
 
       const uint32_t end = MIN2(pass.first_rank + BACKWARD_WINDOW, count);
       uint32_t rank = pass.first_rank;
-      while ((rank = qpu_ready_next(p->ready_by_rank, rank, end, &pass.bundle)) < end)
+      while ((rank = qpu_sched_ready_next(p->ready_by_rank, rank, end, &pass.bundle)) < end)
          rank = try_place(&pass, rank);
    }
 }

@@ -8,7 +8,8 @@
  * a second form with the immediate. No reader waits for the load, so its value needs no home.
  */
 
-#include "qpu_block.h"
+#include "analysis.h"
+#include "machine.h"
 
 struct small_constant {
    uint32_t load; /* the operation that becomes its optional load */
@@ -16,14 +17,14 @@ struct small_constant {
 };
 
 bool
-v3d_sched_value_is_constant(const struct qpu_block *block, uint32_t value, uint32_t *constant)
+qpu_sched_value_is_constant(const struct qpu_sched_block *block, uint32_t value, uint32_t *constant)
 {
    if (value == SCHED_NONE || block->values[value].def == SCHED_NONE ||
        block->values[value].is_rewritten)
       return false;
 
    const struct qinst *load = block->ops[block->values[value].def].inst;
-   if (!qpu_loads_constant(block->target->c, load))
+   if (!qpu_sched_loads_constant(block->target->c, load))
       return false;
 
    *constant = block->target->c->uniform_data[load->uniform];
@@ -32,7 +33,8 @@ v3d_sched_value_is_constant(const struct qpu_block *block, uint32_t value, uint3
 
 /* Returns the one operand that is, or could be, a small immediate; or QPU_NO_OPERAND. */
 static unsigned
-find_small_operand(const struct qpu_block *block, const struct qpu_op *op, uint32_t *code)
+find_small_operand(const struct qpu_sched_block *block, const struct qpu_sched_op *op,
+                   uint32_t *code)
 {
    if (!op->units || (op->effects & (QPU_UNIFORM | QPU_BARRIER)))
       return QPU_NO_OPERAND;
@@ -44,7 +46,7 @@ find_small_operand(const struct qpu_block *block, const struct qpu_op *op, uint3
 
    for (unsigned s = 0; s < ARRAY_SIZE(op->src); s++) {
       uint32_t constant;
-      if (v3d_sched_value_is_constant(block, op->src[s], &constant) &&
+      if (qpu_sched_value_is_constant(block, op->src[s], &constant) &&
           v3d_qpu_small_imm_pack(block->target->c->devinfo, constant, code))
          return s;
    }
@@ -53,31 +55,32 @@ find_small_operand(const struct qpu_block *block, const struct qpu_op *op, uint3
 
 /* Leaves `op` ordering and emitting nothing. */
 static void
-retire_load(struct qpu_block *block, struct qpu_op *op)
+retire_load(struct qpu_sched_block *block, struct qpu_sched_op *op)
 {
    block->values[op->dst].home = QPU_NO_REG;
    free(op->inst);
-   *op = v3d_sched_blank_op(QPU_KIND_JOIN, NULL, op->node);
+   *op = qpu_sched_blank_op(QPU_KIND_JOIN, NULL, op->node);
 }
 
 static void
-create_load(struct qpu_block *block, struct small_constant *constant, unsigned code)
+create_load(struct qpu_sched_block *block, struct small_constant *constant, unsigned code)
 {
    struct qinst *inst = vir_add_inst(V3D_QPU_A_NOP, vir_nop_reg(), vir_nop_reg(), vir_nop_reg());
    inst->qpu.sig.ldunif = true;
    inst->uniform = (int)(block->target->first_small_constant + code);
 
    constant->value = block->value_count++;
-   block->values[constant->value] = (struct qpu_value){.def = constant->load, .home = QPU_NO_REG};
+   block->values[constant->value] =
+      (struct qpu_sched_value){.def = constant->load, .home = QPU_NO_REG};
 
-   struct qpu_op *load = &block->ops[constant->load];
-   *load = v3d_sched_decode_op(block->target, inst, constant->load);
+   struct qpu_sched_op *load = &block->ops[constant->load];
+   *load = qpu_sched_decode_op(block->target, inst, constant->load);
    load->dst = constant->value;
    load->is_optional = true;
 }
 
 static void
-add_reader(struct qpu_block *block, struct qpu_op *op, unsigned operand, unsigned code,
+add_reader(struct qpu_sched_block *block, struct qpu_sched_op *op, unsigned operand, unsigned code,
            const struct small_constant *constant)
 {
    op->optional_load = constant->load;
@@ -87,14 +90,14 @@ add_reader(struct qpu_block *block, struct qpu_op *op, unsigned operand, unsigne
    op->src[operand] = constant->value;
    op->src_reg[operand] = QPU_NO_REG;
 
-   struct qpu_value *value = &block->values[constant->value];
+   struct qpu_sched_value *value = &block->values[constant->value];
    value->last = op->node;
    /* A constant with several readers would keep r5 or rf0 from the loads between them. */
    value->uniform_load = !value->uses++;
 }
 
 void
-v3d_sched_find_constants(void *mem_ctx, struct qpu_block *block)
+qpu_sched_find_constants(void *mem_ctx, struct qpu_sched_block *block)
 {
    struct small_constant constants[QPU_SMALL_IMMEDIATES];
    uint32_t *takers = rzalloc_array(mem_ctx, uint32_t, block->value_count);
@@ -103,7 +106,7 @@ v3d_sched_find_constants(void *mem_ctx, struct qpu_block *block)
 
    memset(constants, 0xff, sizeof(constants));
    for (uint32_t node = 0; node < block->op_count; node++) {
-      const struct qpu_op *op = &block->ops[node];
+      const struct qpu_sched_op *op = &block->ops[node];
 
       operands[node] = find_small_operand(block, op, &codes[node]);
       if (operands[node] != QPU_NO_OPERAND && !op->signals)
@@ -111,7 +114,7 @@ v3d_sched_find_constants(void *mem_ctx, struct qpu_block *block)
    }
 
    for (uint32_t node = 0; node < block->op_count; node++) {
-      struct qpu_op *op = &block->ops[node];
+      struct qpu_sched_op *op = &block->ops[node];
       if (operands[node] == QPU_NO_OPERAND)
          continue;
 
@@ -137,30 +140,30 @@ v3d_sched_find_constants(void *mem_ctx, struct qpu_block *block)
 }
 
 uint32_t
-v3d_sched_add_immediate_form(struct qpu_block *block, const struct qpu_op *op)
+qpu_sched_add_immediate_form(struct qpu_sched_block *block, const struct qpu_sched_op *op)
 {
    if (op->optional_load == SCHED_NONE)
       return SCHED_NONE;
 
-   struct qpu_op form = *op;
+   struct qpu_sched_op form = *op;
    form.src[op->small_imm_operand] = SCHED_NONE;
    form.signals = QPU_SIG_SMALL_IMM;
-   return qpu_add_form(block, &form);
+   return qpu_sched_add_form(block, &form);
 }
 
 static void
-add_computed_zero(void *mem_ctx, struct qpu_block *block, struct qpu_op *load)
+add_computed_zero(void *mem_ctx, struct qpu_sched_block *block, struct qpu_sched_op *load)
 {
    struct qinst *inst = rzalloc(mem_ctx, struct qinst);
    inst->qpu = v3d_qpu_nop();
    inst->qpu.alu.mul.op = V3D_QPU_M_SUB;
    inst->uniform = ~0;
 
-   struct qpu_op form = v3d_sched_decode_op(block->target, inst, load->node);
+   struct qpu_sched_op form = qpu_sched_decode_op(block->target, inst, load->node);
    /* r0 takes no read port, and rf1 has no rule attached to it. */
    form.src_reg[0] = form.src_reg[1] = block->target->has_accumulators ? QPU_FIRST_ACC : 1;
    form.dst = load->dst;
-   load->computed_form = qpu_add_form(block, &form);
+   load->computed_form = qpu_sched_add_form(block, &form);
    block->values[load->dst].uniform_load = false;
 }
 
@@ -168,7 +171,7 @@ add_computed_zero(void *mem_ctx, struct qpu_block *block, struct qpu_op *load)
  * signal field. It is offered where that field is the scarcer.
  */
 void
-v3d_sched_find_zeros(void *mem_ctx, struct qpu_block *block)
+qpu_sched_find_zeros(void *mem_ctx, struct qpu_sched_block *block)
 {
    uint32_t loads = 0, multiplies = 0;
    for (uint32_t node = 0; node < block->op_count; node++) {
@@ -179,10 +182,10 @@ v3d_sched_find_zeros(void *mem_ctx, struct qpu_block *block)
    block->is_short_of_signals = loads > multiplies;
 
    for (uint32_t node = 0; block->is_short_of_signals && node < block->op_count; node++) {
-      struct qpu_op *op = &block->ops[node];
+      struct qpu_sched_op *op = &block->ops[node];
       uint32_t constant;
 
-      if (!op->units && v3d_sched_value_is_constant(block, op->dst, &constant) && !constant &&
+      if (!op->units && qpu_sched_value_is_constant(block, op->dst, &constant) && !constant &&
           block->values[op->dst].home != block->target->implicit_reg)
          add_computed_zero(mem_ctx, block, op);
    }

@@ -4,7 +4,7 @@
  * delay slots of unconditional branches, and the counts that Mesa reports.
  */
 
-#include "qpu_pack.h"
+#include "commit.h"
 
 static bool
 is_branch(const struct qinst *inst)
@@ -105,6 +105,9 @@ aim_branch(struct v3d_compile *c, struct qblock *block, struct qinst *branch)
    const struct qblock *target = block->successors[0];
    uint32_t address = target->start_qpu_ip;
 
+   assert(block->end_qpu_ip == block->branch_qpu_ip + QPU_BRANCH_SLOTS);
+   assert(vir_has_uniform(branch));
+
    if (branch->qpu.branch.cond == V3D_QPU_BRANCH_COND_ALWAYS)
       address += fill_from_target(c, block, branch);
 
@@ -156,7 +159,7 @@ count_stalls(struct v3d_compile *c)
 }
 
 void
-v3d_sched_link(struct v3d_compile *c)
+qpu_sched_link(struct v3d_compile *c)
 {
    lay_out(c);
 

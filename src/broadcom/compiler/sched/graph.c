@@ -3,12 +3,12 @@
 /* The dependencies of a block.
  *
  * Edges follow values, not registers: two values that share a register are kept apart when they
- * are packed (qpu_registers.c). The uniform stream orders nothing, since it is written afterwards.
+ * are packed (registers.c). The uniform stream orders nothing, since it is written afterwards.
  * A latency of 0 lets both ends share an instruction, which reads before it writes.
  */
 
-#include "qpu_block.h"
-#include "qpu_pack.h"
+#include "analysis.h"
+#include "machine.h"
 
 /* An SFU result can be read in the next instruction, which then stalls for a cycle. */
 #define SFU_LATENCY 2
@@ -18,7 +18,7 @@
 #define VPM_WORDS 256
 
 struct builder {
-   struct qpu_block *block;
+   struct qpu_sched_block *block;
    struct sched_builder *graph;
    uint32_t node;
 
@@ -51,7 +51,7 @@ result_latency(const struct builder *b, uint32_t value)
    if (writer == SCHED_NONE)
       return 0;
 
-   const struct qpu_op *op = &b->block->ops[writer];
+   const struct qpu_sched_op *op = &b->block->ops[writer];
    if (op->coef == value)
       return QPU_COEF_LATENCY;
    /* The packer adds the cycle if it has to issue the move. */
@@ -59,9 +59,9 @@ result_latency(const struct builder *b, uint32_t value)
 }
 
 static void
-order_values(struct builder *b, const struct qpu_op *op)
+order_values(struct builder *b, const struct qpu_sched_op *op)
 {
-   const struct qpu_block *block = b->block;
+   const struct qpu_sched_block *block = b->block;
 
    for (unsigned s = 0; s < ARRAY_SIZE(op->src); s++) {
       const uint32_t value = op->src[s];
@@ -86,7 +86,7 @@ order_values(struct builder *b, const struct qpu_op *op)
    }
 
    if (op->dst != SCHED_NONE) {
-      const struct qpu_value *value = &block->values[op->dst];
+      const struct qpu_sched_value *value = &block->values[op->dst];
 
       /* So do the pinned values of one register. */
       if (value->pinned && value->def == b->node) {
@@ -133,7 +133,7 @@ order_tmu(struct builder *b, uint32_t effects)
 
 /* The word that a vertex shader's store writes, or SCHED_NONE if only the hardware will know. */
 static uint32_t
-stored_vpm_word(const struct qpu_block *block, const struct qpu_op *op)
+stored_vpm_word(const struct qpu_sched_block *block, const struct qpu_sched_op *op)
 {
    uint32_t word = SCHED_NONE;
 
@@ -143,7 +143,7 @@ stored_vpm_word(const struct qpu_block *block, const struct qpu_op *op)
    if (op->src_reg[0] == QPU_NO_REG) /* an immediate, or an optional load */
       v3d_qpu_small_imm_unpack(block->target->c->devinfo, op->small_imm, &word);
    else
-      v3d_sched_value_is_constant(block, op->src[0], &word);
+      qpu_sched_value_is_constant(block, op->src[0], &word);
    return word < VPM_WORDS ? word : SCHED_NONE;
 }
 
@@ -151,7 +151,7 @@ stored_vpm_word(const struct qpu_block *block, const struct qpu_op *op)
  * Inside a run, a vertex shader's reads commute, and so do its writes to different words.
  */
 static void
-order_vpm(struct builder *b, const struct qpu_op *op)
+order_vpm(struct builder *b, const struct qpu_sched_op *op)
 {
    if (op->kind == QPU_KIND_JOIN) {
       sched_write(b->graph, &b->vpm, b->node, 1, 1);
@@ -226,7 +226,7 @@ order_thread_switch(struct builder *b)
 }
 
 static void
-order_op(struct builder *b, const struct qpu_op *op)
+order_op(struct builder *b, const struct qpu_sched_op *op)
 {
    if (op->effects & QPU_BARRIER)
       sched_write(b->graph, &b->everything, b->node, BARRIER_LATENCY, BARRIER_LATENCY);
@@ -236,7 +236,7 @@ order_op(struct builder *b, const struct qpu_op *op)
    if (op->kind == QPU_KIND_THRSW) {
       order_thread_switch(b);
    } else if (op->kind == QPU_KIND_BRANCH) {
-      if (!qpu_block_branches_always(b->block))
+      if (!qpu_sched_block_branches_always(b->block))
          follow(b, &b->flags);
    } else {
       order_values(b, op);
@@ -248,7 +248,7 @@ order_op(struct builder *b, const struct qpu_op *op)
 }
 
 void
-v3d_sched_find_dependencies(void *mem_ctx, const struct sched_run *run, struct qpu_block *block)
+qpu_sched_build_graph(void *mem_ctx, const struct sched_run *run, struct qpu_sched_block *block)
 {
    struct builder b = {
       .block = block,
@@ -260,7 +260,7 @@ v3d_sched_find_dependencies(void *mem_ctx, const struct sched_run *run, struct q
    memset(b.vpm_word_writer, 0xff, sizeof(b.vpm_word_writer));
 
    for (uint32_t v = 0; v < block->value_count; v++) {
-      const struct qpu_value *value = &block->values[v];
+      const struct qpu_sched_value *value = &block->values[v];
       if (value->def == SCHED_NONE)
          b.last_in_pinned_reg[value->home] = v;
       sched_add_value(b.graph, 1,
@@ -269,10 +269,10 @@ v3d_sched_find_dependencies(void *mem_ctx, const struct sched_run *run, struct q
    }
 
    for (uint32_t i = 0; i < block->op_count; i++) {
-      const struct qpu_op *op = &block->ops[i];
+      const struct qpu_sched_op *op = &block->ops[i];
       const uint32_t tail = op->is_optional || op->is_copy || op->computed_form != SCHED_NONE
                                ? 0
-                               : v3d_sched_tail(block, op);
+                               : qpu_sched_tail(block, op);
       b.node =
          sched_add_node(b.graph, tail != 0, tail, op->kind == QPU_KIND_JOIN ? SCHED_NODE_EAGER : 0);
       order_op(&b, op);

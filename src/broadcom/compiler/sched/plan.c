@@ -2,13 +2,18 @@
 
 /* Looks for the order of preference that packs a block shortest.
  *
- * Each pass turns priorities into deadlines (qpu_deadlines.c), and packs by those. The best packing
+ * Each pass turns priorities into deadlines (deadlines.c), and packs by those. The best packing
  * so far, with seeded noise, gives later passes their priorities: forward-backward improvement (Li
- * and Willis, 1992). The search ends at the lower bound, or after a fixed number of passes.
+ * and Willis, 1992). The search ends at the lower bound, or after a fixed number of passes. The
+ * engine runs it and keeps the winner, but its own orders know nothing of pairing.
  */
 
+#include "plan.h"
+#include "deadlines.h"
+#include "immediates.h"
+#include "pack.h"
+#include "sched/sort.h"
 #include "broadcom/qpu/qpu_disasm.h"
-#include "qpu_pack.h"
 #include "sched/model.h"
 #include "sched/solve.h"
 #include "util/rand_xor.h"
@@ -40,41 +45,16 @@ static const struct {
 #define PASS_WORK 16
 
 struct search {
-   const struct qpu_block *block;
-   struct qpu_packer packer;
-   struct qpu_packing packings[2];
-   struct qpu_packing *latest, *best;
+   const struct qpu_sched_block *block;
+   struct qpu_sched_packer packer;
+   struct qpu_sched_packing packings[2];
+   struct qpu_sched_packing *latest, *best;
    uint64_t random[2];
 
    uint32_t *keys;
-   uint32_t *buckets;
-   uint32_t bucket_count;
    uint32_t *sorted;
    uint32_t *deadlines;
 };
-
-/* Counting sort, so equal keys stay in source order. */
-static void
-sort_by_keys(struct search *s, uint32_t *order)
-{
-   const uint32_t count = s->block->op_count;
-   uint32_t limit = 0;
-
-   for (uint32_t node = 0; node < count; node++)
-      limit = MAX2(limit, s->keys[node] + 2);
-   if (limit > s->bucket_count) {
-      s->bucket_count = 2 * limit;
-      s->buckets = reralloc(s, s->buckets, uint32_t, s->bucket_count);
-   }
-
-   memset(s->buckets, 0, limit * sizeof(*s->buckets));
-   for (uint32_t node = 0; node < count; node++)
-      s->buckets[s->keys[node] + 1]++;
-   for (uint32_t key = 1; key < limit; key++)
-      s->buckets[key] += s->buckets[key - 1];
-   for (uint32_t node = 0; node < count; node++)
-      order[s->buckets[s->keys[node]]++] = node;
-}
 
 static uint32_t
 priority(struct search *s, enum basis basis, unsigned noise, uint32_t node)
@@ -98,8 +78,8 @@ plan(void *ctx, struct sched_search *search)
       for (uint32_t node = 0; node < s->block->op_count; node++)
          s->keys[node] = priority(s, passes[i].basis, passes[i].noise, node);
 
-      sort_by_keys(s, s->sorted);
-      v3d_sched_find_deadlines(&s->packer, s->sorted,
+      sched_sort_indices(s->sorted, s->block->op_count, s->keys);
+      qpu_sched_find_deadlines(&s->packer, s->sorted,
                                s->block->is_short_of_signals != passes[i].swaps_sharing,
                                s->deadlines);
       s->packer.uniform_window = passes[i].uniform_window;
@@ -108,14 +88,14 @@ plan(void *ctx, struct sched_search *search)
 }
 
 static uint32_t
-cycles(const struct qpu_block *block, const struct qpu_packing *packing)
+cycles(const struct qpu_sched_block *block, const struct qpu_sched_packing *packing)
 {
    return packing->length - block->borrowed + (block->branch != SCHED_NONE) + packing->stalls;
 }
 
 /* A shorter packing is refused if this is higher. */
 static uint32_t
-weighted_cycles(const struct qpu_block *block, const struct qpu_packing *packing)
+weighted_cycles(const struct qpu_sched_block *block, const struct qpu_sched_packing *packing)
 {
    return QPU_LOCKED_PER_CYCLE * cycles(block, packing) + packing->locked_length;
 }
@@ -124,14 +104,14 @@ static struct sched_cost
 score(void *ctx, uint32_t *order)
 {
    struct search *s = ctx;
-   const struct qpu_block *block = s->block;
+   const struct qpu_sched_block *block = s->block;
 
    s->latest = &s->packings[s->best == &s->packings[0]];
-   v3d_sched_pack(&s->packer, order, s->latest);
+   qpu_sched_pack(&s->packer, order, s->latest);
 
    for (uint32_t node = 0; node < block->op_count; node++)
       s->keys[node] = s->latest->tick[node];
-   sort_by_keys(s, order);
+   sched_sort_indices(order, block->op_count, s->keys);
 
    return (struct sched_cost){
       .overflow = s->best && weighted_cycles(block, s->latest) > weighted_cycles(block, s->best),
@@ -157,9 +137,9 @@ enum resource {
 
 /* In halves of an instruction. */
 static unsigned
-demand(const struct qpu_target *target, const struct qpu_op *op, enum resource resource)
+demand(const struct qpu_sched_target *target, const struct qpu_sched_op *op, enum resource resource)
 {
-   const unsigned units = qpu_may_vanish(op) ? 0 : op->units;
+   const unsigned units = qpu_sched_may_vanish(op) ? 0 : op->units;
 
    switch (resource) {
    case RESOURCE_ADD:
@@ -182,7 +162,7 @@ demand(const struct qpu_target *target, const struct qpu_op *op, enum resource r
 static uint32_t
 lower_bound(struct search *s)
 {
-   const struct qpu_block *block = s->block;
+   const struct qpu_sched_block *block = s->block;
    uint32_t total[RESOURCE_COUNT] = {0}, busiest = 0, bound = 0;
 
    for (unsigned resource = 0; resource < RESOURCE_COUNT; resource++) {
@@ -205,7 +185,7 @@ static void
 print_op(void *ctx, uint32_t node, FILE *out)
 {
    const struct search *s = ctx;
-   const struct qpu_op *op = &s->block->ops[node];
+   const struct qpu_sched_op *op = &s->block->ops[node];
 
    if (!op->inst) {
       fputs(op->effects & QPU_VPM_WAIT ? "(VPM reads and writes stay in order)"
@@ -223,7 +203,7 @@ static void
 issue_cycles(void *ctx, const uint32_t *order, uint32_t *cycle)
 {
    const struct search *s = ctx;
-   const struct qpu_packing *best = s->best;
+   const struct qpu_sched_packing *best = s->best;
 
    for (uint32_t node = 0; node < s->block->op_count; node++) {
       const bool in_branch_slot = best->branch_tick >= 0 && best->tick[node] >= best->branch_tick &&
@@ -232,8 +212,8 @@ issue_cycles(void *ctx, const uint32_t *order, uint32_t *cycle)
    }
 }
 
-const struct qpu_packing *
-v3d_sched_search(void *mem_ctx, struct sched_run *run, const struct qpu_block *block)
+const struct qpu_sched_packing *
+qpu_sched_search(void *mem_ctx, struct sched_run *run, const struct qpu_sched_block *block)
 {
    const uint32_t count = block->op_count;
    struct search *s = rzalloc(mem_ctx, struct search);
@@ -243,9 +223,9 @@ v3d_sched_search(void *mem_ctx, struct sched_run *run, const struct qpu_block *b
    s->sorted = ralloc_array(s, uint32_t, count);
    s->deadlines = ralloc_array(s, uint32_t, count);
    s_rand_xorshift128plus(s->random, false);
-   v3d_sched_init_packer(s, &s->packer, block);
+   qpu_sched_init_packer(s, &s->packer, block);
    for (unsigned i = 0; i < ARRAY_SIZE(s->packings); i++)
-      v3d_sched_init_packing(s, &s->packings[i], block);
+      qpu_sched_init_packing(s, &s->packings[i], block);
 
    const struct sched_problem problem = {
       .graph = block->graph,
@@ -263,6 +243,6 @@ v3d_sched_search(void *mem_ctx, struct sched_run *run, const struct qpu_block *b
    ASSERTED const struct sched_result result = sched_solve(run, &problem);
    assert(result.cost.cost >= problem.bound.cost);
 
-   v3d_sched_drop_idle_loads(block, s->best, 0);
+   qpu_sched_drop_idle_loads(block, s->best, 0);
    return s->best;
 }

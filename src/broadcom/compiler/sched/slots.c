@@ -4,7 +4,10 @@
  * them is packed, as far back in it as their rules allow.
  */
 
-#include "qpu_pack.h"
+#include "slots.h"
+#include "immediates.h"
+#include "machine.h"
+#include "ports.h"
 
 #define LAST_SLOT (QPU_THRSW_LENGTH - 1)
 
@@ -15,59 +18,25 @@
    (QPU_TMU_WRITE | QPU_TMU_CONFIG_SIGNAL | QPU_TMU_READ | QPU_TMU_WAIT | QPU_TLB | QPU_SYNC |     \
     QPU_FLAGS_WRITE | QPU_RTOP_WRITE | QPU_MSF_WRITE)
 
-/* The branch has already chosen the next uniform, and read the flags and the sample mask. */
-static uint32_t
-barred_from_branch_slots(const struct qpu_block *block)
-{
-   return QPU_UNIFORM | QPU_UNIFA_WRITE | QPU_VARYING | QPU_MSF_WRITE | QPU_BARRIER |
-          (qpu_block_branches_always(block) ? 0 : QPU_FLAGS_WRITE);
-}
-
-/* The fewest instructions from this operation to the end of its block, itself included. */
-uint32_t
-v3d_sched_tail(const struct qpu_block *block, const struct qpu_op *op)
-{
-   const uint32_t branch_length = 1 + QPU_BRANCH_SLOTS;
-
-   if (op->kind == QPU_KIND_JOIN)
-      return 0;
-   if (op->kind == QPU_KIND_BRANCH)
-      return branch_length;
-
-   if (block->branch != SCHED_NONE) {
-      if (op->effects & QPU_UNIFA_WRITE)
-         return QPU_UNIFA_LATENCY + branch_length;
-      if (op->kind == QPU_KIND_THRSW || (op->effects & barred_from_branch_slots(block)))
-         return 1 + branch_length;
-   } else if (block->ends_program) {
-      if (op->kind == QPU_KIND_THRSW || (op->effects & (QPU_VARYING | QPU_UNIFA_WRITE)) ||
-          (block->target->has_accumulators && (op->effects & QPU_VPM_WAIT)))
-         return 1 + QPU_THRSW_LENGTH;
-      if (op->effects & QPU_UNIFORM)
-         return QPU_THRSW_LENGTH;
-   }
-   return 1;
-}
-
 /* On 7.1, when an implicit write of rf0 lands beside a signal's write to the register file, rf0
  * does not survive a switch whose last slot has such a signal too.
  */
 void
-v3d_sched_close_bundle(struct qpu_packer *p)
+qpu_sched_close_bundle(struct qpu_sched_packer *p)
 {
-   struct qpu_hazards *hazards = &p->out->hazards;
+   struct qpu_sched_hazards *hazards = &p->out->hazards;
    const unsigned signals = p->out->bundles[p->tick].signals;
 
    if (p->tick == hazards->switch_tick)
       hazards->rf0_at_risk = false;
    if ((signals & QPU_SIGS_WITH_ADDRESS) && !(signals & QPU_SIG_LDVARY) &&
-       ((signals & QPU_SIGS_IMPLICIT_LOAD) || qpu_follows_ldvary(p)))
+       ((signals & QPU_SIGS_IMPLICIT_LOAD) || qpu_sched_follows_ldvary(p)))
       hazards->rf0_at_risk = true;
 }
 
 /* The rules for any instruction from a thrsw signal (slot 0) to the switch. */
 static bool
-fits_switch_slot(const struct qpu_packer *p, uint32_t effects, unsigned signals, int slot)
+fits_switch_slot(const struct qpu_sched_packer *p, uint32_t effects, unsigned signals, int slot)
 {
    if (effects & (QPU_UNIFA_WRITE | QPU_BARRIER))
       return false;
@@ -82,48 +51,51 @@ fits_switch_slot(const struct qpu_packer *p, uint32_t effects, unsigned signals,
 
 /* Whether `op` may join the open bundle, which lies before a switch that is already placed. */
 bool
-v3d_sched_may_precede_switch(const struct qpu_packer *p, const struct qpu_op *op, unsigned signals,
-                             unsigned dst_reg)
+qpu_sched_may_precede_switch(const struct qpu_sched_packer *p, const struct qpu_sched_op *op,
+                             unsigned signals, unsigned dst_reg)
 {
-   const struct qpu_target *target = p->block->target;
+   const struct qpu_sched_target *target = p->block->target;
    const int slot = QPU_THRSW_LENGTH - (p->out->hazards.switch_tick - p->tick);
 
-   if ((op->effects & NEEDS_NEW_SECTION) || qpu_is_acc(dst_reg) ||
+   assert(slot >= 0 && slot <= LAST_SLOT);
+   if ((op->effects & NEEDS_NEW_SECTION) || qpu_sched_is_acc(dst_reg) ||
        (target->has_accumulators && (op->effects & QPU_VARYING)))
       return false;
    if (!target->has_accumulators && slot == LAST_SLOT && (signals & QPU_SIGS_WITH_ADDRESS) &&
-       qpu_follows_ldvary(p))
+       qpu_sched_follows_ldvary(p))
       return false;
    return fits_switch_slot(p, op->effects, signals, slot);
 }
 
 static bool
-takes_thrsw(const struct qpu_packer *p, int32_t tick)
+takes_thrsw(const struct qpu_sched_packer *p, int32_t tick)
 {
-   return qpu_signals_encode(p->block->target, p->out->bundles[tick].signals | QPU_SIG_THRSW,
-                             false);
+   return qpu_sched_signals_encode(p->block->target, p->out->bundles[tick].signals | QPU_SIG_THRSW,
+                                   false);
 }
 
 static bool
-switch_can_start_at(const struct qpu_packer *p, int32_t start, bool doubled)
+switch_can_start_at(const struct qpu_sched_packer *p, int32_t start, bool doubled)
 {
    for (int32_t tick = start; tick < p->tick; tick++) {
-      const struct qpu_bundle *bundle = &p->out->bundles[tick];
+      const struct qpu_sched_bundle *bundle = &p->out->bundles[tick];
       if (!fits_switch_slot(p, bundle->effects, bundle->signals, tick - start))
          return false;
    }
    return takes_thrsw(p, start) && (!doubled || takes_thrsw(p, start + 1));
 }
 
-/* The open bundle is empty, and past any earlier switch. */
 void
-v3d_sched_place_thrsw(struct qpu_packer *p, const struct qpu_op *op)
+qpu_sched_place_thrsw(struct qpu_sched_packer *p, const struct qpu_sched_op *op)
 {
-   struct qpu_packing *out = p->out;
+   struct qpu_sched_packing *out = p->out;
    /* The hardware knows the last switch of a program by a second signal. */
    const bool doubled = (op->effects & QPU_LAST_THRSW) != 0;
 
-   int32_t start = MAX2(p->tick - QPU_THRSW_LENGTH, qpu_first_open_tick(p));
+   assert(qpu_sched_bundle_is_empty(&out->bundles[p->tick]) &&
+          p->tick >= qpu_sched_first_open_tick(p));
+
+   int32_t start = MAX2(p->tick - QPU_THRSW_LENGTH, qpu_sched_first_open_tick(p));
    while (!switch_can_start_at(p, start, doubled))
       start++;
 
@@ -134,19 +106,19 @@ v3d_sched_place_thrsw(struct qpu_packer *p, const struct qpu_op *op)
 }
 
 static void
-pad_to(struct qpu_packing *out, int32_t length)
+pad_to(struct qpu_sched_packing *out, int32_t length)
 {
    for (; out->length < length; out->length++)
-      out->bundles[out->length] = (struct qpu_bundle){0};
+      out->bundles[out->length] = (struct qpu_sched_bundle){0};
 }
 
 static void
-place_branch(struct qpu_packer *p)
+place_branch(struct qpu_sched_packer *p)
 {
-   struct qpu_packing *out = p->out;
-   const uint32_t barred = barred_from_branch_slots(p->block);
+   struct qpu_sched_packing *out = p->out;
+   const uint32_t barred = qpu_sched_barred_from_branch_slots(p->block);
 
-   int32_t start = MAX3(out->length - QPU_BRANCH_SLOTS, qpu_first_open_tick(p),
+   int32_t start = MAX3(out->length - QPU_BRANCH_SLOTS, qpu_sched_first_open_tick(p),
                         out->hazards.unifa_tick + QPU_UNIFA_LATENCY);
 
    /* A branch that ignores discarded lanes must not directly follow a change to them. */
@@ -169,7 +141,7 @@ place_branch(struct qpu_packer *p)
 
 /* The next thread's payload may already be arriving in the first registers. */
 static bool
-is_payload_reg(const struct qpu_packer *p, uint32_t value)
+is_payload_reg(const struct qpu_sched_packer *p, uint32_t value)
 {
    if (value == SCHED_NONE)
       return false;
@@ -179,24 +151,24 @@ is_payload_reg(const struct qpu_packer *p, uint32_t value)
 }
 
 static bool
-op_fits_end_slot(struct qpu_packer *p, uint32_t node, int slot)
+op_fits_end_slot(struct qpu_sched_packer *p, uint32_t node, int slot)
 {
-   const struct qpu_op *op = &p->block->ops[node];
+   const struct qpu_sched_op *op = &p->block->ops[node];
 
    if (is_payload_reg(p, op->src[0]) || is_payload_reg(p, op->src[1]))
       return false;
-   if (op->dst == SCHED_NONE || qpu_is_acc(p->out->reg[op->dst]))
+   if (op->dst == SCHED_NONE || qpu_sched_is_acc(p->out->reg[op->dst]))
       return true;
 
    if (p->block->target->has_accumulators)
-      return v3d_sched_move_to_accumulator(p, op->dst);
+      return qpu_sched_move_to_accumulator(p, op->dst);
    return !is_payload_reg(p, op->dst) && !(slot == 0 && op->units);
 }
 
 static bool
-fits_end_slot(struct qpu_packer *p, const struct qpu_bundle *bundle, int slot)
+fits_end_slot(struct qpu_sched_packer *p, const struct qpu_sched_bundle *bundle, int slot)
 {
-   const struct qpu_target *target = p->block->target;
+   const struct qpu_sched_target *target = p->block->target;
    const uint32_t barred = QPU_VARYING | (target->has_accumulators ? QPU_VPM_WAIT : 0) |
                            (slot > 0 ? QPU_UNIFORM : 0) |
                            (slot == LAST_SLOT ? QPU_TLB_Z_WRITE | QPU_TMU_WAIT : 0);
@@ -217,9 +189,9 @@ fits_end_slot(struct qpu_packer *p, const struct qpu_bundle *bundle, int slot)
 
 /* Whether the bundles from `start` on can fill the thread end's slots from `first_slot` on. */
 static bool
-end_can_start_at(struct qpu_packer *p, int32_t start, int first_slot)
+end_can_start_at(struct qpu_sched_packer *p, int32_t start, int first_slot)
 {
-   if (start < qpu_first_open_tick(p))
+   if (start < qpu_sched_first_open_tick(p))
       return false;
 
    /* An instruction of its own would delay the last read of a pipelined coefficient. */
@@ -236,9 +208,9 @@ end_can_start_at(struct qpu_packer *p, int32_t start, int first_slot)
 
 /* The signal rides on an instruction if it can, and otherwise gets its own, before the last two. */
 static void
-place_thread_end(struct qpu_packer *p)
+place_thread_end(struct qpu_sched_packer *p)
 {
-   struct qpu_packing *out = p->out;
+   struct qpu_sched_packing *out = p->out;
 
    pad_to(out, out->hazards.switch_tick);
 
@@ -250,7 +222,7 @@ place_thread_end(struct qpu_packer *p)
       if (out->length - start <= LAST_SLOT && end_can_start_at(p, start, 1)) {
          memmove(&out->bundles[start + 1], &out->bundles[start],
                  (out->length - start) * sizeof(*out->bundles));
-         out->bundles[start] = (struct qpu_bundle){0};
+         out->bundles[start] = (struct qpu_sched_bundle){0};
          out->length++;
          break;
       }
@@ -261,9 +233,9 @@ place_thread_end(struct qpu_packer *p)
 }
 
 void
-v3d_sched_finish_block(struct qpu_packer *p)
+qpu_sched_finish_block(struct qpu_sched_packer *p)
 {
-   struct qpu_packing *out = p->out;
+   struct qpu_sched_packing *out = p->out;
 
    pad_to(out, p->block->borrowed);
 
@@ -276,10 +248,10 @@ v3d_sched_finish_block(struct qpu_packer *p)
    }
 
    if (p->block->branch != SCHED_NONE) {
-      v3d_sched_drop_idle_loads(p->block, out, out->length - QPU_BRANCH_SLOTS);
+      qpu_sched_drop_idle_loads(p->block, out, out->length - QPU_BRANCH_SLOTS);
       place_branch(p);
    } else if (p->block->ends_program) {
-      v3d_sched_drop_idle_loads(p->block, out, out->length - LAST_SLOT);
+      qpu_sched_drop_idle_loads(p->block, out, out->length - LAST_SLOT);
       place_thread_end(p);
    }
 }

@@ -7,14 +7,14 @@
  * move's destination, under the move's condition.
  */
 
-#include "qpu_block.h"
+#include "analysis.h"
 
 #define FUSIBLE_EFFECTS                                                                            \
    (QPU_ANYTHING | QPU_TMU_PARAMETER | QPU_TMU_DATA | QPU_TMU_LOOKUP | QPU_TLB_WRITE |             \
     QPU_FLAGS_READ | QPU_FLAGS_WRITE)
 
 static bool
-moves_whole_value(const struct qpu_op *op)
+moves_whole_value(const struct qpu_sched_op *op)
 {
    if (op->src[0] == SCHED_NONE)
       return false;
@@ -25,9 +25,9 @@ moves_whole_value(const struct qpu_op *op)
 }
 
 static bool
-is_copy(const struct qpu_block *block, const struct qpu_op *move)
+is_copy(const struct qpu_sched_block *block, const struct qpu_sched_op *move)
 {
-   const struct qpu_value *source = &block->values[move->src[0]];
+   const struct qpu_sched_value *source = &block->values[move->src[0]];
    const bool is_coef = source->def != SCHED_NONE && block->ops[source->def].coef == move->src[0];
 
    return move->dst != SCHED_NONE && move->effects == QPU_ANYTHING && !is_coef &&
@@ -36,7 +36,7 @@ is_copy(const struct qpu_block *block, const struct qpu_op *move)
 
 /* A bitwise operation's zero flag depends on nothing but its result. */
 static bool
-sets_same_flag(const struct qpu_op *producer, const struct qpu_op *move)
+sets_same_flag(const struct qpu_sched_op *producer, const struct qpu_sched_op *move)
 {
    const enum v3d_qpu_add_op op = producer->inst->qpu.alu.add.op;
    const struct v3d_qpu_flags *flags = &move->inst->qpu.flags;
@@ -46,23 +46,24 @@ sets_same_flag(const struct qpu_op *producer, const struct qpu_op *move)
           flags->mpf <= V3D_QPU_PF_PUSHZ && flags->muf <= V3D_QPU_UF_NORZ;
 }
 
-static struct qpu_op *
-find_fusible_producer(const struct qpu_block *block, const struct qpu_op *move)
+static struct qpu_sched_op *
+find_fusible_producer(const struct qpu_sched_block *block, const struct qpu_sched_op *move)
 {
-   const struct qpu_value *source = &block->values[move->src[0]];
+   const struct qpu_sched_value *source = &block->values[move->src[0]];
 
    if ((move->effects & ~FUSIBLE_EFFECTS) || source->def == SCHED_NONE || source->uses != 1 ||
        source->pinned)
       return NULL;
 
-   struct qpu_op *producer = &block->ops[source->def];
+   struct qpu_sched_op *producer = &block->ops[source->def];
    if (!producer->units || producer->effects != QPU_ANYTHING || producer->is_copy)
       return NULL;
    return !(move->effects & QPU_FLAGS_WRITE) || sets_same_flag(producer, move) ? producer : NULL;
 }
 
 static void
-add_fused_form(void *mem_ctx, struct qpu_block *block, struct qpu_op *producer, struct qpu_op *move)
+add_fused_form(void *mem_ctx, struct qpu_sched_block *block, struct qpu_sched_op *producer,
+               struct qpu_sched_op *move)
 {
    const struct v3d_qpu_instr *from = &move->inst->qpu;
    struct qinst *inst = ralloc(mem_ctx, struct qinst);
@@ -80,7 +81,7 @@ add_fused_form(void *mem_ctx, struct qpu_block *block, struct qpu_op *producer, 
       inst->qpu.alu.mul.magic_write = from->alu.mul.magic_write;
    }
 
-   struct qpu_op form = *producer;
+   struct qpu_sched_op form = *producer;
    form.inst = inst;
    form.node = move->node;
    form.dst = move->dst;
@@ -88,26 +89,26 @@ add_fused_form(void *mem_ctx, struct qpu_block *block, struct qpu_op *producer, 
    form.conflicts = move->conflicts;
    form.flag_use = move->flag_use;
    form.producer = move->producer = producer->node;
-   form.immediate_form = v3d_sched_add_immediate_form(block, &form);
-   producer->fused_form = qpu_add_form(block, &form);
+   form.immediate_form = qpu_sched_add_immediate_form(block, &form);
+   producer->fused_form = qpu_sched_add_form(block, &form);
 }
 
 void
-v3d_sched_find_moves(void *mem_ctx, const struct sched_run *run, struct qpu_block *block)
+qpu_sched_find_moves(void *mem_ctx, const struct sched_run *run, struct qpu_sched_block *block)
 {
    /* Fusing relies on the edge between the pair, which this policy may drop. */
    const bool may_fuse = run->policy != SCHED_POLICY_ILLEGAL;
 
    for (uint32_t node = 0; node < block->op_count; node++) {
-      struct qpu_op *op = &block->ops[node];
+      struct qpu_sched_op *op = &block->ops[node];
 
       if (moves_whole_value(op)) {
          op->is_copy = is_copy(block, op);
 
-         struct qpu_op *producer = find_fusible_producer(block, op);
+         struct qpu_sched_op *producer = find_fusible_producer(block, op);
          if (producer && may_fuse)
             add_fused_form(mem_ctx, block, producer, op);
       }
-      op->immediate_form = v3d_sched_add_immediate_form(block, op);
+      op->immediate_form = qpu_sched_add_immediate_form(block, op);
    }
 }

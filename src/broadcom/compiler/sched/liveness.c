@@ -6,11 +6,11 @@
  * contents were never defined, which can only keep a register live for longer.
  */
 
-#include "qpu_block.h"
+#include "analysis.h"
 
 struct transfer {
-   struct qpu_reg_set read;    /* before any full write */
-   struct qpu_reg_set written; /* in full, or lost to a thread switch */
+   struct qpu_sched_reg_set read;    /* before any full write */
+   struct qpu_sched_reg_set written; /* in full, or lost to a thread switch */
 };
 
 static void
@@ -21,10 +21,10 @@ note_read(struct transfer *transfer, unsigned reg)
 }
 
 static void
-summarize(const struct qpu_block *block, struct transfer *transfer)
+summarize(const struct qpu_sched_block *block, struct transfer *transfer)
 {
    for (uint32_t i = 0; i < block->op_count; i++) {
-      const struct qpu_op *op = &block->ops[i];
+      const struct qpu_sched_op *op = &block->ops[i];
 
       note_read(transfer, op->src_reg[0]);
       note_read(transfer, op->src_reg[1]);
@@ -41,7 +41,7 @@ summarize(const struct qpu_block *block, struct transfer *transfer)
 }
 
 void
-v3d_sched_find_liveness(struct qpu_block *blocks, unsigned count)
+qpu_sched_find_liveness(struct qpu_sched_block *blocks, unsigned count)
 {
    int last_index = 0;
    for (unsigned i = 0; i < count; i++)
@@ -54,9 +54,9 @@ v3d_sched_find_liveness(struct qpu_block *blocks, unsigned count)
       summarize(&blocks[i], &transfers[i]);
    }
 
-   for (struct qpu_block *block = blocks; block != blocks + count; block++) {
+   for (struct qpu_sched_block *block = blocks; block != blocks + count; block++) {
       if (block->branch != SCHED_NONE) {
-         struct qpu_block *target = &blocks[position[block->ir->successors[0]->index]];
+         struct qpu_sched_block *target = &blocks[position[block->ir->successors[0]->index]];
          block->branch_target = target;
          target->is_branch_target = true;
       }
@@ -65,11 +65,11 @@ v3d_sched_find_liveness(struct qpu_block *blocks, unsigned count)
    for (bool changed = true; changed;) {
       changed = false;
       for (unsigned i = count; i-- > 0;) {
-         struct qpu_block *block = &blocks[i];
+         struct qpu_sched_block *block = &blocks[i];
          BITSET_WORD *out = block->live_out.bits;
 
-         const struct qpu_block *next[] = {
-            i + 1 < count && !qpu_block_branches_always(block) ? block + 1 : NULL,
+         const struct qpu_sched_block *next[] = {
+            i + 1 < count && !qpu_sched_block_branches_always(block) ? block + 1 : NULL,
             block->branch_target,
          };
 

@@ -2,21 +2,21 @@
 
 /* Recovers the values of a block from its registers, and gives each a home.
  *
- * A home is a promise that the source order can always go on (see qpu_registers.c). Mesa's
+ * A home is a promise that the source order can always go on (see registers.c). Mesa's
  * allocator spreads values over all the registers, which would leave none without promises, so the
  * values that stay inside the block are packed into few registers by a first-fit linear scan. If
  * that does not fit around the pinned values, the allocator's choice stands.
  */
 
-#include "qpu_block.h"
+#include "analysis.h"
 
 /* The last three instructions of a program cannot use some registers below this. */
 #define FIRST_UNRESTRICTED_RF 4
 
 static uint32_t
-add_value(struct qpu_block *block, uint32_t def, unsigned reg, bool pinned)
+add_value(struct qpu_sched_block *block, uint32_t def, unsigned reg, bool pinned)
 {
-   block->values[block->value_count] = (struct qpu_value){
+   block->values[block->value_count] = (struct qpu_sched_value){
       .def = def,
       .last = def == SCHED_NONE ? 0 : def,
       .home = reg,
@@ -26,7 +26,7 @@ add_value(struct qpu_block *block, uint32_t def, unsigned reg, bool pinned)
 }
 
 static uint32_t
-use_value(struct qpu_block *block, uint32_t value, uint32_t position)
+use_value(struct qpu_sched_block *block, uint32_t value, uint32_t position)
 {
    if (value != SCHED_NONE) {
       block->values[value].last = position;
@@ -36,9 +36,9 @@ use_value(struct qpu_block *block, uint32_t value, uint32_t position)
 }
 
 static void
-find_destination(struct qpu_block *block, uint32_t *in_reg, uint32_t position)
+find_destination(struct qpu_sched_block *block, uint32_t *in_reg, uint32_t position)
 {
-   struct qpu_op *op = &block->ops[position];
+   struct qpu_sched_op *op = &block->ops[position];
    const bool extends = op->keeps_old_dst && in_reg[op->dst_reg] != SCHED_NONE;
 
    if (extends)
@@ -50,14 +50,14 @@ find_destination(struct qpu_block *block, uint32_t *in_reg, uint32_t position)
    /* Mesa never gives r5 to ldunifa, so neither do we. */
    const unsigned implicit =
       block->target->has_accumulators ? QPU_SIG_LDUNIF : QPU_SIGS_IMPLICIT_LOAD;
-   struct qpu_value *value = &block->values[op->dst];
+   struct qpu_sched_value *value = &block->values[op->dst];
    value->uniform_load = (op->signals & implicit) != 0;
    value->is_rewritten = extends;
    value->needs_rf |= (op->effects & (QPU_SFU | QPU_VPM_READ)) != 0;
 }
 
 static void
-recover_values(struct qpu_block *block)
+recover_values(struct qpu_sched_block *block)
 {
    const unsigned implicit_reg = block->target->implicit_reg;
    uint32_t in_reg[QPU_REG_COUNT];
@@ -68,7 +68,7 @@ recover_values(struct qpu_block *block)
    }
 
    for (uint32_t i = 0; i < block->op_count; i++) {
-      struct qpu_op *op = &block->ops[i];
+      struct qpu_sched_op *op = &block->ops[i];
 
       for (unsigned s = 0; s < ARRAY_SIZE(op->src); s++) {
          if (op->src_reg[s] != QPU_NO_REG)
@@ -91,7 +91,7 @@ recover_values(struct qpu_block *block)
 }
 
 static bool
-stays_put(const struct qpu_block *block, const struct qpu_value *value, bool rf_only)
+stays_put(const struct qpu_sched_block *block, const struct qpu_sched_value *value, bool rf_only)
 {
    return value->pinned || (!rf_only && (value->home >= QPU_RF_COUNT ||
                                          !(block->target->rf_pool & BITFIELD64_BIT(value->home))));
@@ -101,13 +101,13 @@ stays_put(const struct qpu_block *block, const struct qpu_value *value, bool rf_
  * them.
  */
 static void
-chain_homes(struct qpu_block *block, bool all, bool rf_only)
+chain_homes(struct qpu_sched_block *block, bool all, bool rf_only)
 {
    for (unsigned reg = 0; reg < QPU_REG_COUNT; reg++)
       block->first_in_home[reg] = SCHED_NONE;
 
    for (uint32_t v = block->value_count; v-- > 0;) {
-      struct qpu_value *value = &block->values[v];
+      struct qpu_sched_value *value = &block->values[v];
       if (value->def == SCHED_NONE)
          break;
       if (value->home != QPU_NO_REG && (all || stays_put(block, value, rf_only))) {
@@ -119,16 +119,16 @@ chain_homes(struct qpu_block *block, bool all, bool rf_only)
 
 /* With `rf_only`, values also leave the accumulators and the implicit register. */
 static bool
-pack_homes(struct qpu_block *block, bool rf_only, uint8_t *homes)
+pack_homes(struct qpu_sched_block *block, bool rf_only, uint8_t *homes)
 {
-   const struct qpu_target *target = block->target;
+   const struct qpu_sched_target *target = block->target;
    uint32_t *next_fixed = block->first_in_home;
    uint32_t busy_until[QPU_REG_COUNT] = {0};
 
    chain_homes(block, false, rf_only);
 
    for (uint32_t v = 0; v < block->value_count; v++) {
-      const struct qpu_value *value = &block->values[v];
+      const struct qpu_sched_value *value = &block->values[v];
       unsigned home = homes[v] = value->home;
 
       if (home == QPU_NO_REG)
@@ -159,22 +159,22 @@ pack_homes(struct qpu_block *block, bool rf_only, uint8_t *homes)
 }
 
 void
-v3d_sched_find_values(void *mem_ctx, struct qpu_block *block)
+qpu_sched_find_values(void *mem_ctx, struct qpu_sched_block *block)
 {
    unsigned capacity = BITSET_COUNT(block->live_in.bits) + QPU_SMALL_IMMEDIATES;
    for (uint32_t i = 0; i < block->op_count; i++)
       capacity += block->ops[i].effects & QPU_VARYING ? 2 : 1;
-   block->values = ralloc_array(mem_ctx, struct qpu_value, capacity);
+   block->values = ralloc_array(mem_ctx, struct qpu_sched_value, capacity);
 
-   /* Each operation can have an immediate or a computed form, and each pair two fused ones. */
    ralloc_steal(mem_ctx, block->ops);
-   block->ops = reralloc(mem_ctx, block->ops, struct qpu_op, 3 * block->op_count);
+   block->ops =
+      reralloc(mem_ctx, block->ops, struct qpu_sched_op, QPU_FORMS_PER_OP * block->op_count);
 
    recover_values(block);
 }
 
 void
-v3d_sched_find_homes(void *mem_ctx, struct qpu_block *block)
+qpu_sched_find_homes(void *mem_ctx, struct qpu_sched_block *block)
 {
    uint8_t *homes = ralloc_array(mem_ctx, uint8_t, block->value_count);
 

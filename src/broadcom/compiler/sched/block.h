@@ -4,8 +4,8 @@
  * instruction each, and the values that flow between them. docs/v3d.md has the whole design.
  */
 
-#ifndef QPU_BLOCK_H
-#define QPU_BLOCK_H
+#ifndef QPU_SCHED_BLOCK_H
+#define QPU_SCHED_BLOCK_H
 
 #include "broadcom/compiler/v3d_compiler.h"
 #include "sched/graph.h"
@@ -21,33 +21,37 @@
 #define QPU_SMALL_IMMEDIATES 48
 #define QPU_THRSW_LENGTH     3 /* the signal and its delay slots */
 #define QPU_BRANCH_SLOTS     3
-#define QPU_UNIFA_LATENCY    4 /* from a write of unifa to a load through it */
-#define QPU_COEF_LATENCY     2 /* from ldvary to a read of its C coefficient */
+#define QPU_UNIFA_LATENCY    4    /* from a write of unifa to a load through it */
+#define QPU_LONG_AGO         (-8) /* a tick that no rule reaches back to */
+#define QPU_COEF_LATENCY     2    /* from ldvary to a read of its C coefficient */
 
-struct qpu_reg_set {
+/* An operation can have an immediate or a computed form, and each pair two fused ones. */
+#define QPU_FORMS_PER_OP 3
+
+struct qpu_sched_reg_set {
    BITSET_DECLARE(bits, QPU_REG_COUNT);
 };
 
-enum qpu_kind {
+enum qpu_sched_kind {
    QPU_KIND_PLAIN,  /* an ALU operation or a signal, which may share an instruction */
    QPU_KIND_THRSW,  /* takes no unit; its delay slots are filled from both sides */
    QPU_KIND_BRANCH, /* placed last, then moved up over its delay slots */
    QPU_KIND_JOIN,   /* only orders other operations, and emits nothing */
 };
 
-enum qpu_unit {
+enum qpu_sched_unit {
    QPU_UNIT_ADD = 1 << 0,
    QPU_UNIT_MUL = 1 << 1,
 };
 
-enum qpu_flag_use {
+enum qpu_sched_flag_use {
    QPU_FLAGS_NONE,
    QPU_FLAGS_CONDITION,
    QPU_FLAGS_PUSH,
    QPU_FLAGS_UPDATE,
 };
 
-enum qpu_signal {
+enum qpu_sched_signal {
    QPU_SIG_THRSW = 1 << 0,
    QPU_SIG_LDUNIF = 1 << 1,
    QPU_SIG_LDUNIFRF = 1 << 2,
@@ -73,7 +77,7 @@ enum qpu_signal {
 /* What an operation does besides computing a register. Dependencies, pairing and delay slots are
  * all decided from these.
  */
-enum qpu_effect {
+enum qpu_sched_effect {
    QPU_TMU_PARAMETER = 1 << 0, /* these commute inside a lookup */
    QPU_TMU_DATA = 1 << 1,
    QPU_TMU_LOOKUP = 1 << 2, /* the write that ends a lookup */
@@ -109,9 +113,9 @@ enum qpu_effect {
 #define QPU_TMU_WRITE (QPU_TMU_PARAMETER | QPU_TMU_DATA | QPU_TMU_LOOKUP | QPU_TMU_CONFIG_WRITE)
 #define QPU_TLB       (QPU_TLB_READ | QPU_TLB_WRITE)
 
-struct qpu_op {
+struct qpu_sched_op {
    struct qinst *inst; /* NULL for a join that the scheduler added */
-   uint32_t effects;   /* enum qpu_effect */
+   uint32_t effects;   /* enum qpu_sched_effect */
    uint32_t conflicts; /* the effects that cannot share its instruction */
 
    /* Values, or SCHED_NONE. `coef` is the one that ldvary leaves in r5 or rf0. */
@@ -128,10 +132,11 @@ struct qpu_op {
    uint32_t fused_form;     /* together with the move that reads its result */
    uint32_t computed_form;  /* of a load of zero, on an ALU */
 
-   uint16_t signals; /* enum qpu_signal; a uniform load into a register has its implicit form */
-   uint8_t kind;     /* enum qpu_kind */
-   uint8_t units;    /* enum qpu_unit: the ALUs that have an encoding for it */
-   uint8_t flag_use; /* enum qpu_flag_use */
+   uint16_t
+      signals;    /* enum qpu_sched_signal; a uniform load into a register has its implicit form */
+   uint8_t kind;  /* enum qpu_sched_kind */
+   uint8_t units; /* enum qpu_sched_unit: the ALUs that have an encoding for it */
+   uint8_t flag_use; /* enum qpu_sched_flag_use */
    uint8_t small_imm;
    uint8_t small_imm_operand;
 
@@ -144,7 +149,7 @@ struct qpu_op {
 };
 
 /* One full write of a register, with the partial writes and the reads that follow it. */
-struct qpu_value {
+struct qpu_sched_value {
    uint32_t def;  /* SCHED_NONE if live-in */
    uint32_t last; /* the last operation to touch it; the operation count if live-out */
    uint32_t uses; /* reads and writes after `def`; being live-out counts as one */
@@ -158,7 +163,7 @@ struct qpu_value {
    bool uniform_load; /* its one writer has an implicit form */
 };
 
-struct qpu_target {
+struct qpu_sched_target {
    struct v3d_compile *c;
    bool has_accumulators; /* 4.2; otherwise 7.1 */
    uint8_t implicit_reg;  /* r5 or rf0 */
@@ -169,7 +174,7 @@ struct qpu_target {
 };
 
 /* Timing that the previous block hands on. Ticks count from this block's first bundle. */
-struct qpu_hazards {
+struct qpu_sched_hazards {
    int32_t switch_tick; /* the first instruction of the latest thread section */
    int32_t unifa_tick;
    int32_t setmsf_tick;
@@ -177,58 +182,66 @@ struct qpu_hazards {
    bool rf0_at_risk; /* 7.1: in this section, rf0 was written beside another signal's result */
 };
 
-struct qpu_block {
-   const struct qpu_target *target;
+struct qpu_sched_block {
+   const struct qpu_sched_target *target;
    struct qblock *ir;
-   struct qpu_op *ops;
+   struct qpu_sched_op *ops;
    uint32_t op_count;
    uint32_t form_count;
    uint32_t branch; /* an operation, or SCHED_NONE */
-   const struct qpu_block *branch_target;
+   const struct qpu_sched_block *branch_target;
    bool ends_program;
    bool has_barrier;
    bool is_branch_target;
    bool is_short_of_signals; /* it has more uniform loads than work for the mul ALU */
 
-   struct qpu_reg_set live_in;
-   struct qpu_reg_set live_out;
-   struct qpu_value *values;
+   struct qpu_sched_reg_set live_in;
+   struct qpu_sched_reg_set live_out;
+   struct qpu_sched_value *values;
    uint32_t value_count;
    uint32_t first_in_home[QPU_REG_COUNT];
 
    const struct sched_graph *graph; /* its nodes are the operations */
-   struct qpu_hazards entry;
+   struct qpu_sched_hazards entry;
 
    /* Its first bundles may be the idle delay slots of the conditional branch that falls through to
     * it. They also run when that branch is taken.
     */
    int32_t borrowed;
-   const struct qpu_block *lender;
+   const struct qpu_sched_block *lender;
 };
 
 static inline bool
-qpu_is_acc(unsigned reg)
+qpu_sched_is_acc(unsigned reg)
 {
    return reg >= QPU_FIRST_ACC && reg < QPU_REG_COUNT;
 }
 
+/* The signals, with a uniform load in its implicit form. */
+static inline unsigned
+qpu_sched_without_load_address(unsigned signals)
+{
+   return (signals & ~QPU_SIGS_ADDRESSED_LOAD) | (signals & QPU_SIGS_ADDRESSED_LOAD) >> 1;
+}
+
 static inline bool
-qpu_block_branches_always(const struct qpu_block *block)
+qpu_sched_block_branches_always(const struct qpu_sched_block *block)
 {
    return block->branch != SCHED_NONE &&
           block->ops[block->branch].inst->qpu.branch.cond == V3D_QPU_BRANCH_COND_ALWAYS;
 }
 
 static inline bool
-qpu_loads_constant(const struct v3d_compile *c, const struct qinst *inst)
+qpu_sched_loads_constant(const struct v3d_compile *c, const struct qinst *inst)
 {
    return (inst->qpu.sig.ldunif || inst->qpu.sig.ldunifrf) &&
           c->uniform_contents[inst->uniform] == QUNIFORM_CONSTANT;
 }
 
 static inline uint32_t
-qpu_add_form(struct qpu_block *block, const struct qpu_op *form)
+qpu_sched_add_form(struct qpu_sched_block *block, const struct qpu_sched_op *form)
 {
+   assert(block->op_count + block->form_count < QPU_FORMS_PER_OP * block->op_count);
    const uint32_t index = block->op_count + block->form_count++;
    block->ops[index] = *form;
    return index;
@@ -236,32 +249,9 @@ qpu_add_form(struct qpu_block *block, const struct qpu_op *form)
 
 /* Whether the operation may need no place in an instruction. */
 static inline bool
-qpu_may_vanish(const struct qpu_op *op)
+qpu_sched_may_vanish(const struct qpu_sched_op *op)
 {
    return op->is_copy || op->producer != SCHED_NONE;
 }
-
-void v3d_sched_init_target(struct qpu_target *target, struct v3d_compile *c);
-
-struct qpu_op v3d_sched_blank_op(enum qpu_kind kind, struct qinst *inst, uint32_t node);
-struct qpu_op v3d_sched_decode_op(const struct qpu_target *target, struct qinst *inst,
-                                  uint32_t node);
-
-/* Fills in the operations, and takes the instructions out of `block->ir`. */
-void v3d_sched_decode(void *mem_ctx, struct qpu_block *block);
-
-/* `blocks` is the whole program, in order. */
-void v3d_sched_find_liveness(struct qpu_block *blocks, unsigned count);
-
-void v3d_sched_find_values(void *mem_ctx, struct qpu_block *block);
-bool v3d_sched_value_is_constant(const struct qpu_block *block, uint32_t value, uint32_t *constant);
-void v3d_sched_find_constants(void *mem_ctx, struct qpu_block *block);
-/* Returns SCHED_NONE for an operation that reads no optional load. */
-uint32_t v3d_sched_add_immediate_form(struct qpu_block *block, const struct qpu_op *op);
-void v3d_sched_find_zeros(void *mem_ctx, struct qpu_block *block);
-void v3d_sched_find_moves(void *mem_ctx, const struct sched_run *run, struct qpu_block *block);
-void v3d_sched_find_homes(void *mem_ctx, struct qpu_block *block);
-void v3d_sched_find_dependencies(void *mem_ctx, const struct sched_run *run,
-                                 struct qpu_block *block);
 
 #endif

@@ -2,15 +2,15 @@
 
 /* One instruction being filled, and the rules of its encoding that do not depend on registers. */
 
-#ifndef QPU_BUNDLE_H
-#define QPU_BUNDLE_H
+#ifndef QPU_SCHED_BUNDLE_H
+#define QPU_SCHED_BUNDLE_H
 
-#include "qpu_block.h"
+#include "block.h"
 
 /* No encoding has more than two signals besides thrsw and a small immediate. */
 #define QPU_BUNDLE_SIGNALS 2
 
-struct qpu_bundle {
+struct qpu_sched_bundle {
    uint32_t alu[2]; /* operations, in the order they joined */
    uint32_t signal[QPU_BUNDLE_SIGNALS];
    uint32_t effects;
@@ -23,14 +23,14 @@ struct qpu_bundle {
 };
 
 static inline bool
-qpu_bundle_is_empty(const struct qpu_bundle *bundle)
+qpu_sched_bundle_is_empty(const struct qpu_sched_bundle *bundle)
 {
    return !bundle->alu_count && !bundle->signal_count;
 }
 
 /* The one field for both ALUs' conditions and flag writes has few combinations. */
 static inline bool
-qpu_alus_pair(const struct qpu_op *add, const struct qpu_op *mul)
+qpu_sched_alus_pair(const struct qpu_sched_op *add, const struct qpu_sched_op *mul)
 {
    if (!(add->units & QPU_UNIT_ADD) || !(mul->units & QPU_UNIT_MUL))
       return false;
@@ -41,8 +41,8 @@ qpu_alus_pair(const struct qpu_op *add, const struct qpu_op *mul)
 
 /* Everything but the signal field. */
 static inline bool
-qpu_bundle_admits(const struct qpu_block *block, const struct qpu_bundle *bundle,
-                  const struct qpu_op *op)
+qpu_sched_bundle_admits(const struct qpu_sched_block *block, const struct qpu_sched_bundle *bundle,
+                        const struct qpu_sched_op *op)
 {
    if (op->conflicts & bundle->effects)
       return false;
@@ -58,12 +58,12 @@ qpu_bundle_admits(const struct qpu_block *block, const struct qpu_bundle *bundle
        !(block->target->has_accumulators && op->small_imm == bundle->small_imm))
       return false;
 
-   const struct qpu_op *other = &block->ops[bundle->alu[0]];
-   return qpu_alus_pair(op, other) || qpu_alus_pair(other, op);
+   const struct qpu_sched_op *other = &block->ops[bundle->alu[0]];
+   return qpu_sched_alus_pair(op, other) || qpu_sched_alus_pair(other, op);
 }
 
 static inline bool
-qpu_signals_encode(const struct qpu_target *target, unsigned signals, bool uses_flags)
+qpu_sched_signals_encode(const struct qpu_sched_target *target, unsigned signals, bool uses_flags)
 {
    return BITSET_TEST(target->encodable_signals, signals) &&
           !(uses_flags && (signals & QPU_SIGS_WITH_ADDRESS));
@@ -71,14 +71,16 @@ qpu_signals_encode(const struct qpu_target *target, unsigned signals, bool uses_
 
 /* Mesa takes the small immediate 0 for a read of rf0, which must not directly follow ldvary. */
 static inline bool
-qpu_looks_like_rf0(const struct qpu_target *target, unsigned signals, unsigned small_imm)
+qpu_sched_looks_like_rf0(const struct qpu_sched_target *target, unsigned signals,
+                         unsigned small_imm)
 {
    return !target->has_accumulators && (signals & QPU_SIG_SMALL_IMM) && small_imm == 0;
 }
 
 /* `signals` are the operation's, in the form it takes. */
 static inline void
-qpu_bundle_add(struct qpu_bundle *bundle, const struct qpu_op *op, uint32_t node, unsigned signals)
+qpu_sched_bundle_add(struct qpu_sched_bundle *bundle, const struct qpu_sched_op *op, uint32_t node,
+                     unsigned signals)
 {
    bundle->effects |= op->effects;
    bundle->signals |= signals;

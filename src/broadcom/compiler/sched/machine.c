@@ -4,8 +4,8 @@
  * An instruction arrives with one job: an ALU operation, a signal, or a branch.
  */
 
+#include "machine.h"
 #include "compat.h"
-#include "qpu_block.h"
 
 #define SIGNAL_CODES 32
 
@@ -41,12 +41,12 @@ add_small_constants(struct v3d_compile *c)
 }
 
 void
-v3d_sched_init_target(struct qpu_target *target, struct v3d_compile *c)
+qpu_sched_init_target(struct qpu_sched_target *target, struct v3d_compile *c)
 {
    const bool has_accumulators = c->devinfo->has_accumulators;
    const unsigned rf_count = c->threads == 4 ? QPU_RF_COUNT / 2 : QPU_RF_COUNT;
 
-   *target = (struct qpu_target){
+   *target = (struct qpu_sched_target){
       .c = c,
       .has_accumulators = has_accumulators,
       .implicit_reg = has_accumulators ? QPU_R5 : 0,
@@ -188,7 +188,7 @@ signal_effects(const struct v3d_qpu_sig *sig)
 
 /* Each group admits one access an instruction, but for the listed pairs. */
 static uint32_t
-conflicting_effects(const struct qpu_target *target, uint32_t effects)
+conflicting_effects(const struct qpu_sched_target *target, uint32_t effects)
 {
    const uint32_t vpm = QPU_VPM_READ | QPU_VPM_WRITE;
    const uint32_t tmu_operand = QPU_TMU_WRITE & ~QPU_TMU_CONFIG_WRITE;
@@ -224,7 +224,8 @@ conflicting_effects(const struct qpu_target *target, uint32_t effects)
 }
 
 static void
-decode_destination(const struct qpu_target *target, struct qpu_op *op, bool magic, unsigned waddr)
+decode_destination(const struct qpu_sched_target *target, struct qpu_sched_op *op, bool magic,
+                   unsigned waddr)
 {
    if (!magic)
       op->dst_reg = waddr;
@@ -235,7 +236,7 @@ decode_destination(const struct qpu_target *target, struct qpu_op *op, bool magi
 }
 
 static void
-decode_source(const struct qpu_target *target, struct qpu_op *op, unsigned index,
+decode_source(const struct qpu_sched_target *target, struct qpu_sched_op *op, unsigned index,
               const struct v3d_qpu_input *input, bool small_imm_on_v71)
 {
    const struct v3d_qpu_instr *qpu = &op->inst->qpu;
@@ -255,7 +256,7 @@ decode_source(const struct qpu_target *target, struct qpu_op *op, unsigned index
 }
 
 static void
-decode_flags(struct qpu_op *op, enum v3d_qpu_cond cond, enum v3d_qpu_pf push,
+decode_flags(struct qpu_sched_op *op, enum v3d_qpu_cond cond, enum v3d_qpu_pf push,
              enum v3d_qpu_uf update)
 {
    if (cond != V3D_QPU_COND_NONE) {
@@ -272,7 +273,7 @@ decode_flags(struct qpu_op *op, enum v3d_qpu_cond cond, enum v3d_qpu_pf push,
 }
 
 static void
-decode_add(const struct qpu_target *target, struct qpu_op *op)
+decode_add(const struct qpu_sched_target *target, struct qpu_sched_op *op)
 {
    const struct v3d_qpu_instr *qpu = &op->inst->qpu;
    const enum v3d_qpu_add_op opcode = qpu->alu.add.op;
@@ -296,7 +297,7 @@ decode_add(const struct qpu_target *target, struct qpu_op *op)
  * and so is the zero flag.
  */
 static bool
-mul_op_fits_add_alu(const struct qpu_target *target, const struct v3d_qpu_instr *qpu)
+mul_op_fits_add_alu(const struct qpu_sched_target *target, const struct v3d_qpu_instr *qpu)
 {
    if (!target->has_accumulators)
       return qpu->alu.mul.op == V3D_QPU_M_MOV || qpu->alu.mul.op == V3D_QPU_M_FMOV;
@@ -306,7 +307,7 @@ mul_op_fits_add_alu(const struct qpu_target *target, const struct v3d_qpu_instr 
 }
 
 static void
-decode_mul(const struct qpu_target *target, struct qpu_op *op)
+decode_mul(const struct qpu_sched_target *target, struct qpu_sched_op *op)
 {
    const struct v3d_qpu_instr *qpu = &op->inst->qpu;
    const int sources = v3d_qpu_mul_op_num_src(qpu->alu.mul.op);
@@ -324,7 +325,7 @@ decode_mul(const struct qpu_target *target, struct qpu_op *op)
 }
 
 static void
-decode_signal(const struct qpu_target *target, struct qpu_op *op)
+decode_signal(const struct qpu_sched_target *target, struct qpu_sched_op *op)
 {
    const struct v3d_qpu_instr *qpu = &op->inst->qpu;
 
@@ -350,10 +351,10 @@ decode_signal(const struct qpu_target *target, struct qpu_op *op)
    }
 }
 
-struct qpu_op
-v3d_sched_blank_op(enum qpu_kind kind, struct qinst *inst, uint32_t node)
+struct qpu_sched_op
+qpu_sched_blank_op(enum qpu_sched_kind kind, struct qinst *inst, uint32_t node)
 {
-   return (struct qpu_op){
+   return (struct qpu_sched_op){
       .inst = inst,
       .kind = kind,
       .node = node,
@@ -371,11 +372,11 @@ v3d_sched_blank_op(enum qpu_kind kind, struct qinst *inst, uint32_t node)
    };
 }
 
-struct qpu_op
-v3d_sched_decode_op(const struct qpu_target *target, struct qinst *inst, uint32_t node)
+struct qpu_sched_op
+qpu_sched_decode_op(const struct qpu_sched_target *target, struct qinst *inst, uint32_t node)
 {
    const struct v3d_qpu_instr *qpu = &inst->qpu;
-   struct qpu_op op = v3d_sched_blank_op(QPU_KIND_PLAIN, inst, node);
+   struct qpu_sched_op op = qpu_sched_blank_op(QPU_KIND_PLAIN, inst, node);
 
    op.signals = signal_bits(&qpu->sig);
    op.effects |= signal_effects(&qpu->sig) | (vir_has_uniform(inst) ? QPU_UNIFORM : 0) |
@@ -393,15 +394,49 @@ v3d_sched_decode_op(const struct qpu_target *target, struct qinst *inst, uint32_
    return op;
 }
 
+/* The branch has already chosen the next uniform, and read the flags and the sample mask. */
+uint32_t
+qpu_sched_barred_from_branch_slots(const struct qpu_sched_block *block)
+{
+   return QPU_UNIFORM | QPU_UNIFA_WRITE | QPU_VARYING | QPU_MSF_WRITE | QPU_BARRIER |
+          (qpu_sched_block_branches_always(block) ? 0 : QPU_FLAGS_WRITE);
+}
+
+/* The fewest instructions from this operation to the end of its block, itself included. */
+uint32_t
+qpu_sched_tail(const struct qpu_sched_block *block, const struct qpu_sched_op *op)
+{
+   const uint32_t branch_length = 1 + QPU_BRANCH_SLOTS;
+
+   if (op->kind == QPU_KIND_JOIN)
+      return 0;
+   if (op->kind == QPU_KIND_BRANCH)
+      return branch_length;
+
+   if (block->branch != SCHED_NONE) {
+      if (op->effects & QPU_UNIFA_WRITE)
+         return QPU_UNIFA_LATENCY + branch_length;
+      if (op->kind == QPU_KIND_THRSW || (op->effects & qpu_sched_barred_from_branch_slots(block)))
+         return 1 + branch_length;
+   } else if (block->ends_program) {
+      if (op->kind == QPU_KIND_THRSW || (op->effects & (QPU_VARYING | QPU_UNIFA_WRITE)) ||
+          (block->target->has_accumulators && (op->effects & QPU_VPM_WAIT)))
+         return 1 + QPU_THRSW_LENGTH;
+      if (op->effects & QPU_UNIFORM)
+         return QPU_THRSW_LENGTH;
+   }
+   return 1;
+}
+
 static void
-append(struct qpu_block *block, struct qpu_op op)
+append(struct qpu_sched_block *block, struct qpu_sched_op op)
 {
    op.node = block->op_count++;
    block->ops[op.node] = op;
 }
 
 void
-v3d_sched_decode(void *mem_ctx, struct qpu_block *block)
+qpu_sched_decode(void *mem_ctx, struct qpu_sched_block *block)
 {
    struct qinst *branch = NULL;
    unsigned capacity = 0;
@@ -411,7 +446,7 @@ v3d_sched_decode(void *mem_ctx, struct qpu_block *block)
    vir_for_each_inst (inst, block->ir)
       capacity +=
          1 + v3d_qpu_uses_vpm(&inst->qpu) + !!(signal_bits(&inst->qpu.sig) & QPU_SIG_SMALL_IMM);
-   block->ops = ralloc_array(mem_ctx, struct qpu_op, capacity);
+   block->ops = ralloc_array(mem_ctx, struct qpu_sched_op, capacity);
 
    vir_for_each_inst (inst, block->ir) {
       if (inst->qpu.type == V3D_QPU_INSTR_TYPE_BRANCH) {
@@ -419,7 +454,7 @@ v3d_sched_decode(void *mem_ctx, struct qpu_block *block)
          continue;
       }
 
-      const struct qpu_op op = v3d_sched_decode_op(block->target, inst, 0);
+      const struct qpu_sched_op op = qpu_sched_decode_op(block->target, inst, 0);
 
       /* A run of VPM reads is ordered against a run of writes through one join, not by an edge for
        * each pair.
@@ -427,7 +462,7 @@ v3d_sched_decode(void *mem_ctx, struct qpu_block *block)
       const uint32_t vpm_access = op.effects & (QPU_VPM_READ | QPU_VPM_WRITE);
       if (vpm_access) {
          if (last_vpm_access && vpm_access != last_vpm_access) {
-            append(block, v3d_sched_blank_op(QPU_KIND_JOIN, NULL, 0));
+            append(block, qpu_sched_blank_op(QPU_KIND_JOIN, NULL, 0));
             block->ops[block->op_count - 1].effects |= QPU_VPM_WAIT;
          }
          last_vpm_access = vpm_access;
@@ -436,7 +471,7 @@ v3d_sched_decode(void *mem_ctx, struct qpu_block *block)
       /* Room for the constant's optional load. */
       if (op.signals == QPU_SIG_SMALL_IMM && !(op.effects & QPU_UNIFORM) &&
           !(seen_immediates & BITFIELD64_BIT(op.small_imm))) {
-         append(block, v3d_sched_blank_op(QPU_KIND_JOIN, NULL, 0));
+         append(block, qpu_sched_blank_op(QPU_KIND_JOIN, NULL, 0));
          seen_immediates |= BITFIELD64_BIT(op.small_imm);
       }
 
@@ -446,6 +481,6 @@ v3d_sched_decode(void *mem_ctx, struct qpu_block *block)
 
    block->branch = branch ? block->op_count : SCHED_NONE;
    if (branch)
-      append(block, v3d_sched_blank_op(QPU_KIND_BRANCH, branch, 0));
+      append(block, qpu_sched_blank_op(QPU_KIND_BRANCH, branch, 0));
    list_inithead(&block->ir->instructions);
 }

@@ -2,11 +2,11 @@
 
 /* Writes a packing back as Mesa instructions, with the registers and the ALUs that it chose. */
 
-#include "qpu_pack.h"
+#include "commit.h"
 
 struct encoder {
-   const struct qpu_block *block;
-   const struct qpu_packing *packing;
+   const struct qpu_sched_block *block;
+   const struct qpu_sched_packing *packing;
    struct v3d_qpu_instr *qpu;
    unsigned ports_used;
 };
@@ -51,21 +51,23 @@ read_alu(const struct v3d_qpu_instr *qpu)
 }
 
 static void
-encode_destination(const struct encoder *e, const struct qpu_op *op, uint8_t *waddr, bool *magic)
+encode_destination(const struct encoder *e, const struct qpu_sched_op *op, uint8_t *waddr,
+                   bool *magic)
 {
    if (op->dst == SCHED_NONE)
       return;
 
    const unsigned reg = e->packing->reg[op->dst];
-   *magic = qpu_is_acc(reg);
+   assert(reg < e->block->target->rf_count || qpu_sched_is_acc(reg));
+   *magic = qpu_sched_is_acc(reg);
    *waddr = *magic ? V3D_QPU_WADDR_R0 + reg - QPU_FIRST_ACC : reg;
 }
 
 /* Port B is the one that can carry a small immediate, so registers take port A first. */
 static enum v3d_qpu_mux
-choose_mux(struct encoder *e, const struct qpu_op *op, unsigned reg)
+choose_mux(struct encoder *e, const struct qpu_sched_op *op, unsigned reg)
 {
-   if (qpu_is_acc(reg))
+   if (qpu_sched_is_acc(reg))
       return V3D_QPU_MUX_R0 + reg - QPU_FIRST_ACC;
 
    if (reg == QPU_NO_REG) {
@@ -79,13 +81,14 @@ choose_mux(struct encoder *e, const struct qpu_op *op, unsigned reg)
    if (e->qpu->raddr_a == reg)
       return V3D_QPU_MUX_A;
 
+   assert(!e->qpu->sig.small_imm_b && "three operands need the two read ports");
    e->qpu->raddr_b = reg;
    return V3D_QPU_MUX_B;
 }
 
 /* On 7.1, `small_imm` says which input is one. */
 static struct alu_fields
-rename_alu(struct encoder *e, const struct qpu_op *op, bool small_imm[2])
+rename_alu(struct encoder *e, const struct qpu_sched_op *op, bool small_imm[2])
 {
    struct alu_fields alu = read_alu(&op->inst->qpu);
 
@@ -104,7 +107,7 @@ rename_alu(struct encoder *e, const struct qpu_op *op, bool small_imm[2])
 }
 
 static void
-encode_add(struct encoder *e, const struct qpu_op *op)
+encode_add(struct encoder *e, const struct qpu_sched_op *op)
 {
    const struct v3d_qpu_alu_instr *source = &op->inst->qpu.alu;
    struct v3d_qpu_instr *qpu = e->qpu;
@@ -133,7 +136,7 @@ encode_add(struct encoder *e, const struct qpu_op *op)
 }
 
 static void
-encode_mul(struct encoder *e, const struct qpu_op *op)
+encode_mul(struct encoder *e, const struct qpu_sched_op *op)
 {
    const struct v3d_qpu_alu_instr *source = &op->inst->qpu.alu;
    struct v3d_qpu_instr *qpu = e->qpu;
@@ -159,20 +162,25 @@ encode_mul(struct encoder *e, const struct qpu_op *op)
 
 /* An operation changes ALU only when the pair needs it to. */
 static void
-encode_alus(struct encoder *e, const struct qpu_bundle *bundle)
+encode_alus(struct encoder *e, const struct qpu_sched_bundle *bundle)
 {
    if (!bundle->alu_count)
       return;
 
-   const struct qpu_op *first = &e->block->ops[bundle->alu[0]];
-   const struct qpu_op *second = bundle->alu_count > 1 ? &e->block->ops[bundle->alu[1]] : NULL;
+   const struct qpu_sched_op *first = &e->block->ops[bundle->alu[0]];
+   const struct qpu_sched_op *second =
+      bundle->alu_count > 1 ? &e->block->ops[bundle->alu[1]] : NULL;
    bool first_adds = first->inst->qpu.alu.add.op != V3D_QPU_A_NOP;
 
-   if (second && !(first_adds ? qpu_alus_pair(first, second) : qpu_alus_pair(second, first)))
+   if (second &&
+       !(first_adds ? qpu_sched_alus_pair(first, second) : qpu_sched_alus_pair(second, first)))
       first_adds = !first_adds;
 
-   const struct qpu_op *add = first_adds ? first : second;
-   const struct qpu_op *mul = first_adds ? second : first;
+   assert(!second ||
+          (first_adds ? qpu_sched_alus_pair(first, second) : qpu_sched_alus_pair(second, first)));
+
+   const struct qpu_sched_op *add = first_adds ? first : second;
+   const struct qpu_sched_op *mul = first_adds ? second : first;
    if (add)
       encode_add(e, add);
    if (mul)
@@ -180,7 +188,7 @@ encode_alus(struct encoder *e, const struct qpu_bundle *bundle)
 }
 
 static void
-encode_signals(struct encoder *e, const struct qpu_bundle *bundle)
+encode_signals(struct encoder *e, const struct qpu_sched_bundle *bundle)
 {
    struct v3d_qpu_instr *qpu = e->qpu;
 
@@ -194,7 +202,7 @@ encode_signals(struct encoder *e, const struct qpu_bundle *bundle)
    qpu->sig.wrtmuc = (bundle->signals & QPU_SIG_WRTMUC) != 0;
 
    for (unsigned i = 0; i < bundle->signal_count; i++) {
-      const struct qpu_op *op = &e->block->ops[bundle->signal[i]];
+      const struct qpu_sched_op *op = &e->block->ops[bundle->signal[i]];
       const struct v3d_qpu_instr *source = &op->inst->qpu;
 
       qpu->sig.ldtlb |= source->sig.ldtlb;
@@ -209,8 +217,8 @@ encode_signals(struct encoder *e, const struct qpu_bundle *bundle)
 }
 
 static struct qinst *
-encode_bundle(const struct qpu_block *block, const struct qpu_packing *packing,
-              const struct qpu_bundle *bundle)
+encode_bundle(const struct qpu_sched_block *block, const struct qpu_sched_packing *packing,
+              const struct qpu_sched_bundle *bundle)
 {
    struct qinst *inst = vir_add_inst(V3D_QPU_A_NOP, vir_nop_reg(), vir_nop_reg(), vir_nop_reg());
    struct encoder e = {.block = block, .packing = packing, .qpu = &inst->qpu};
@@ -221,7 +229,7 @@ encode_bundle(const struct qpu_block *block, const struct qpu_packing *packing,
    for (unsigned i = 0; i < (unsigned)bundle->alu_count + bundle->signal_count; i++) {
       const uint32_t node =
          i < bundle->alu_count ? bundle->alu[i] : bundle->signal[i - bundle->alu_count];
-      const struct qpu_op *op = &block->ops[node];
+      const struct qpu_sched_op *op = &block->ops[node];
 
       if (op->effects & QPU_UNIFORM)
          inst->uniform = op->inst->uniform;
@@ -234,10 +242,11 @@ encode_bundle(const struct qpu_block *block, const struct qpu_packing *packing,
 }
 
 void
-v3d_sched_encode(const struct qpu_block *block, const struct qpu_packing *packing)
+qpu_sched_commit(const struct qpu_sched_block *block, const struct qpu_sched_packing *packing)
 {
    for (int32_t tick = 0; tick < block->borrowed; tick++) {
       struct qinst *nop = list_last_entry(&block->lender->ir->instructions, struct qinst, link);
+      assert(v3d_qpu_is_nop(&nop->qpu) && "only an idle slot can be lent");
       list_del(&nop->link);
       free(nop);
    }

@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: MIT */
+
+/* A block as instructions and registers. A tick is an index into its bundles. */
+
+#ifndef QPU_SCHED_PACKING_H
+#define QPU_SCHED_PACKING_H
+
+#include "bundle.h"
+
+struct qpu_sched_packing {
+   struct qpu_sched_bundle *bundles; /* the branch is not one of them */
+   int32_t length;
+   int32_t branch_tick; /* the branch goes before this bundle */
+   int32_t *tick;       /* by operation; negative until it is placed */
+   uint8_t *reg;        /* by value */
+   uint32_t stalls;
+   uint32_t locked_length; /* the instructions after the scoreboard lock */
+   struct qpu_sched_hazards hazards;
+};
+
+#endif
