@@ -91,6 +91,24 @@ link_access(const struct access *accesses, unsigned index)
    }
 }
 
+/* stc holds the low byte of its destination, and a1 the rest. `cat6.dst_offset` has the sum only
+ * from Mesa 25.1.
+ */
+static unsigned
+first_constant(const struct ir3_instruction *stc)
+{
+   const unsigned high = stc->address ? stc->address->def->instr->srcs[0]->uim_val : 0;
+   return high + stc->srcs[0]->uim_val;
+}
+
+static void
+follow_store(struct hash_table_u64 *stores, struct ir3_instruction *instr, unsigned constant)
+{
+   struct ir3_instruction *store = _mesa_hash_table_u64_search(stores, constant);
+   if (store)
+      add_dep(instr, store);
+}
+
 /* `stores` maps each constant to the last stc that wrote it. */
 static bool
 link_constants(struct hash_table_u64 *stores, struct ir3_instruction *instr)
@@ -98,17 +116,20 @@ link_constants(struct hash_table_u64 *stores, struct ir3_instruction *instr)
    const unsigned deps_before = instr->deps_count;
 
    foreach_src (src, instr) {
-      struct ir3_instruction *store =
-         src->flags & IR3_REG_CONST ? _mesa_hash_table_u64_search(stores, src->num) : NULL;
-      if (store)
-         add_dep(instr, store);
+      if (!(src->flags & IR3_REG_CONST))
+         continue;
+      if (src->flags & IR3_REG_RELATIV) {
+         /* It may read any constant. */
+         hash_table_u64_foreach (stores, entry)
+            add_dep(instr, entry.data);
+      } else {
+         follow_store(stores, instr, src->num);
+      }
    }
 
    for (int i = 0; instr->opc == OPC_STC && i < instr->cat6.iim_val; i++) {
-      const uint64_t constant = instr->cat6.dst_offset + i;
-      struct ir3_instruction *store = _mesa_hash_table_u64_search(stores, constant);
-      if (store)
-         add_dep(instr, store);
+      const unsigned constant = first_constant(instr) + i;
+      follow_store(stores, instr, constant);
       _mesa_hash_table_u64_insert(stores, constant, instr);
    }
    return instr->deps_count != deps_before;
