@@ -5,7 +5,7 @@ from pathlib import Path
 
 from .. import build, packages, targets
 from ..errors import UserError, say
-from ..generator import dialect, program
+from ..generator import dialect, program, stress
 from ..measure import arguments
 
 HELP = 'compile generated shaders under the checkers'
@@ -25,12 +25,26 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument('--policy', action='append', metavar='P',
                         help=f'a value of MESA_SCHED_POLICY; may be repeated (default: {", ".join(POLICIES)})')
     parser.add_argument('--write', type=Path, metavar='DIR', help='compile nothing: write DIR/TARGET/SEED.shader_test')
+    parser.add_argument('--stress', action='store_true',
+                        help='with --write: write the stress shapes in place of seeds, as DIR/SHAPE.shader_test')
+    parser.add_argument('--scale', type=whole, metavar='N', help='with --stress: a multiplier of size (default: 1)')
     arguments.add_jobs(parser)
     build.add_arguments(parser)
     arguments.add_limits(parser)
 
 
+def _write_stress(args: argparse.Namespace) -> int:
+    if not args.stress or not args.write:
+        raise UserError('the stress shapes are written by --write DIR --stress [--scale N], and compiled by `run`')
+    if args.seed or args.count or args.seconds or args.target or args.policy:
+        raise UserError('--stress takes no seeds, targets or policies: the shapes depend on --scale alone')
+    say(f'wrote {len(stress.write(args.write, args.scale or 1))} files under {args.write}')
+    return 0
+
+
 def main(args: argparse.Namespace) -> int:
+    if args.stress or args.scale:
+        return _write_stress(args)
     flavour = build.flavour_from(args)
     chosen = arguments.targets_from(args, targets.TESTED)
     count = args.count or (None if args.seconds else DEFAULT_COUNT)
