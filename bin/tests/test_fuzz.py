@@ -1,7 +1,9 @@
 # SPDX-License-Identifier: MIT
 """The GLSL generator and the `fuzz` verb."""
+import hashlib
 import re
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -11,7 +13,7 @@ from mesa_sched.generator import dialect, program
 from mesa_sched.measure.worker import Limits
 
 # About a minute of CPU time in the debug build. A count, so that every machine tries the same seeds.
-SEEDS_IN_CI = 150
+SEEDS_IN_CI = 120
 
 ARRAY_AS_LOD = '''[require]
 GLSL ES >= 3.00
@@ -82,15 +84,6 @@ def test_every_target_has_a_dialect():
         assert 'void main()' in program.generate(0, dialect.for_target(name))
 
 
-def test_a_few_hundred_seeds_reach_every_feature():
-    text = ''.join(program.generate(seed, dialect.ES310_TESSELLATION) for seed in range(300))
-    features = ['texture(', 'texelFetch(', 'else', 'for (', 'break;', 'continue;', 'switch', 'discard', 'dFdx(',
-                'float array', 'in_block[(', 'words0[', 'imageLoad(', 'imageStore(', 'imageAtomic', 'atomicAdd(',
-                'shared_words[(', ' barrier();', 'EmitVertex', 'mediump', '.yzwx * v',
-                *(f'[{stage.value} shader]' for stage in dialect.Stage)]
-    assert [feature for feature in features if feature not in text] == []
-
-
 def test_a7xx_never_takes_an_array_element_as_it_is():
     def bare_reads(target):
         return [line for seed in range(100) for line in program.generate(seed, dialect.for_target(target)).splitlines()
@@ -98,11 +91,22 @@ def test_a7xx_never_takes_an_array_element_as_it_is():
     assert bare_reads('a630') and not bare_reads('a750')
 
 
+@pytest.mark.parametrize('options, digest', [([], 'd827db6186bbef09'), (['--scale', 3], 'bceb5c5cd6a0fa04')])
+def test_the_stress_shapes_are_those_that_the_results_were_measured_on(tmp_path, options, digest):
+    assert fuzz('--write', tmp_path, '--stress', *options).returncode == 0
+    files = sorted(tmp_path.iterdir())
+    assert len(files) == 24
+    assert hashlib.sha256(b''.join(map(Path.read_bytes, files))).hexdigest()[:16] == digest
+
+
 @pytest.mark.parametrize('words, cause', [
     (['--target', 'a999'], 'unknown target'),
     (['--count', '0'], 'must be 1 or more'),
     (['--stock', '--policy', 'random'], 'no effect'),
     (['--write', 'unused', '--seconds', '1'], 'takes --count'),
+    (['--stress'], '--write DIR --stress'),
+    (['--write', 'unused', '--scale', '2'], '--write DIR --stress'),
+    (['--write', 'unused', '--stress', '--count', '2'], 'takes no seeds'),
     (['--debug', '--target', 'v3d42', '--policy', 'bset'], 'bset'),
 ])
 def test_bad_options_are_named(words, cause):

@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: MIT
-"""A seeded generator of valid GLSL ES. A seed and a dialect give one shader, always the same.
+"""A seeded generator of valid GLSL. A seed and a dialect give one program, always the same.
 
-The shaders are compiled and never run, so their values need not be finite nor their races benign.
+Variables are initialised, loops are bounded and array indices are in range. Accesses to memory
+race, so that they may alias, unless the dialect is `executable`. Values need not be finite.
 """

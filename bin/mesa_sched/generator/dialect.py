@@ -1,12 +1,13 @@
 # SPDX-License-Identifier: MIT
-"""What the generator may write for each target."""
+"""What the generator may write for each target. A test holds this against what the drivers say."""
 
 import dataclasses
 import enum
+from collections.abc import Mapping
 
 
 class Stage(enum.Enum):
-    """The values name the sections of a .shader_test file."""
+    """In pipeline order. The values name the sections of a .shader_test file."""
 
     VERTEX = 'vertex'
     CONTROL = 'tessellation control'
@@ -16,43 +17,157 @@ class Stage(enum.Enum):
     COMPUTE = 'compute'
 
 
+class Feature(enum.Enum):
+    """The values are the extensions to ask for, unless the version has the feature built in."""
+
+    # GLSL ES 1.00
+    DERIVATIVES = 'GL_OES_standard_derivatives'
+    DEPTH_OUTPUT = 'GL_EXT_frag_depth'
+    DRAW_BUFFERS = 'GL_EXT_draw_buffers'
+    # GLSL ES 3
+    ADVANCED_BLEND = 'GL_KHR_blend_equation_advanced'
+    CLIP_DISTANCE = 'GL_EXT_clip_cull_distance'
+    CUBE_ARRAY = 'GL_EXT_texture_cube_map_array'
+    DEMOTE = 'GL_EXT_demote_to_helper_invocation'
+    DUAL_SOURCE = 'GL_EXT_blend_func_extended'
+    FETCH = 'GL_EXT_shader_framebuffer_fetch'
+    FETCH_NON_COHERENT = 'GL_EXT_shader_framebuffer_fetch_non_coherent'
+    GEOMETRY = 'GL_EXT_geometry_shader'
+    GPU_SHADER5 = 'GL_EXT_gpu_shader5'
+    IMAGE_ATOMICS = 'GL_OES_shader_image_atomic'
+    INTERPOLATE_AT = 'GL_OES_shader_multisample_interpolation'
+    NO_PERSPECTIVE = 'GL_NV_shader_noperspective_interpolation'
+    QUERY_LOD = 'GL_EXT_texture_query_lod'
+    SAMPLE_VARIABLES = 'GL_OES_sample_variables'
+    TESSELLATION = 'GL_EXT_tessellation_shader'
+    TEXTURE_BUFFER = 'GL_EXT_texture_buffer'
+    VOTES = 'GL_EXT_shader_group_vote'
+    SUBGROUP_ARITHMETIC = 'GL_KHR_shader_subgroup_arithmetic'
+    SUBGROUP_BALLOT = 'GL_KHR_shader_subgroup_ballot'
+    SUBGROUP_QUAD = 'GL_KHR_shader_subgroup_quad'
+    SUBGROUP_SHUFFLE = 'GL_KHR_shader_subgroup_shuffle'
+    SUBGROUP_VOTE = 'GL_KHR_shader_subgroup_vote'
+    # Desktop GLSL
+    CLOCK = 'GL_ARB_shader_clock'
+    DOUBLES = 'GL_ARB_gpu_shader_fp64'
+    FINE_DERIVATIVES = 'GL_ARB_derivative_control'
+    INT64 = 'GL_ARB_gpu_shader_int64'
+    STENCIL_OUTPUT = 'GL_ARB_shader_stencil_export'
+
+    @property
+    def in_require_section(self) -> str:
+        """The API has one extension for all the subgroup extensions of GLSL."""
+        return 'GL_KHR_shader_subgroup' if self.name.startswith('SUBGROUP') else str(self.value)
+
+
+# The first GLSL ES version that has something, or the feature that brings it.
+Need = int | Feature
+Features = frozenset[Feature]
+
+
+def _features(names: str) -> Features:
+    return frozenset(Feature[name] for name in names.split())
+
+
+_BUILT_INTO_ES3 = _features('DERIVATIVES DEPTH_OUTPUT DRAW_BUFFERS')
+# Their results depend on timing, on how invocations are grouped or on state outside the program.
+_NOT_EXECUTABLE = _features('ADVANCED_BLEND CLIP_DISTANCE DUAL_SOURCE FETCH FETCH_NON_COHERENT INTERPOLATE_AT '
+                            'SAMPLE_VARIABLES VOTES SUBGROUP_ARITHMETIC SUBGROUP_BALLOT SUBGROUP_QUAD '
+                            'SUBGROUP_SHUFFLE SUBGROUP_VOTE')
+
+
+@dataclasses.dataclass(frozen=True)
+class Desktop:
+    """A desktop GLSL, for the features that GLSL ES lacks."""
+
+    version: int
+    like_es: int  # the GLSL ES version that it includes, given `extensions`
+    features: Features
+    extensions: tuple[str, ...] = ()
+
+
 @dataclasses.dataclass(frozen=True)
 class Dialect:
     name: str
-    version: int
-    stages: dict[Stage, int]  # each stage's weight
+    version: int  # of GLSL ES
+    features: Features = frozenset()
+    desktop: Desktop | None = None
+    is_desktop: bool = False
+    draw_buffers: int = 8
+    largest_group: int = 1024
+    vertex_only: bool = False
+    vertex_buffers: bool = False  # stages before the fragment's can use storage buffers
     most_live_vectors: int = 40
     indexed_uniforms: bool = True
     bare_array_reads: bool = True
     avoided: tuple[str, ...] = ()  # no template that holds one of these is used
+    # The result is defined. This takes up to 1,024 invocations in a row of groups, 4,096 elements in
+    # an unsized array and 32 x 32 texels in a texture or image.
+    executable: bool = False
 
-    def allows(self, template: str, version: int) -> bool:
-        return version <= self.version and not any(text in template for text in self.avoided)
+    def offers(self, need: Need) -> bool:
+        if isinstance(need, int):
+            return need <= self.version
+        return need in self.features and not (self.executable and need in _NOT_EXECUTABLE)
+
+    def has_built_in(self, feature: Feature) -> bool:
+        return self.version >= 300 and feature in _BUILT_INTO_ES3
+
+    def allows(self, template: str, need: Need) -> bool:
+        return self.offers(need) and not any(text in template for text in self.avoided)
+
+    def as_desktop(self, desktop: Desktop) -> 'Dialect':
+        return dataclasses.replace(self, version=desktop.like_es, features=_BUILT_INTO_ES3 | desktop.features,
+                                   is_desktop=True)
+
+    @property
+    def stages(self) -> Mapping[Stage, int]:
+        """The weight of each stage as a program of its own."""
+        weights = {Stage.VERTEX: 4, Stage.FRAGMENT: 10 * (not self.vertex_only), Stage.COMPUTE: 5 * self.offers(310),
+                   Stage.GEOMETRY: 2 * self.offers(Feature.GEOMETRY),
+                   Stage.CONTROL: self.offers(Feature.TESSELLATION),
+                   Stage.EVALUATION: self.offers(Feature.TESSELLATION)}
+        return {stage: weight for stage, weight in weights.items() if weight}
 
 
-_TWO_STAGES = {Stage.VERTEX: 4, Stage.FRAGMENT: 10}
-_WITH_COMPUTE = {**_TWO_STAGES, Stage.COMPUTE: 5}
-_WITH_GEOMETRY = {**_WITH_COMPUTE, Stage.GEOMETRY: 2}
+_ES300 = _BUILT_INTO_ES3 | _features('NO_PERSPECTIVE')
+_ES310 = _ES300 | _features('IMAGE_ATOMICS QUERY_LOD')
+_A4XX = _ES310 | _features('GPU_SHADER5 TEXTURE_BUFFER')
+_FROM_GEN6 = _features('ADVANCED_BLEND CLIP_DISTANCE DEMOTE DUAL_SOURCE FETCH_NON_COHERENT VOTES')
+_ES320 = _A4XX | _FROM_GEN6 | _features('CUBE_ARRAY GEOMETRY INTERPOLATE_AT SAMPLE_VARIABLES TESSELLATION')
+_GLSL140 = Desktop(140, 300, _features('FINE_DERIVATIVES'),
+                   ('GL_ARB_explicit_attrib_location', 'GL_ARB_shader_bit_encoding', 'GL_ARB_shading_language_packing'))
 
 # Only Mali's vertex processor has a scheduler of ours. It has 16 vector registers and cannot spill.
-MALI = Dialect('es100-vertex', 100, {Stage.VERTEX: 1}, most_live_vectors=10, indexed_uniforms=False)
-ES100 = Dialect('es100', 100, _TWO_STAGES, most_live_vectors=20)
-ES300 = Dialect('es300', 300, _TWO_STAGES)
-ES310 = Dialect('es310', 310, _WITH_COMPUTE)
-ES310_GEOMETRY = Dialect('es310-geometry', 310, _WITH_GEOMETRY)
-ES310_TESSELLATION = Dialect('es310-tessellation', 310, {**_WITH_GEOMETRY, Stage.CONTROL: 1, Stage.EVALUATION: 1})
+MALI = Dialect('mali', 100, vertex_only=True, most_live_vectors=10, indexed_uniforms=False)
+ILK = Dialect('ilk', 100, _BUILT_INTO_ES3 | _features('FETCH_NON_COHERENT'), most_live_vectors=20)
+SNB = Dialect('snb', 300, _ES300 | _FROM_GEN6 | _features('QUERY_LOD'))
+HSW = Dialect('hsw', 310, _ES320, Desktop(460, 310, _features('CLOCK DOUBLES FINE_DERIVATIVES')),
+              largest_group=2048, vertex_buffers=True)
+V3D42 = Dialect('v3d42', 310, _ES310 | _features('CUBE_ARRAY GEOMETRY'), draw_buffers=4, largest_group=256)
+V3D71 = dataclasses.replace(V3D42, name='v3d71', draw_buffers=8)
 # On a3xx, chains of textureGrad fail an assertion in Mesa 25.0's register allocator.
-A3XX = dataclasses.replace(ES300, name='es300-a3xx', avoided=('textureGrad',))
+A3XX = Dialect('a3xx', 300, _ES300 | _features('DUAL_SOURCE'), _GLSL140, draw_buffers=4, avoided=('textureGrad',))
+A4XX = Dialect('a4xx', 310, _A4XX, _GLSL140)
+# Doubles are emulated, at hundreds of instructions for each component.
+A6XX = Dialect('a6xx', 310, _ES320 | _features('FETCH'),
+               Desktop(460, 310, _features('DOUBLES FINE_DERIVATIVES INT64 STENCIL_OUTPUT')),
+               vertex_buffers=True, avoided=('dvec',))
 # On a7xx, Mesa 25.0 crashes in ir3_dce when an element of a local array is directly a texture's LOD.
-A7XX = dataclasses.replace(ES310_TESSELLATION, name='es310-a7xx', bare_array_reads=False)
+A7XX = dataclasses.replace(A6XX, name='a7xx', bare_array_reads=False)
 
-_BY_TARGET_PREFIX = {
-    'mali': MALI, 'ilk': ES100, 'snb': ES300, 'hsw': ES310_TESSELLATION, 'v3d': ES310_GEOMETRY,
-    'a3': A3XX, 'a4': ES310, 'a5': ES310, 'a6': ES310_TESSELLATION, 'a7': A7XX,
+_V3D_ON_26 = V3D42.features | _features('DUAL_SOURCE FETCH SAMPLE_VARIABLES')
+_SUBGROUPS = _features('SUBGROUP_ARITHMETIC SUBGROUP_BALLOT SUBGROUP_QUAD SUBGROUP_SHUFFLE SUBGROUP_VOTE')
+
+_BY_TARGET_PREFIX = {'mali': MALI, 'ilk': ILK, 'snb': SNB, 'hsw': HSW, 'v3d42': V3D42, 'v3d71': V3D71,
+                     'a3': A3XX, 'a4': A4XX, 'a5': A4XX, 'a6': A6XX, 'a7': A7XX}
+_AFTER_25_0 = {
+    'v3d42': dataclasses.replace(V3D42, name='v3d42-26', features=_V3D_ON_26),
+    'v3d71': dataclasses.replace(V3D71, name='v3d71-26', features=_V3D_ON_26 | _SUBGROUPS),
+    'a4': Dialect('a4xx-26', 300, _ES300, _GLSL140),
 }
 
 
 def for_target(name: str, mesa: str = '25.0.7') -> Dialect:
-    if name.startswith('a4') and mesa != '25.0.7':  # later releases offer no compute shaders there
-        return ES300
-    return next(dialect for prefix, dialect in _BY_TARGET_PREFIX.items() if name.startswith(prefix))
+    dialects = _BY_TARGET_PREFIX | (_AFTER_25_0 if mesa != '25.0.7' else {})
+    return next(dialect for prefix, dialect in dialects.items() if name.startswith(prefix))

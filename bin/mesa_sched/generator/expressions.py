@@ -3,12 +3,12 @@
 
 In a template, {f}, {i} and {u} are float, int and uint operands of the result's width, and {t} is
 one of the result's own type. A digit fixes the width, as in {f3}. {c} is a condition, {T} the
-result's type and {k} a shift count. Each placeholder is drawn afresh.
+result's type, {k} a shift count and {p} the shader's first input. {x} is a texel's coordinates and
+{l} a level, both in range if the shader is to be executed. Each placeholder is drawn afresh.
 """
 
 import re
 
-from .dialect import Stage
 from .values import FLOAT, INT, UINT, Shader, type_name
 
 _ANY = ['({t} + {t})', '({t} - {t})', '({t} * {t})', '({t} * {t} + {t})', '({c} ? {t} : {t})']
@@ -25,20 +25,19 @@ _TEMPLATES = {
             'normalize({f})', '({f} * dot({f3}, {f3}))', '({f} + dot({f4}, {f4}))', '({f} * float({c}))'],
         300: ['trunc({f})', 'roundEven({f})', '{T}({i})', '{T}({u})', 'uintBitsToFloat({u})',
               '({f} * unpackHalf2x16({u1}).y)'],
-        310: ['({f} + unpackUnorm4x8({u1}).z)'],
+        310: ['({f} + unpackUnorm4x8({u1}).z)', 'ldexp({f}, {i} & 7)'],
     },
     INT: {
         300: _ANY * 2 + _INTEGER + ['abs({i})', '(-{i})', '{T}({f})', 'floatBitsToInt({f})', '({i} / 7)'],
-        310: ['bitCount({u})', 'findMSB({u})', 'bitfieldExtract({i}, {k}, 5)'],
+        310: ['bitCount({u})', 'findMSB({u})', 'findLSB({i})', 'bitfieldExtract({i}, {k}, 5)'],
     },
     UINT: {
         300: _ANY * 2 + _INTEGER + ['{T}({f})', 'floatBitsToUint({f})', '({u} + packHalf2x16({f2}))',
                                     '({u} % ({u1} | 1u))'],
-        310: ['bitfieldInsert({u}, {u}, {k}, 4)', '({u} ^ packUnorm4x8({f4}))'],
+        310: ['bitfieldInsert({u}, {u}, {k}, 4)', '({u} ^ packUnorm4x8({f4}))', 'bitfieldReverse({u})'],
     },
 }
-_DERIVATIVES = ['dFdx({f})', 'dFdy({f})', 'fwidth({f})']
-_KIND_OF_LETTER = {'f': FLOAT, 'i': INT, 'u': UINT}
+_KIND_OF_LETTER = {'f': FLOAT, 'i': INT, 'u': UINT, 'x': INT, 'l': INT}
 _PLACEHOLDER = re.compile(r'\{(\w)(\d?)\}')
 
 
@@ -55,8 +54,12 @@ def fill(shader: Shader, template: str, kind: str = FLOAT, width: int = 4, depth
             return str(shader.rng.randint(1, 24))
         if letter == 'c':
             return condition(shader)
+        if letter == 'p':
+            return shader.first_input
         operands += 1
         its_type = _KIND_OF_LETTER.get(letter, kind), int(match[2] or width)
+        if letter in 'xl' and shader.dialect.executable:
+            return f'({shader.variable(*its_type)} & 31)' if letter == 'x' else '0'
         if operands > 1 and shader.chance(0.35):
             return shader.uniform(*its_type) if shader.chance(0.6) else shader.constant(*its_type)
         return expression(shader, *its_type, depth if shader.chance(0.5) else 0)
@@ -67,13 +70,8 @@ def fill(shader: Shader, template: str, kind: str = FLOAT, width: int = 4, depth
 def expression(shader: Shader, kind: str, width: int, depth: int) -> str:
     if depth == 0:
         return shader.variable(kind, width)
-    if kind == FLOAT and shader.stage is Stage.FRAGMENT and shader.chance(0.04):
-        if shader.dialect.version < 300:
-            shader.require('GL_OES_standard_derivatives')
-        templates = _DERIVATIVES
-    else:
-        templates = [template for version, group in _TEMPLATES[kind].items()
-                     if version <= shader.dialect.version for template in group]
+    templates = [template for version, group in _TEMPLATES[kind].items()
+                 if version <= shader.dialect.version for template in group]
     return fill(shader, shader.rng.choice(templates), kind, width, depth - 1)
 
 

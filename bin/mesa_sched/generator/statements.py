@@ -5,15 +5,13 @@ Each shader draws its own mix of statements, with about half of the kinds left o
 runs of one kind, which a fixed mix would almost never produce.
 """
 
-from collections.abc import Callable
-
-from . import memory
-from .dialect import Stage
+from . import memory, operations
+from .dialect import Feature, Stage
 from .expressions import condition, expression, index
-from .values import FLOAT, INT, Shader, type_name
+from .values import FLOAT, INT, Shader, Statement, type_name
 
 DEEPEST_NESTING = 3
-Statement = Callable[[Shader], None]
+MOST_TRIPS = 4
 
 
 def arithmetic(shader: Shader) -> None:
@@ -33,7 +31,17 @@ def assign(shader: Shader) -> None:
 
 
 def discard(shader: Shader) -> None:
-    shader.emit(f'if ({condition(shader)}) discard;')
+    """Sometimes a chain of them, each with work of its own that can wait for the discards before it."""
+    keyword = 'discard'
+    if shader.dialect.offers(Feature.DEMOTE) and shader.chance(0.3):
+        shader.require(Feature.DEMOTE)
+        keyword = 'demote'
+    links = shader.rng.randint(3, 12) if shader.chance(0.12) else 1
+    for _ in range(links):
+        if links > 1:
+            shader.define(FLOAT, 1, expression(shader, FLOAT, 1, 1))
+        shader.emit(f'if ({condition(shader)}) {keyword};')
+    shader.has_discarded = True
 
 
 def local_array(shader: Shader) -> None:
@@ -61,14 +69,25 @@ class Body:
         if version >= 300 or stage is Stage.FRAGMENT:
             optional += [memory.texture] * 2
         if stage is Stage.FRAGMENT:
-            optional.append(discard)
-        if version >= 310 and (stage is Stage.COMPUTE or (stage is Stage.FRAGMENT and shader.chance(0.3))):
-            optional += [memory.buffer, memory.buffer, memory.image, memory.barrier]
+            optional += [discard] * 2
         if stage is Stage.COMPUTE:
-            optional += [memory.shared, memory.shared, memory.barrier]
+            optional += [memory.buffer, memory.buffer, memory.image, memory.shared, memory.shared,
+                         memory.barrier, memory.barrier]
+        elif version >= 310 and not shader.dialect.executable:  # overdraw would make their writes race
+            if stage is Stage.FRAGMENT and shader.chance(0.3):
+                optional += [memory.buffer, memory.buffer, memory.image, memory.barrier]
+            elif shader.dialect.vertex_buffers and shader.chance(0.1):
+                optional.append(memory.buffer)
+        optional += operations.statement(shader, operations.DERIVATIVES)
+        optional += operations.statement(shader, operations.SUBGROUPS)
+        if shader.chance(0.4):
+            optional += operations.statement(shader, operations.SAMPLES)
         self._mix: list[Statement] = [arithmetic for _ in range(shader.rng.randint(2, 6))]
         self._mix += [assign, assign]
         self._mix += [statement for statement in optional if shader.chance(0.5)]
+        if shader.dialect.is_desktop:  # these are the only reason for it
+            for table in (operations.DESKTOP, operations.DESKTOP, operations.DESKTOP, operations.DERIVATIVES):
+                self._mix += operations.statement(shader, table)
 
     def write(self, statements: int) -> None:
         self._left = statements
@@ -117,10 +136,11 @@ class Body:
 
     def _loop(self, shader: Shader) -> None:
         counter = shader.new_name('i')
+        source = shader.rng.choice([shader.uniform, shader.variable])
         if shader.dialect.version < 300:
-            kind, first, bound = FLOAT, '0.0', shader.rng.choice([shader.uniform, shader.variable])(FLOAT, 1)
+            kind, first, bound = FLOAT, '0.0', f'fract({source(FLOAT, 1)}) * {MOST_TRIPS}.0'
         else:
-            kind, first, bound = INT, '0', shader.rng.choice([shader.uniform, shader.variable])(INT, 1)
+            kind, first, bound = INT, '0', f'({source(INT, 1)} & {MOST_TRIPS - 1})'
         if shader.chance(0.15):
             bound = f'{kind}(2)'  # unrolled
         shader.loop_depth += 1

@@ -8,9 +8,9 @@ has read. Operands prefer them, and those left when the scope closes are folded 
 import contextlib
 import dataclasses
 import random
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
-from .dialect import Dialect, Stage
+from .dialect import Dialect, Feature, Need, Stage
 
 FLOAT, INT, UINT = 'float', 'int', 'uint'
 _VECTOR_PREFIX = {FLOAT: 'vec', INT: 'ivec', UINT: 'uvec'}
@@ -36,19 +36,28 @@ class Shader:
         self.dialect = dialect
         self.stage = stage
         self.kinds = [FLOAT] if dialect.version < 300 else [FLOAT] * rng.randint(1, 6) + [INT, UINT]
-        self.extensions: dict[str, None] = {}
+        self.features: dict[Feature, None] = {}
         self.declarations: dict[str, None] = {}
         self.lines: list[str] = []
         self.scopes: list[list[Value]] = [[]]
         self.loop_depth = 0
+        self.first_input = ''
+        self.group_size = 1
+        self.has_discarded = False
         self._half_share = rng.choice([0, 0, 0.3, 1])
         self._names = 0
 
     def chance(self, probability: float) -> bool:
         return self.rng.random() < probability
 
-    def require(self, extension: str) -> None:
-        self.extensions[extension] = None
+    @property
+    def may_use_neighbours(self) -> bool:
+        """A derivative, and so an implicit LOD, is defined only while the whole quad runs together."""
+        return not self.dialect.executable or (len(self.scopes) == 1 and not self.has_discarded)
+
+    def require(self, need: Need) -> None:
+        if isinstance(need, Feature) and not self.dialect.has_built_in(need):
+            self.features[need] = None
 
     def declare(self, declaration: str) -> None:
         self.declarations[declaration] = None
@@ -136,3 +145,6 @@ class Shader:
             self.emit(last_line)
         self.scopes.pop()
         self.emit('}')
+
+
+Statement = Callable[[Shader], None]
