@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: MIT
 """The checkers inside the real drivers: they pass Mesa's schedules and catch broken ones."""
 import re
+from pathlib import Path
 
 import pytest
 
@@ -8,6 +9,7 @@ from command import mesa_sched
 from mesa_sched import build, paths
 
 SHADERS = paths.SHADERS
+HAZARDS = Path(__file__).parent / 'inputs/hazards'
 FLAVOUR = build.Flavour()
 
 
@@ -38,6 +40,12 @@ def test_mesas_own_schedules_pass(target):
 @pytest.mark.parametrize('policy', ['best', 'random'])
 def test_forced_spilling_passes(policy):
     assert_passes(compile_shaders('a630', SHADERS, IR3_SHADER_DEBUG='spillall', MESA_SCHED_POLICY=policy))
+
+
+@pytest.mark.parametrize('policy', ['best', 'random:1'])
+@pytest.mark.parametrize('target', ['a307', 'a530'])
+def test_a_lookup_leaves_the_other_register_file_its_delay(target, policy):
+    assert_passes(compile_shaders(target, HAZARDS / 'half-beside-lookup.shader_test', MESA_SCHED_POLICY=policy))
 
 
 def test_an_indexed_constant_may_feed_a_lookup_on_a7xx(tmp_path):
