@@ -23,14 +23,6 @@ may_be_cloned(struct ir3_instruction *instr)
           instr->dsts_count == 1 && !(instr->dsts[0]->flags & (indexed | IR3_REG_SHARED));
 }
 
-struct ir3_instruction *
-ir3_check_input_form(struct instr_record *record)
-{
-   if (record->original)
-      return &record->original->was;
-   return record->old_block == NOWHERE ? NULL : &record->was;
-}
-
 bool
 ir3_check_clones(struct ir3_snapshot *s)
 {
@@ -41,7 +33,7 @@ ir3_check_clones(struct ir3_snapshot *s)
 
    while (count) {
       struct instr_record *reader = readers[--count];
-      struct ir3_instruction *input = ir3_check_input_form(reader);
+      struct ir3_instruction *input = input_form(reader);
 
       for (unsigned n = 0; n < MIN2(input->srcs_count, reader->instr->srcs_count); n++) {
          struct ir3_register *was = definition(input->srcs[n]);
@@ -51,8 +43,8 @@ ir3_check_clones(struct ir3_snapshot *s)
 
          struct instr_record *original = record_of(s, was->instr);
          struct instr_record *clone = record_of(s, now->instr);
-         if (!original || !clone || ir3_check_input_form(clone) ||
-             !ir3_check_same_operation(s, &original->was, clone->instr))
+         if (!original || !clone || input_form(clone) ||
+             !ir3_check_same_operation(&original->was, clone->instr))
             continue; /* ssa.c decides whether the operand has changed */
 
          if (!may_be_cloned(&original->was))

@@ -2,11 +2,12 @@
 
 libfreedreno_ir3_files += files(
   'clones.c',
+  'compare.c',
   'hook.c',
+  'instr.c',
   'motion.c',
   'order.c',
   'registers.c',
-  'renaming.c',
   'snapshot.c',
   'ssa.c',
 )

@@ -11,65 +11,6 @@
 #include "snapshot.h"
 
 static bool
-has_flag(struct ir3_register **operands, unsigned count, unsigned flags)
-{
-   for (unsigned i = 0; i < count; i++) {
-      if (operands[i]->flags & flags)
-         return true;
-   }
-   return false;
-}
-
-static bool
-is_arithmetic(struct ir3_instruction *instr)
-{
-   switch (opc_cat(instr->opc)) {
-   case 1:
-      return instr->opc == OPC_MOV;
-   case 2:
-      return !is_input(instr) && instr->opc != OPC_SETRM;
-   case 3:
-      return instr->opc != OPC_WMM && instr->opc != OPC_WMM_ACCU;
-   case 4:
-      return true;
-   default:
-      return instr->opc == OPC_META_SPLIT || instr->opc == OPC_META_COLLECT;
-   }
-}
-
-/* Which thread's value reaches a shared register depends on which threads are active. */
-static bool
-picks_a_thread(struct ir3_instruction *instr)
-{
-   if (!has_flag(instr->dsts, instr->dsts_count, IR3_REG_SHARED))
-      return false;
-
-   foreach_src (src, instr) {
-      if (!(src->flags & (IR3_REG_SHARED | IR3_REG_CONST | IR3_REG_IMMED)))
-         return true;
-   }
-   return false;
-}
-
-bool
-ir3_check_reads_other_threads(struct ir3_instruction *instr)
-{
-   if (opc_cat(instr->opc) == 1)
-      return (instr->opc != OPC_MOV && instr->opc != OPC_SWZ) || picks_a_thread(instr);
-
-   return opc_cat(instr->opc) == 5 || instr->opc == OPC_SHFL || instr->opc == OPC_WMM ||
-          instr->opc == OPC_WMM_ACCU;
-}
-
-bool
-ir3_check_is_per_thread(struct ir3_instruction *instr)
-{
-   const unsigned array_classes = IR3_BARRIER_ARRAY_R | IR3_BARRIER_ARRAY_W;
-   return is_arithmetic(instr) && !picks_a_thread(instr) &&
-          !(instr->barrier_class & ~array_classes);
-}
-
-static bool
 check_move(struct ir3_snapshot *s, struct instr_record *record, unsigned from)
 {
    struct ir3_instruction *instr = record->instr;

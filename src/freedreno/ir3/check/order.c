@@ -10,6 +10,7 @@
 #include "util/bitscan.h"
 #include "util/ralloc.h"
 
+#include "cells.h"
 #include "snapshot.h"
 
 /* Orders that ir3 has no class for take the bits above its own. */
@@ -23,8 +24,6 @@ enum {
    ORDER_FETCH = 32 << IR3_CLASS_BITS,
    ORDER_BITS = IR3_CLASS_BITS + 6,
 };
-
-#define CONST_COUNT (4 * 512)
 
 /* An instruction stays behind each earlier one that `precedes` a class that it `is`. */
 struct ordering {

@@ -8,8 +8,8 @@
  *
  * Each instruction must read the same symbols in both runs, and on each edge into a region the
  * cells that are live there must agree. By induction over the regions that a thread enters, every
- * instruction then sees the same values. Nothing asks which cell carried a value or which block
- * computed it, so renaming and motion inside a region are proved too.
+ * instruction then sees the same values. Nothing asks which block computed a value, so motion
+ * inside a region is proved too.
  *
  * The cost is linear in the instructions, plus one register file for each block.
  */
@@ -21,18 +21,11 @@
 #include "util/ralloc.h"
 #include "util/u_dynarray.h"
 
+#include "cells.h"
 #include "snapshot.h"
 
-enum {
-   FULL_CELLS = 0,
-   HALF_CELLS = FULL_CELLS + 2 * GPR_REG_SIZE, /* where half registers have their own file */
-   SHARED_CELLS = HALF_CELLS + GPR_REG_SIZE,
-   SPECIAL_CELLS = SHARED_CELLS + 2 * SHARED_REG_SIZE, /* a0, a1 and the predicates */
-   CELL_COUNT = SPECIAL_CELLS + NONGPR_REG_SIZE,
-
-   /* A symbol is (record + 1) << PART_BITS | part, or a cell's number. */
-   PART_BITS = 10,
-};
+/* A symbol is (record + 1) << PART_BITS | part, or a cell's number. */
+#define PART_BITS 10
 static_assert(CELL_COUNT <= 1 << PART_BITS, "a cell's number must not look like a result");
 
 struct file {
@@ -68,23 +61,15 @@ find_cells(const struct ir3_snapshot *s, const struct ir3_register *reg, struct 
    bool indexed = reg->flags & IR3_REG_RELATIV;
    unsigned first = indexed ? reg->array.base : reg->num;
    unsigned elements = indexed ? reg->size : util_last_bit(reg->wrmask);
-   unsigned width = (reg->flags & IR3_REG_HALF) ? 1 : 2;
-   bool own_file = width == 1 && s->stage != IR3_CHECK_AFTER_RA_MERGED;
 
    for (unsigned i = 0; i < elements && first + i < INVALID_REG; i++) {
-      unsigned num = first + i;
       if (!indexed && !(reg->wrmask & (1u << i)))
          continue;
 
-      if (num >= NONGPR_REG_START) {
-         list->cells[list->count++] = SPECIAL_CELLS + num - NONGPR_REG_START;
-         continue;
-      }
-
-      unsigned cell = num >= SHARED_REG_START ? SHARED_CELLS + (num - SHARED_REG_START) * width
-                                              : (own_file ? HALF_CELLS : FULL_CELLS) + num * width;
-      for (unsigned half = 0; half < width; half++)
-         list->cells[list->count++] = cell + half;
+      const struct cell_range cells =
+         cells_of(first + i, reg->flags & IR3_REG_HALF, s->stage == IR3_CHECK_AFTER_RA_MERGED);
+      for (unsigned n = 0; n < cells.count; n++)
+         list->cells[list->count++] = cells.first + n;
    }
 }
 
@@ -272,11 +257,8 @@ run_output_block(struct machine *m, unsigned b)
    foreach_instr (instr, &m->s->blocks[b].block->instr_list) {
       struct instr_record *record = record_of(m->s, instr);
 
-      if (ir3_check_does_nothing(&record->was)) {
-         if (!ir3_check_does_nothing(instr))
-            return reject(m->s, "instruction-changed", "it was a move onto itself", instr, NULL);
+      if (ir3_check_does_nothing(instr))
          continue;
-      }
       if (m->blocks[record->old_block].region != state->region)
          return reject(m->s, "motion-region", "it moved across a join", instr, NULL);
       if (!check_reads(m, record, &state->new_exit))

@@ -7,7 +7,7 @@
 #ifndef IR3_CHECK_SNAPSHOT_H
 #define IR3_CHECK_SNAPSHOT_H
 
-#include "compat.h"
+#include "instr.h"
 #include "ir3_check.h"
 
 #define NOWHERE (~0u)
@@ -76,41 +76,21 @@ dominates(const struct ir3_snapshot *s, unsigned above, unsigned below)
    return s->blocks[below].tree_number - s->blocks[above].tree_number < s->blocks[above].tree_size;
 }
 
-static inline bool
-sets_address(struct ir3_instruction *instr)
-{
-   return writes_addr0(instr) || writes_addr1(instr);
-}
-
-static inline struct ir3_register *
-definition(const struct ir3_register *src)
-{
-   return (src->flags & (IR3_REG_SSA | IR3_REG_ARRAY)) ? src->def : NULL;
-}
-
 unsigned ir3_check_block_index(const struct ir3_snapshot *s, const struct ir3_block *block);
 
-/* Equal but for which values the operands name: SSA definitions, or register numbers. */
-bool ir3_check_same_operation(const struct ir3_snapshot *s, struct ir3_instruction *was,
-                              struct ir3_instruction *now);
-
-/* After allocation: a nop, or a move of registers onto themselves. */
-bool ir3_check_does_nothing(struct ir3_instruction *instr);
-
-/* Whether a thread's result depends on what other threads hold in the source registers. */
-bool ir3_check_reads_other_threads(struct ir3_instruction *instr);
-
-/* Whether the result is a function of one thread's operands alone, and there is no other effect. */
-bool ir3_check_is_per_thread(struct ir3_instruction *instr);
-
 /* The input's copy of the instruction, or of its original. NULL for a new address write. */
-struct ir3_instruction *ir3_check_input_form(struct instr_record *record);
+static inline struct ir3_instruction *
+input_form(struct instr_record *record)
+{
+   if (record->original)
+      return &record->original->was;
+   return record->old_block == NOWHERE ? NULL : &record->was;
+}
 
 bool ir3_check_clones(struct ir3_snapshot *s);
 bool ir3_check_motion(struct ir3_snapshot *s);
 bool ir3_check_order(struct ir3_snapshot *s);
 bool ir3_check_ssa(struct ir3_snapshot *s);
-bool ir3_check_renaming(struct ir3_snapshot *s);
 bool ir3_check_registers(struct ir3_snapshot *s);
 
 #endif

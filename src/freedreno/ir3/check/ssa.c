@@ -26,7 +26,7 @@ is_same_value(struct ir3_snapshot *s, struct ir3_register *was, struct ir3_regis
    while (!stands_for(s, now, was)) {
       struct instr_record *original = was && now ? record_of(s, was->instr) : NULL;
       if (!original || !sets_address(&original->was) ||
-          !ir3_check_same_operation(s, &original->was, now->instr))
+          !ir3_check_same_operation(&original->was, now->instr))
          return false;
 
       struct ir3_instruction *clone = now->instr;
@@ -64,7 +64,7 @@ static bool
 check_operands(struct ir3_snapshot *s, struct instr_record *record)
 {
    struct ir3_instruction *instr = record->instr;
-   struct ir3_instruction *input = ir3_check_input_form(record);
+   struct ir3_instruction *input = input_form(record);
 
    foreach_src_n (src, n, instr) {
       struct ir3_register *def = definition(src);

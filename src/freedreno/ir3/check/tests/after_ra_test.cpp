@@ -198,53 +198,15 @@ TEST_F(ir3_after_ra, motion_neighbours)
    EXPECT_EQ(verdict(), "motion-neighbours");
 }
 
-TEST_F(ir3_after_ra, renaming_needs_a_free_register)
+TEST_F(ir3_after_ra, no_register_may_be_renamed)
 {
-   const std::pair<unsigned, const char *> cases[] = {
-      {9, "ok"}, {7, "register-read"}, {GPR_REG_SIZE, "rename-range"}};
-
-   for (const auto &c : cases) {
+   for (unsigned num : {3, 9}) {
       restart();
       instruction def = op(3), use = read(3);
-      read(7);
       begin();
-      def->dsts[0]->num = use->srcs[0]->num = c.first;
-      EXPECT_EQ(verdict(), c.second);
+      def->dsts[0]->num = use->srcs[0]->num = num;
+      EXPECT_EQ(verdict(), num == 3 ? "ok" : "instruction-changed");
    }
-}
-
-TEST_F(ir3_after_ra, rename_fixed)
-{
-   instruction input = op(3, {}, OPC_META_INPUT), use = read(3);
-   begin();
-   input->dsts[0]->num = use->srcs[0]->num = 9;
-   EXPECT_EQ(verdict(), "rename-fixed");
-}
-
-TEST_F(ir3_after_ra, rename_tied)
-{
-   instruction atomic = op(3, {3}, OPC_ATOMIC_B_ADD);
-   ir3_reg_tie(atomic->dsts[0], atomic->srcs[0]);
-   begin();
-   atomic->dsts[0]->num = 9;
-   EXPECT_EQ(verdict(), "rename-tied");
-}
-
-TEST_F(ir3_after_ra, rename_overlap)
-{
-   for (unsigned destination : {8, 9}) {
-      restart();
-      instruction repeated = op(operand(0, 0, 0x3), {operand(8, IR3_REG_R, 0x3)});
-      repeated->repeat = 1;
-      begin();
-      repeated->dsts[0]->num = destination;
-      EXPECT_EQ(verdict(), destination == 8 ? "ok" : "rename-overlap");
-   }
-
-   instruction early = op(operand(0, IR3_REG_EARLY_CLOBBER), {8});
-   begin();
-   early->dsts[0]->num = 8;
-   EXPECT_EQ(verdict(), "rename-overlap");
 }
 
 /* Runs a block on numbers. Returns what each instruction read, by serial number. */
@@ -268,7 +230,7 @@ interpret(struct ir3_block *block)
    return seen;
 }
 
-TEST_F(ir3_after_ra, agrees_with_an_interpreter_on_random_changes)
+TEST_F(ir3_after_ra, agrees_with_an_interpreter_on_random_moves)
 {
    std::mt19937 random(1);
    auto any_register = [&] { return random() % 2 ? half(random() % 16) : operand(random() % 8); };
@@ -284,9 +246,7 @@ TEST_F(ir3_after_ra, agrees_with_an_interpreter_on_random_changes)
 
       begin();
       unsigned moved = random() % code.size(), next = random() % code.size();
-      if (moved == next)
-         code[moved]->dsts[0]->num = random() % 8;
-      else
+      if (moved != next)
          move_before(code[moved], code[next]);
 
       bool same = interpret(block) == before;
