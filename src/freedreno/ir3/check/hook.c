@@ -2,6 +2,7 @@
 
 /* Runs the checker around the compiler's two scheduling passes, and reports a fault. */
 
+#include "ir3/ir3_shader.h"
 #include "sched/check.h"
 #include "util/log.h"
 #include "util/ralloc.h"
@@ -48,4 +49,16 @@ ir3_check_end(struct ir3_snapshot *snapshot)
                        "%s", fault.reason);
    }
    ralloc_free(snapshot);
+}
+
+void
+ir3_check_binary(const struct ir3_shader_variant *variant)
+{
+   if (!sched_check_enabled() || !variant->bin)
+      return;
+
+   const struct ir3_fault fault = ir3_binary_verify(variant);
+   if (fault.rule)
+      sched_check_fail("ir3-binary", fault.rule, "%s\n%s", fault.reason,
+                       ir3_binary_listing(variant, fault.instr));
 }

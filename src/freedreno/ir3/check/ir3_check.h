@@ -18,6 +18,7 @@ extern "C" {
 
 struct ir3;
 struct ir3_instruction;
+struct ir3_shader_variant;
 struct ir3_snapshot;
 
 enum ir3_check_stage {
@@ -37,12 +38,20 @@ struct ir3_fault {
 struct ir3_snapshot *ir3_snapshot_take(struct ir3 *ir, enum ir3_check_stage stage);
 struct ir3_fault ir3_snapshot_compare(struct ir3_snapshot *snapshot);
 
+/* Takes an assembled variant that still has its IR, and looks for a broken rule of the hardware. */
+struct ir3_fault ir3_binary_verify(const struct ir3_shader_variant *variant);
+
+/* The assembly that leads up to the instruction, as a ralloc child of the IR. */
+const char *ir3_binary_listing(const struct ir3_shader_variant *variant,
+                               const struct ir3_instruction *instr);
+
 /* The compiler's hooks. They do nothing unless checking is on, and abort on a fault. */
 struct ir3_snapshot *ir3_check_begin_sched(struct ir3 *ir);
 struct ir3_snapshot *ir3_check_begin_postsched(struct ir3 *ir, bool merged_registers);
 /* For Mesa 26.1's own pass, which recomputes (ss) and (sy). Accepts NULL. */
 void ir3_check_allow_lost_waits(struct ir3_snapshot *snapshot);
 void ir3_check_end(struct ir3_snapshot *snapshot);
+void ir3_check_binary(const struct ir3_shader_variant *variant);
 
 #ifdef __cplusplus
 }

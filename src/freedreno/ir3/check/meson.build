@@ -1,6 +1,10 @@
 # SPDX-License-Identifier: MIT
 
 libfreedreno_ir3_files += files(
+  'binary.c',
+  'binary_decode.c',
+  'binary_hazards.c',
+  'binary_layout.c',
   'clones.c',
   'compare.c',
   'hook.c',

@@ -1,0 +1,245 @@
+/* SPDX-License-Identifier: MIT */
+
+/* Recovers the paths through the finished program, and checks the rules that depend only on which
+ * instruction stands where.
+ */
+
+#include "binary.h"
+
+#include "ir3/ir3_shader.h"
+#include "util/hash_table.h"
+
+#define CACHE_LINE_INSTRUCTIONS 16
+
+/* What Mesa emits on the GPUs that need them: (rpt4)nop and (rpt6)nop. */
+#define NOPS_AFTER_ELSE  5
+#define NOPS_AFTER_PREDE 7
+
+static opc_t
+opcode_at(const struct binary *b, unsigned address)
+{
+   return b->ops[address].instr->opc;
+}
+
+static unsigned
+address_of(const struct binary *b, const struct ir3_block *block)
+{
+   const struct hash_entry *entry = _mesa_hash_table_search(b->block_address, block);
+   return entry ? (uintptr_t)entry->data : NO_ADDRESS;
+}
+
+static bool
+ends_program(opc_t opc)
+{
+   return opc == OPC_END || opc == OPC_CHSH;
+}
+
+static bool
+check_end(struct binary *b)
+{
+   for (unsigned a = 0; a < b->size; a++) {
+      if (ends_program(opcode_at(b, a)) != (a + 1 == b->size))
+         return reject_at(b, a, "end", "end or chsh must be the last instruction, and only that");
+   }
+
+   if (b->variant->compiler->gen == 5 && (b->ops[b->size - 1].flags & IR3_INSTR_JP))
+      return reject_at(b, b->size - 1, "end-reconvergence", "a5xx ignores (jp) on end");
+   return true;
+}
+
+/* Mesa follows a kill in a loop with a branch to the end on the same condition. */
+static bool
+only_killed_threads_take(const struct binary *b, unsigned address)
+{
+   const struct ir3_instruction *branch = b->ops[address].instr;
+   if (branch->opc != OPC_BR || !address)
+      return false;
+
+   unsigned previous = address - 1;
+   while (previous && opcode_at(b, previous) == OPC_NOP)
+      previous--;
+
+   const struct ir3_instruction *kill = b->ops[previous].instr;
+   return kill->opc == OPC_KILL && kill->block == branch->block &&
+          kill->srcs[0]->num == branch->srcs[0]->num && kill->cat0.inv1 == branch->cat0.inv1;
+}
+
+static bool
+link_branch(struct binary *b, unsigned address)
+{
+   struct op *op = &b->ops[address];
+   const unsigned target = address + op->instr->cat0.immed;
+
+   if (target >= b->size || target != address_of(b, op->instr->cat0.target))
+      return reject_at(b, address, "branch-target", "it does not land at the start of its block");
+
+   if (!only_killed_threads_take(b, address))
+      op->next[op->instr->opc != OPC_JUMP] = target;
+   else if (!(b->ops[target].flags & IR3_INSTR_JP))
+      return reject_at(b, target, "reconvergence", "killed threads wait here, but it has no (jp)");
+   return true;
+}
+
+/* A jump may stand before the nops, but not among them. */
+static bool
+is_followed_by_nops(const struct binary *b, unsigned address, unsigned wanted)
+{
+   unsigned a = address + 1, nops = 0;
+   if (opcode_at(b, a) == OPC_JUMP)
+      a = b->ops[a].next[0];
+   for (; nops < wanted && opcode_at(b, a) == OPC_NOP; a++)
+      nops += b->ops[a].cycles;
+   return nops >= wanted;
+}
+
+/* The wave runs both sides, but each thread takes part in only one. */
+static bool
+link_predicated_sides(struct binary *b, unsigned start, unsigned middle, unsigned end)
+{
+   const struct ir3_compiler *compiler = b->variant->compiler;
+
+   b->ops[start].next[1] = middle == NO_ADDRESS ? end : middle + 1;
+   if (middle != NO_ADDRESS) {
+      b->ops[middle].next[0] = end;
+      if (IR3_CHECK_GPU(compiler)->predtf_nop_quirk &&
+          !is_followed_by_nops(b, middle, NOPS_AFTER_ELSE))
+         return reject_at(b, middle, "predication-nops", "this GPU needs more nops after it");
+   }
+
+   if (IR3_CHECK_GPU(compiler)->prede_nop_quirk && !is_followed_by_nops(b, end, NOPS_AFTER_PREDE))
+      return reject_at(b, end, "predication-nops", "this GPU needs more nops after it");
+   return true;
+}
+
+static bool
+link_predication(struct binary *b)
+{
+   unsigned start = NO_ADDRESS, middle = NO_ADDRESS;
+
+   for (unsigned a = 0; a < b->size; a++) {
+      const struct ir3_instruction *instr = b->ops[a].instr;
+
+      if (start == NO_ADDRESS) {
+         if (instr->opc == OPC_PREDE)
+            return reject_at(b, a, "predication", "no predt or predf comes before it");
+         if (starts_predication(instr))
+            start = a;
+      } else if (starts_predication(instr)) {
+         if (middle != NO_ADDRESS || instr->opc == opcode_at(b, start))
+            return reject_at(b, a, "predication", "this side has already run");
+         middle = a;
+      } else if (instr->opc == OPC_PREDE) {
+         if (!link_predicated_sides(b, start, middle, a))
+            return false;
+         start = middle = NO_ADDRESS;
+      } else if (is_branch(instr) || ends_program(instr->opc)) {
+         return reject_at(b, a, "predication", "it comes before prede");
+      } else if (is_alias(instr, ALIAS_TEX)) {
+         return reject_at(b, a, "alias-predicated", "it comes before prede");
+      }
+   }
+   return true;
+}
+
+static bool
+link_threads(struct binary *b)
+{
+   for (unsigned a = 0; a < b->size; a++) {
+      struct op *op = &b->ops[a];
+      op->next[0] = a + 1 < b->size ? a + 1 : NO_ADDRESS;
+      op->next[1] = NO_ADDRESS;
+      if (is_branch(op->instr) && !link_branch(b, a))
+         return false;
+   }
+   return link_predication(b);
+}
+
+/* The code does not show which branches diverge, so the wave's paths are Mesa's. */
+static bool
+link_wave(struct binary *b)
+{
+   foreach_block (block, &b->variant->ir->block_list) {
+      const unsigned start = address_of(b, block), size = list_length(&block->instr_list);
+
+      if (block->reconvergence_point && !(b->ops[start].flags & IR3_INSTR_JP))
+         return reject_at(b, start, "reconvergence", "threads wait here, but it has no (jp)");
+
+      for (unsigned i = 0; size && i < block->physical_successors_count; i++) {
+         const unsigned to = address_of(b, block->physical_successors[i]);
+         if (to != NO_ADDRESS) {
+            *(struct wave_edge *)util_dynarray_grow(&b->wave_edges, struct wave_edge, 1) =
+               (struct wave_edge){start + size - 1, to};
+         }
+      }
+   }
+   return true;
+}
+
+static bool
+check_alias_table(struct binary *b, unsigned first)
+{
+   const struct ir3_instruction *head = b->ops[first].instr;
+   unsigned user = first;
+   while (is_alias(b->ops[user].instr, ALIAS_TEX))
+      user++;
+
+   if (!is_tex(b->ops[user].instr) || user - first != head->cat7.alias_table_size_minus_one + 1)
+      return reject_at(b, first, "alias-table", "the lookup must directly follow the whole table");
+   if (first / CACHE_LINE_INSTRUCTIONS != user / CACHE_LINE_INSTRUCTIONS)
+      return reject_at(b, first, "alias-cache-line", "its lookup is in the next cache line");
+   if (first && is_alias(b->ops[first - 1].instr, ALIAS_RT))
+      return reject_at(b, first, "alias-rt", "it directly follows an alias.rt");
+   return true;
+}
+
+static bool
+check_aliases(struct binary *b)
+{
+   bool in_table = false;
+
+   for (unsigned a = 0; a < b->size; a++) {
+      const struct ir3_instruction *instr = b->ops[a].instr;
+
+      if (is_alias(instr, ALIAS_RT) && a >= b->preamble_end)
+         return reject_at(b, a, "alias-rt", "it is outside the preamble");
+      if (is_alias(instr, ALIAS_TEX) && !in_table && !check_alias_table(b, a))
+         return false;
+      in_table = is_alias(instr, ALIAS_TEX);
+   }
+   return true;
+}
+
+static bool
+check_varyings(struct binary *b)
+{
+   unsigned last_fetch = NO_ADDRESS;
+   bool released = false, killed = false;
+
+   for (unsigned a = 0; a < b->size; a++) {
+      struct ir3_instruction *instr = b->ops[a].instr;
+      killed |= is_kill_or_demote(instr);
+      if (!is_input(instr))
+         continue;
+
+      if (released)
+         return reject_at(b, a, "varying-release", "it fetches a varying after (ei)");
+      released = releases_varyings(instr);
+      if (released && killed)
+         return reject_at(b, a, "varying-release", "the wave can die before this (ei)");
+      if (released && instr->opc == OPC_FLAT_B && b->variant->compiler->gen == 7)
+         return reject_at(b, a, "varying-release", "a7xx needs its (ei) on a bary.f");
+      last_fetch = a;
+   }
+
+   /* Later GPUs release the varyings at the end by themselves. */
+   if (last_fetch != NO_ADDRESS && !released && b->variant->compiler->gen < 5)
+      return reject_at(b, last_fetch, "varying-release", "the last fetch has no (ei)");
+   return true;
+}
+
+bool
+ir3_check_layout(struct binary *b)
+{
+   assert(b->size > 0);
+   return check_end(b) && link_threads(b) && link_wave(b) && check_aliases(b) && check_varyings(b);
+}
