@@ -4,7 +4,9 @@
 The flags are those of the native Mesa build, less the ones that describe x86-64. Mesa's generated
 headers do not depend on the architecture, so no second Mesa build is needed.
 """
+import itertools
 import json
+import re
 import shlex
 import tempfile
 from dataclasses import dataclass
@@ -58,10 +60,32 @@ def _digest(report: Path) -> str | None:
     return next((str(test['digest']) for test in tests if 'digest' in test), None)
 
 
+def _tools(match: str) -> Tally:
+    """The runners are compiled and linked. libEGL, which only a board has, is left for its loader to find."""
+    tools = paths.ROOT / 'src/tools'
+    shared = [tools / 'shader_runner_file.c', tools / 'shader_runner_gl.c']
+    programs = {'runner': [tools / 'shader_runner.c'], 'draw': sorted(tools.glob('draw/*.c'))}
+    with tempfile.TemporaryDirectory() as scratch:
+        commands = {}
+        for toolchain, (name, sources) in itertools.product(TOOLCHAINS, programs.items()):
+            commands[f'{toolchain.name} tools {name}'] = [
+                toolchain.c, *toolchain.extra, '-std=gnu11', '-O2', '-Wall', '-Wextra', '-Werror', '-D_GNU_SOURCE',
+                '-Iinclude', '-pthread', *map(str, sources + shared), '-o', f'{scratch}/{toolchain.name}-{name}',
+                *(f'-Wl,--ignore-unresolved-symbol,{symbol}' for symbol in _egl_functions(sources + shared))]
+        return Tally().add_commands({name: command for name, command in commands.items() if match in name})
+
+
+def _egl_functions(sources: list[Path]) -> list[str]:
+    return sorted({name for source in sources for name in re.findall(r'\b(egl[A-Z]\w+)\(', source.read_text())})
+
+
 def run(flavour: build.Flavour, match: str) -> Tally:
-    packages.require('portability')
+    packages.require('build', 'portability')
+    tally = _tools(match)
+    if not any(match in toolchain.name for toolchain in TOOLCHAINS):
+        return tally
     build.ensure(flavour)
-    tally, native = Tally(), 'src/util/sched/tests/sched_engine_tests'
+    native = 'src/util/sched/tests/sched_engine_tests'
     with paths.locked(flavour.tree), tempfile.TemporaryDirectory() as scratch:
         build.prepare_tree(flavour)
         build.ninja(flavour.tree, flavour.build_dir, [native])

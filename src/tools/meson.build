@@ -10,6 +10,20 @@ mesa_sched_runner = executable(
   install_dir : get_option('libexecdir'),
 )
 
+executable(
+  'mesa-sched-draw',
+  files(
+    'draw/blocks.c', 'draw/inputs.c', 'draw/main.c', 'draw/outputs.c', 'draw/partners.c',
+    'draw/passes.c', 'draw/textures.c', 'draw/values.c', 'shader_runner_file.c',
+    'shader_runner_gl.c',
+  ),
+  c_args : ['-D_GNU_SOURCE'],
+  include_directories : include_directories('../../include'),
+  dependencies : dependency('egl'),
+  install : true,
+  install_dir : get_option('libexecdir'),
+)
+
 shared_module(
   'mesa-sched-piglit',
   files('piglit_dispatch.c'),

@@ -31,11 +31,6 @@
 static const char usage[] = "usage: mesa-sched-runner [--threads N] FILE_OR_DIRECTORY...\n"
                             "       mesa-sched-runner --serve";
 
-static const char *const event_names[] = {
-   [COMPILE_MESSAGE] = "message", [COMPILE_LINKED] = "linked",   [COMPILE_SKIPPED] = "skipped",
-   [COMPILE_FAILED] = "failed",   [COMPILE_REFUSED] = "refused",
-};
-
 struct job {
    char *path;
    char *log; /* set once the file is compiled */
@@ -122,7 +117,7 @@ static void
 send_event(void *data, enum compile_event event, const char *text)
 {
    (void)data;
-   send_record(event_names[event], text);
+   send_record(compile_event_names[event], text);
 }
 
 static void
@@ -159,8 +154,8 @@ log_event(void *data, enum compile_event event, const char *text)
       fprintf(worker->log, "%s - %.*s\n", worker->path, line_length(text), text);
       worker->num_shaders += strstr(text, " shader: ") != NULL;
    } else if (event != COMPILE_LINKED) {
-      fprintf(worker->log, "%s - %s: %.*s\n", worker->path, event_names[event], line_length(text),
-              text);
+      fprintf(worker->log, "%s - %s: %.*s\n", worker->path, compile_event_names[event],
+              line_length(text), text);
    }
 }
 
@@ -297,7 +292,7 @@ main(int argc, char **argv)
    if (serving == (optind < argc))
       die("give either paths or --serve", usage);
 
-   const char *problem = gl_driver_open();
+   const char *problem = gl_driver_open(true);
    if (problem)
       die(problem, NULL);
 

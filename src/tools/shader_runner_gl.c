@@ -3,8 +3,7 @@
 /* Links each program in a surfaceless context and collects the compiler's KHR_debug messages.
  *
  * Desktop GLSL goes to a compatibility context, and to a core context only when it asks for more
- * than that offers. Functions come from eglGetProcAddress, so that the one library that has to be
- * Mesa's is libEGL.
+ * than that offers.
  */
 
 #include "shader_runner_gl.h"
@@ -13,31 +12,17 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define EGL_NO_X11
-#include <EGL/egl.h>
-#include <EGL/eglext.h>
-#define GL_GLEXT_PROTOTYPES
-#include <GL/gl.h>
-#include <GL/glext.h>
+#include "shader_runner_functions.h"
 
 #define MAX_REASON_LENGTH 1024
 
-/* clang-format off */
-#define GL_FUNCTIONS(X) \
-   X(AttachShader) X(BindAttribLocation) X(BindProgramARB) X(CompileShader) X(CreateProgram) \
-   X(CreateShader) X(DebugMessageCallback) X(DebugMessageControl) X(DeleteProgram) \
-   X(DeleteProgramsARB) X(DeleteShader) X(Enable) X(GenProgramsARB) X(GetError) X(GetIntegerv) \
-   X(GetProgramInfoLog) X(GetProgramiv) X(GetShaderInfoLog) X(GetShaderiv) X(GetString) \
-   X(GetStringi) X(LinkProgram) X(ProgramParameteri) X(ProgramStringARB) X(ShaderSource)
-/* clang-format on */
-
-#define DECLARE(name) __typeof__(gl##name) *(name);
-static struct {
-   GL_FUNCTIONS(DECLARE)
-} gl;
-#undef DECLARE
-
+struct gl_functions gl;
 static EGLDisplay display;
+
+const char *const compile_event_names[] = {
+   [COMPILE_MESSAGE] = "message", [COMPILE_LINKED] = "linked",   [COMPILE_SKIPPED] = "skipped",
+   [COMPILE_FAILED] = "failed",   [COMPILE_REFUSED] = "refused",
+};
 
 enum profile {
    PROFILE_COMPAT,
@@ -70,19 +55,21 @@ add_flag(const char *variable, const char *flag)
    }
 }
 
-/* Makes drivers compile at link time, on this thread and without a cache, and makes the front end
- * as lenient as it is for the applications that the shaders come from.
+/* Makes drivers compile on this thread and without a cache, and makes the front end as lenient as
+ * it is for the applications that the shaders come from.
  */
 static void
-request_statistics(void)
+request_statistics(bool at_link_time)
 {
-   add_flag("ST_DEBUG", "precompile");
-   add_flag("V3D_DEBUG", "precompile");
-   add_flag("LIMA_DEBUG", "precompile");
+   if (at_link_time) {
+      add_flag("ST_DEBUG", "precompile");
+      add_flag("V3D_DEBUG", "precompile");
+      add_flag("LIMA_DEBUG", "precompile");
+   }
+   setenv("shader_precompile", at_link_time ? "true" : "false", 1);
    add_flag("FD_MESA_DEBUG", "shaderdb");
    setenv("GALLIUM_THREAD", "0", 1);
    setenv("MESA_SHADER_CACHE_DISABLE", "true", 1);
-   setenv("shader_precompile", "true", 1);
    setenv("allow_glsl_120_subset_in_110", "true", 1);
    setenv("allow_glsl_builtin_variable_redeclaration", "true", 1);
    setenv("allow_glsl_compat_shaders", "true", 1);
@@ -90,9 +77,9 @@ request_statistics(void)
 }
 
 const char *
-gl_driver_open(void)
+gl_driver_open(bool compile_at_link_time)
 {
-   request_statistics();
+   request_statistics(compile_at_link_time);
 
    display = eglGetPlatformDisplay(EGL_PLATFORM_SURFACELESS_MESA, EGL_DEFAULT_DISPLAY, NULL);
    if (display == EGL_NO_DISPLAY || !eglInitialize(display, NULL, NULL))
@@ -205,9 +192,9 @@ gl_compiler_renderer(const struct gl_compiler *compiler)
 }
 
 static bool
-has_extension(enum profile profile, const char *name)
+has_extension(bool is_core, const char *name)
 {
-   if (profile == PROFILE_CORE) {
+   if (is_core) {
       GLint count = 0;
       gl.GetIntegerv(GL_NUM_EXTENSIONS, &count);
       for (GLint i = 0; i < count; i++) {
@@ -246,7 +233,7 @@ try_profile(struct gl_compiler *compiler, enum profile profile, const struct sha
    }
 
    for (unsigned i = 0; i < file->num_extensions; i++) {
-      if (!has_extension(profile, file->extensions[i])) {
+      if (!has_extension(profile == PROFILE_CORE, file->extensions[i])) {
          snprintf(reason, MAX_REASON_LENGTH, "needs %s", file->extensions[i]);
          return false;
       }
@@ -319,52 +306,86 @@ link_program(const struct gl_compiler *compiler, GLuint program, const struct sh
    return linked;
 }
 
+unsigned
+gl_compiler_link(const struct gl_compiler *compiler, const struct shader_file *file)
+{
+   const GLuint program = gl.CreateProgram();
+   if (link_program(compiler, program, file))
+      return program;
+   gl.DeleteProgram(program);
+   return 0;
+}
+
+unsigned
+gl_compiler_bind_arb(const struct gl_compiler *compiler, const struct shader_source *source)
+{
+   GLuint program = 0;
+   gl.GetError(); /* forgets an earlier file's error */
+   gl.GenProgramsARB(1, &program);
+   gl.BindProgramARB(source->gl_target, program);
+   gl.ProgramStringARB(source->gl_target, GL_PROGRAM_FORMAT_ASCII_ARB,
+                       (GLsizei)strlen(source->text), source->text);
+   if (gl.GetError() == GL_NO_ERROR)
+      return program;
+
+   const char *error = (const char *)gl.GetString(GL_PROGRAM_ERROR_STRING_ARB);
+   report_failure(compiler, source->stage, error ? error : "no ARB programs in this profile");
+   gl.DeleteProgramsARB(1, &program);
+   return 0;
+}
+
+bool
+gl_compiler_select(struct gl_compiler *compiler, const struct shader_file *file)
+{
+   char reason[MAX_REASON_LENGTH], core_reason[MAX_REASON_LENGTH];
+
+   bool supported = try_profile(compiler, file->is_es ? PROFILE_ES : PROFILE_COMPAT, file, reason);
+   if (!supported && !file->is_es && !file->sources[0].is_arb_program)
+      supported = try_profile(compiler, PROFILE_CORE, file, core_reason);
+
+   if (!supported)
+      compiler->listener(compiler->data, COMPILE_SKIPPED, reason);
+   return supported;
+}
+
+bool
+gl_compiler_is_core(const struct gl_compiler *compiler)
+{
+   return compiler->current == compiler->contexts[PROFILE_CORE];
+}
+
+bool
+gl_compiler_has_extension(const struct gl_compiler *compiler, const char *name)
+{
+   return has_extension(gl_compiler_is_core(compiler), name);
+}
+
 static bool
 compile_glsl(const struct gl_compiler *compiler, const struct shader_file *file)
 {
-   const GLuint program = gl.CreateProgram();
-   const bool linked = link_program(compiler, program, file);
+   const GLuint program = gl_compiler_link(compiler, file);
    gl.DeleteProgram(program);
-   return linked;
+   return program != 0;
 }
 
 static bool
 compile_arb_programs(const struct gl_compiler *compiler, const struct shader_file *file)
 {
-   bool accepted = true;
-   for (unsigned i = 0; accepted && i < file->num_sources; i++) {
-      const struct shader_source *source = &file->sources[i];
-      GLuint program = 0;
-
-      gl.GetError(); /* forgets an earlier file's error */
-      gl.GenProgramsARB(1, &program);
-      gl.BindProgramARB(source->gl_target, program);
-      gl.ProgramStringARB(source->gl_target, GL_PROGRAM_FORMAT_ASCII_ARB,
-                          (GLsizei)strlen(source->text), source->text);
-
-      accepted = gl.GetError() == GL_NO_ERROR;
-      if (!accepted) {
-         const char *error = (const char *)gl.GetString(GL_PROGRAM_ERROR_STRING_ARB);
-         report_failure(compiler, source->stage, error ? error : "no ARB programs in this profile");
-      }
+   for (unsigned i = 0; i < file->num_sources; i++) {
+      const GLuint program = gl_compiler_bind_arb(compiler, &file->sources[i]);
+      if (!program)
+         return false;
       gl.DeleteProgramsARB(1, &program);
    }
-   return accepted;
+   return true;
 }
 
 void
 gl_compiler_compile(struct gl_compiler *compiler, const struct shader_file *file)
 {
    const bool is_arb = file->sources[0].is_arb_program;
-   char reason[MAX_REASON_LENGTH], core_reason[MAX_REASON_LENGTH];
-
-   bool supported = try_profile(compiler, file->is_es ? PROFILE_ES : PROFILE_COMPAT, file, reason);
-   if (!supported && !file->is_es && !is_arb)
-      supported = try_profile(compiler, PROFILE_CORE, file, core_reason);
-
-   if (!supported) {
-      compiler->listener(compiler->data, COMPILE_SKIPPED, reason);
-   } else if (is_arb ? compile_arb_programs(compiler, file) : compile_glsl(compiler, file)) {
+   if (gl_compiler_select(compiler, file) &&
+       (is_arb ? compile_arb_programs(compiler, file) : compile_glsl(compiler, file))) {
       for (unsigned i = 0; i < file->num_sources; i++)
          compiler->listener(compiler->data, COMPILE_LINKED, file->sources[i].stage);
    }
