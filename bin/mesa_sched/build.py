@@ -9,6 +9,7 @@ import filecmp
 import functools
 import hashlib
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -16,12 +17,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from . import clangd, download, environment, overlay, packages, paths, targets
+from . import board, clangd, download, environment, overlay, packages, paths, targets
 from .errors import UserError, say
 
 # Everything optional is off, so that what happens to be installed does not change the build.
-OPTIONS = ('--prefix=/usr/local', '--libdir=lib', '--wrap-mode=nofallback', '-Dplatforms=', '-Dglx=disabled',
-           '-Degl=enabled', '-Dgbm=enabled', '-Dglvnd=disabled', '-Dgles1=disabled',
+OPTIONS = ('--prefix=/usr/local', '--libdir=lib', '--wrap-mode=nofallback', '-Dplatforms={platforms}',
+           '-Dglx={glx}', '-Degl=enabled', '-Dgbm=enabled', '-Dglvnd=disabled', '-Dgles1=disabled',
            '-Dvalgrind=disabled', '-Dlibunwind=disabled', '-Dlmsensors=disabled', '-Dzstd=disabled',
            '-Dgallium-va=disabled', '-Dvideo-codecs=')
 VERSION_OPTIONS = {'25.0.7': ('-Dgallium-vdpau=disabled', '-Dgallium-xa=disabled'), '26.1.6': ()}
@@ -46,10 +47,12 @@ class Flavour:
     debug: bool = False
     variant: str = 'ours'
     vulkan: bool = False  # v3dv and Turnip, in place of the OpenGL drivers
+    board: str = ''  # a kernel driver: build for that GPU alone, with no shims and no softpipe
+    windows: tuple[str, ...] = ()  # x11, wayland
 
     @property
     def needs_llvm(self) -> bool:
-        return self.mesa != '25.0.7' and not self.vulkan and _has_opencl_c()
+        return self.mesa != '25.0.7' and not self.vulkan and self.board in ('', 'i915') and _has_opencl_c()
 
     @property
     def has_crocus(self) -> bool:
@@ -57,17 +60,29 @@ class Flavour:
 
     @property
     def tree(self) -> Path:
-        return paths.WORK / f'{self.mesa}-{"debug" if self.debug else "release"}{"-vulkan" * self.vulkan}'
+        return paths.WORK / '-'.join(filter(None, (self.mesa, 'debug' if self.debug else 'release',
+                                                   'vulkan' * self.vulkan, self.board, *self.windows)))
 
     @property
     def build_dir(self) -> Path:
         return self.tree / '_build'
 
     @property
+    def has_glx(self) -> bool:
+        return 'x11' in self.windows and not self.vulkan
+
+    @property
+    def vulkan_drivers(self) -> tuple[str, ...]:
+        return self.vulkan * ((board.DRIVERS[self.board].vulkan,) if self.board else environment.VULKAN_DRIVERS)
+
+    @property
     def options(self) -> tuple[str, ...]:
-        return (*OPTIONS, *VERSION_OPTIONS[self.mesa], *(WITH_CROCUS if self.has_crocus else WITHOUT_CROCUS),
+        drivers = ((f'-Dgallium-drivers={board.DRIVERS[self.board].gallium}',) if self.board else
+                   WITH_CROCUS if self.has_crocus else WITHOUT_CROCUS)
+        windows = {'platforms': ','.join(self.windows), 'glx': 'dri' if self.has_glx else 'disabled'}
+        return (*(option.format(**windows) for option in OPTIONS), *VERSION_OPTIONS[self.mesa], *drivers,
                 *(('-Dllvm=enabled', '-Ddraw-use-llvm=false') if self.needs_llvm else ('-Dllvm=disabled',)),
-                f'-Dvulkan-drivers={",".join(environment.VULKAN_DRIVERS) * self.vulkan}',
+                f'-Dvulkan-drivers={",".join(self.vulkan_drivers)}',
                 *(DEBUG_OPTIONS if self.debug else RELEASE_OPTIONS))
 
     @property
@@ -75,15 +90,16 @@ class Flavour:
         """Each library's name for the loader, and its ninja target."""
         shims = ['broadcom/drm-shim/libv3d', 'freedreno/drm-shim/libfreedreno']
         if self.vulkan:
-            drivers = [f'src/{name}/vulkan/libvulkan_{name}.so' for name in environment.VULKAN_DRIVERS]
+            drivers = [f'src/{name}/vulkan/libvulkan_{name}.so' for name in self.vulkan_drivers]
         else:
             shims += ['broadcom/drm-shim/libvc4', 'gallium/drivers/lima/drm-shim/liblima',
                       *['intel/tools/libintel'] * self.has_crocus]
             drivers = [f'src/gallium/targets/dri/libgallium-{self.mesa}.so', 'src/gbm/backends/dri/dri_gbm.so',
                        'src/egl/libEGL.so.1.0.0', 'src/gbm/libgbm.so.1.0.0',
-                       f'src/{"mapi" if self.mesa == "25.0.7" else "mesa/glapi"}/es2api/libGLESv2.so.2.0.0']
-        return {Path(target).name.removesuffix('.0.0'): target
-                for target in (*drivers, *(f'src/{shim}_noop_drm_shim.so' for shim in shims))}
+                       f'src/{"mapi" if self.mesa == "25.0.7" else "mesa/glapi"}/es2api/libGLESv2.so.2.0.0',
+                       *['src/glx/libGL.so.1.2.0'] * self.has_glx]
+        return {re.sub(r'\.\d\.0$', '', Path(target).name): target
+                for target in (*drivers, *(f'src/{shim}_noop_drm_shim.so' for shim in shims if not self.board))}
 
     def offered(self, names: Iterable[str]) -> list[str]:
         """Those of the named targets that this build has a driver for."""
@@ -192,12 +208,14 @@ def _copy_out(flavour: Flavour, libdir: Path) -> None:
         if not unversioned.exists():
             unversioned.symlink_to(name)
     if flavour.vulkan:
-        environment.write_vulkan_manifests(libdir)
+        environment.write_vulkan_manifests(libdir, flavour.vulkan_drivers)
 
 
 def ensure(flavour: Flavour) -> Path:
     """Build the flavour unless it is current, and return the directory of its libraries."""
-    packages.require('build', *['vulkan'] * flavour.vulkan)
+    packages.require('build', *['vulkan'] * flavour.vulkan, *flavour.windows)
+    if 'wayland' in flavour.windows:
+        packages.require_wayland_protocols()
     sources = overlay.select(flavour.mesa, flavour.variant).fingerprint()
     key = _key(flavour.mesa, _compilers(), *flavour.options, sources)
     # Stock depends on nothing that a checkout edits, so checkouts share it.
@@ -211,7 +229,7 @@ def ensure(flavour: Flavour) -> Path:
             ninja(flavour.tree, flavour.build_dir, list(flavour.libraries.values()))
             (libdir / '.stamp').unlink(missing_ok=True)
             _copy_out(flavour, libdir)
-            if flavour.variant == 'ours' and not flavour.vulkan and not paths.INSTALLED:
+            if flavour.variant == 'ours' and not (flavour.vulkan or flavour.board or paths.INSTALLED):
                 clangd.write_database(flavour.tree, flavour.build_dir)
             (libdir / '.stamp').write_text(key)
     return libdir

@@ -10,9 +10,9 @@ from .errors import UserError
 VULKAN_DRIVERS = ('broadcom', 'freedreno')
 
 
-def write_vulkan_manifests(libdir: Path) -> None:
+def write_vulkan_manifests(libdir: Path, drivers: tuple[str, ...]) -> None:
     """Mesa's own manifests name the build tree, which the next variant overwrites."""
-    for name in VULKAN_DRIVERS:
+    for name in drivers:
         driver = {'library_path': f'./libvulkan_{name}.so', 'api_version': '1.3.0'}
         paths.write_atomically(libdir / f'{name}_icd.json',
                                json.dumps({'file_format_version': '1.0.0', 'ICD': driver}).encode())
@@ -30,6 +30,12 @@ def for_libraries(libdir: Path) -> dict[str, str]:
     if manifests := sorted(libdir.glob('*_icd.json')):
         variables['VK_DRIVER_FILES'] = ':'.join(map(str, manifests))
     return variables
+
+
+def for_softpipe(libdir: Path) -> dict[str, str]:
+    """The same, on softpipe with our NIR pass hooked in."""
+    return {**for_libraries(libdir), 'LIBGL_ALWAYS_SOFTWARE': 'true', 'GALLIUM_DRIVER': 'softpipe',
+            'MESA_SCHED_SOFTPIPE': 'true'}
 
 
 def for_target(target: targets.Target | str, libdir: Path) -> dict[str, str]:

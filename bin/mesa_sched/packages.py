@@ -19,6 +19,7 @@ from .errors import UserError, say
 
 REQUIREMENTS = Path(__file__).parent / 'requirements'
 OLDEST_MESON = (1, 4)
+OLDEST_WAYLAND_PROTOCOLS = '1.41'
 
 
 def _passes(probe: str) -> bool:
@@ -63,8 +64,20 @@ def require(*names: str) -> None:
 
 
 def require_for_tests() -> None:
-    """Everything but the cross compilers and the Vulkan loader, which only optional stages use."""
-    require(*sorted({path.stem for path in REQUIREMENTS.glob('*.txt')} - {'portability', 'vulkan'}))
+    """Everything but what only optional stages and boards use."""
+    require(*sorted({path.stem for path in REQUIREMENTS.glob('*.txt')} - {'portability', 'vulkan', 'x11', 'wayland'}))
+
+
+def _install_backport(name: str) -> None:
+    with tempfile.TemporaryDirectory() as directory:
+        apt.fetch('deb', 'bookworm-backports', ['download', name], Path(directory))
+        _install([str(package) for package in Path(directory).glob('*.deb')])
+
+
+def require_wayland_protocols() -> None:
+    """Debian 12's are too old for Mesa. Elsewhere meson says what it lacks."""
+    if apt.available() and not _passes(f'library:wayland-protocols >= {OLDEST_WAYLAND_PROTOCOLS}'):
+        _install_backport('wayland-protocols')
 
 
 @functools.cache
@@ -78,9 +91,7 @@ def meson() -> str:
         return None
 
     if not find() and apt.available():
-        with tempfile.TemporaryDirectory() as directory:
-            apt.fetch('deb', 'bookworm-backports', ['download', 'meson'], Path(directory))
-            _install([str(package) for package in Path(directory).glob('*.deb')])
+        _install_backport('meson')
     if program := find():
         return program
     raise UserError(f'install meson {OLDEST_MESON[0]}.{OLDEST_MESON[1]} or later, then run again')
