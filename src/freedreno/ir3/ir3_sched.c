@@ -23,28 +23,6 @@ ir3_sched_add_deps(struct ir3 *ir)
    return progress;
 }
 
-/* Fails if a varying fetch cannot be brought ahead of a kill. */
-static bool
-prepare_blocks(struct ir3_ssa *ssa)
-{
-   bool killed = false;
-   foreach_block (block, &ssa->ir->block_list) {
-      bool has_input = false, has_kill = false, has_address = false;
-      foreach_instr (instr, &block->instr_list) {
-         has_input |= is_input(instr);
-         has_kill |= is_kill_or_demote(instr);
-         has_address |= instr->address != NULL;
-      }
-
-      if ((has_input && killed) || ((has_input || has_kill) && !ir3_sched_order_kills(block)))
-         return false;
-      if (has_address)
-         ir3_sched_order_addresses(&ssa->run, block);
-      killed |= has_kill;
-   }
-   return true;
-}
-
 static void
 schedule_block(struct ir3_ssa *ssa, struct ir3_block *block)
 {
@@ -68,8 +46,8 @@ ir3_sched(struct ir3 *ir)
    ssa->ir = ir;
    sched_run_begin(&ssa->run, SCHED_PASS_IR3, ir3_sched_tracing());
 
-   const bool possible = prepare_blocks(ssa);
-   if (possible) {
+   const char *obstacle = ir3_sched_prepare(&ssa->run, ir);
+   if (!obstacle) {
       ir3_calc_dominance(ir);
       foreach_block (block, &ir->block_list)
          block->index = ssa->block_count++;
@@ -82,10 +60,10 @@ ir3_sched(struct ir3 *ir)
       foreach_block (block, &ir->block_list)
          schedule_block(ssa, block);
    } else {
-      mesa_loge("ir3_sched: a varying fetch cannot be moved ahead of a discard");
+      mesa_loge("ir3_sched: %s", obstacle);
    }
 
    sched_run_end(&ssa->run);
    ralloc_free(ssa);
-   return possible ? 0 : -1;
+   return obstacle ? -1 : 0;
 }

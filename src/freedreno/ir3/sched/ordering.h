@@ -14,10 +14,8 @@
  */
 bool ir3_sched_order_memory(struct ir3_block *block);
 
-/* Moves varying fetches ahead of the first kill, and lookups that no kill needs behind the last.
- * Returns false if a fetch depends on a kill.
- */
-bool ir3_sched_order_kills(struct ir3_block *block);
+/* Gives every block a legal order to start from. Returns NULL, or why there is none. */
+const char *ir3_sched_prepare(const struct sched_run *run, struct ir3 *ir);
 
 /* Makes the live ranges of a0.x disjoint, and those of a1.x, cloning writers where it must. */
 void ir3_sched_order_addresses(const struct sched_run *run, struct ir3_block *block);

@@ -3,6 +3,7 @@
 /* ir3_sched() on SSA. Every schedule also goes through the checker. */
 
 #include <algorithm>
+#include <random>
 
 #include "shader.h"
 
@@ -234,6 +235,52 @@ TEST_F(BeforeRa, FailsIfAVaryingIsFetchedInABlockAfterAKill)
    ir3_JUMP(&builder);
    enter(new_block({block}));
    end({ir3_BARY_F(&builder, value, 0, value, 0)});
+   EXPECT_NE(ir3_sched(ir), 0);
+}
+
+/* Mesa emits a vote on uniforms before the compare that it reads. */
+TEST_F(BeforeRa, TakesAUseThatIsListedBeforeItsDefinition)
+{
+   Instr condition = compare(uniform());
+   Instr vote = ir3_ANY_MACRO(&builder, condition, IR3_REG_PREDICATE);
+   ir3_instr_move_after(condition, vote);
+   end({vote});
+   schedule();
+   EXPECT_TRUE(precedes(condition, vote));
+}
+
+TEST(BeforeRaShuffled, TakesABlockInAnyOrder)
+{
+   for (unsigned seed = 0; seed < 50; seed++) {
+      Ssa shader;
+      Instr value = shader.uniform(), texel = shader.lookup(shader.chain(value, 2), 0xf);
+      Instr first = shader.address(shader.split(texel, 0)), second = shader.address(value);
+      std::vector<Instr> outputs = {ir3_BARY_F(&shader.builder, value, 0, value, 0)};
+      for (Instr address : {first, second, first, second})
+         outputs.push_back(create_uniform_indirect(&shader.builder, 0, TYPE_F32, address));
+      Instr kill = ir3_KILL(&shader.builder, shader.compare(outputs[1]), IR3_REG_PREDICATE);
+      Instr follower = outputs.emplace_back(shader.uniform(1));
+      ir3_instr_add_dep(follower, kill);
+
+      std::vector<Instr> listed;
+      foreach_instr (instr, &shader.block->instr_list)
+         listed.push_back(instr);
+      std::shuffle(listed.begin(), listed.end(), std::mt19937(seed));
+      list_inithead(&shader.block->instr_list);
+      for (Instr instr : listed)
+         list_addtail(&instr->node, &shader.block->instr_list);
+
+      shader.end({shader.meta(OPC_META_COLLECT, outputs)});
+      shader.schedule();
+      ASSERT_TRUE(Ssa::precedes(kill, follower)) << seed;
+   }
+}
+
+TEST_F(BeforeRa, FailsIfTheDependenciesFormACycle)
+{
+   Instr first = uniform(), second = chain(first, 2);
+   ir3_instr_add_dep(first, second);
+   end({second});
    EXPECT_NE(ir3_sched(ir), 0);
 }
 
