@@ -17,6 +17,8 @@
 #define SCHED_GRAPH_H
 
 #include "sched/run.h"
+#include "util/macros.h"
+#include "util/ralloc.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -90,18 +92,27 @@ struct sched_graph {
    uint32_t entry_pressure;
 };
 
-#define sched_foreach_edge_(edge, list, n)                                                         \
+#define sched_foreach_edge(edge, list, n)                                                          \
    for (const struct sched_edge *edge = (list).edges + (list).start[n],                            \
                                 *edge##_end = (list).edges + (list).start[(n) + 1];                \
         edge != edge##_end; edge++)
-#define sched_foreach_pred(edge, graph, n) sched_foreach_edge_(edge, (graph)->preds, n)
-#define sched_foreach_succ(edge, graph, n) sched_foreach_edge_(edge, (graph)->succs, n)
+#define sched_foreach_pred(edge, graph, n) sched_foreach_edge (edge, (graph)->preds, n)
+#define sched_foreach_succ(edge, graph, n) sched_foreach_edge (edge, (graph)->succs, n)
 
 /* `item` points at each index in turn: sched_foreach_in (value, graph->node_values, node) */
 #define sched_foreach_in(item, lists, n)                                                           \
    for (const uint32_t *item = (lists).items + (lists).start[n],                                   \
                        *item##_end = (lists).items + (lists).start[(n) + 1];                       \
         item != item##_end; item++)
+
+/* The length of list `n`, in sched_lists or sched_edges. */
+#define sched_list_length(lists, n) ((lists).start[(n) + 1] - (lists).start[n])
+
+static inline uint32_t
+sched_excess(uint32_t amount, uint32_t limit)
+{
+   return amount > limit ? amount - limit : 0;
+}
 
 struct sched_builder;
 
@@ -119,6 +130,11 @@ uint32_t sched_add_value(struct sched_builder *b, uint32_t size, uint32_t flags)
 uint32_t sched_value_for(struct sched_builder *b, uint64_t key, uint32_t size, uint32_t flags);
 
 void sched_mark_value(struct sched_builder *b, uint32_t value, uint32_t flags);
+
+/* After the other values: adds one for all that passes through the block untouched, such that the
+ * live-in values come to `entry_pressure`.
+ */
+void sched_add_through_value(struct sched_builder *b, uint32_t entry_pressure);
 
 /* The node reads or writes the value. */
 void sched_touch(struct sched_builder *b, uint32_t node, uint32_t value);
@@ -145,6 +161,9 @@ void sched_write(struct sched_builder *b, struct sched_resource *resource, uint3
 
 /* Frees the builder. The edges must not form a cycle. */
 struct sched_graph *sched_freeze(struct sched_builder *b);
+
+/* For the builder: derives positions, depths, heights and totals from the rest. */
+void sched_graph_measure(struct sched_graph *graph, linear_ctx *memory);
 
 /* The same block run from its end, for bottom-up work: edges and liveness point the other way. */
 struct sched_graph *sched_graph_reverse(void *mem_ctx, const struct sched_graph *graph);

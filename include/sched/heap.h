@@ -5,6 +5,7 @@
 #ifndef SCHED_HEAP_H
 #define SCHED_HEAP_H
 
+#include <assert.h>
 #include <stdint.h>
 
 struct sched_heap_item {
@@ -27,9 +28,17 @@ sched_heap_push(struct sched_heap *heap, struct sched_heap_item item)
    heap->items[at] = item;
 }
 
+/* For a heap that gives the lowest node first. */
+static inline void
+sched_heap_push_node(struct sched_heap *heap, uint32_t node)
+{
+   sched_heap_push(heap, (struct sched_heap_item){.key = node, .node = node});
+}
+
 static inline struct sched_heap_item
 sched_heap_pop(struct sched_heap *heap)
 {
+   assert(heap->count > 0);
    const struct sched_heap_item top = heap->items[0];
    const struct sched_heap_item last = heap->items[--heap->count];
    uint32_t at = 0;

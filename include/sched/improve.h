@@ -1,34 +1,32 @@
 /* SPDX-License-Identifier: MIT */
 
-/* Two ways to shorten an order that never take it over the pressure limit, nor further over it than
- * it was. They suit a back end for which one register too many costs more than any stall.
- */
+/* Local search: turning one legal order into a better one. */
 
 #ifndef SCHED_IMPROVE_H
 #define SCHED_IMPROVE_H
 
-#include "sched/solve.h"
+#include "sched/list.h"
 
 #ifdef __cplusplus
 extern "C" {
 #endif
 
-/* List scheduling that lets a node overtake others in `base` only if the rest of `base` then still
- * fits. Of the nodes that may, it takes the one with the least delay, then the highest `priority`,
- * then the first in `base`. `priority` may be NULL.
+/* Rewrites `order`, bringing forward each group of nodes that ends at least as much as it starts.
+ * On the reversed graph, with the order reversed, it sinks groups instead. The result is usually
+ * lower in pressure, but not always: score it. Returns the work done.
  */
-void sched_order_advance(const struct sched_problem *problem, const uint32_t *base,
-                         const uint32_t *priority, uint32_t *order);
-bool sched_try_advance(struct sched_search *search, const uint32_t *base, const uint32_t *priority,
-                       const char *name);
+uint64_t sched_compact_order(const struct sched_graph *graph, uint32_t *order);
+
+/* Rewrites `order` by postponing groups of nodes, or on the reversed graph by advancing them. It
+ * never raises the sum, over the order, of the pressure plus the cube of its excess over `goal`.
+ * Each `round` tries other groups. Returns the work done.
+ */
+uint64_t sched_slide_order(const struct sched_graph *graph, uint32_t *order, uint32_t goal,
+                           uint32_t round);
 
 #define SCHED_MAX_MILESTONES 4
 
 struct sched_shift {
-   /* The machine's `delay` and `issue` in one. Two states with the same future should be the same
-    * bytes, because that is how a move is seen to have no further effect.
-    */
-   uint32_t (*step)(void *ctx, void *state, uint32_t node);
    /* By node, 0 or a number below SCHED_MAX_MILESTONES. The last node of each number never moves to
     * a later place. May be NULL.
     */
@@ -39,8 +37,18 @@ struct sched_shift {
    uint32_t patience;
 };
 
-/* Local search around the stalls of the best order. The problem must have a machine. */
-bool sched_try_shift(struct sched_search *search, const struct sched_shift *shift);
+/* Moves nodes around the stalls of `order` on the lister's machine, until the lister's work reaches
+ * `budget`. The order never goes over the pressure limit, nor further over it than it was.
+ */
+void sched_shift_order(struct sched_lister *lister, const struct sched_shift *shift,
+                       uint64_t budget, uint32_t *order);
+
+/* Neighbours of the order `from`, by a backward and a forward pass, or by noise that differs with
+ * each `round`. Either may be worse: score it.
+ */
+void sched_repack_order(struct sched_lister *lister, const uint32_t *from, uint32_t *order);
+void sched_perturb_order(struct sched_lister *lister, const uint32_t *from, uint32_t round,
+                         uint32_t *order);
 
 #ifdef __cplusplus
 }

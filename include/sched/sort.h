@@ -19,6 +19,16 @@ void sched_sort(uint32_t *items, uint32_t count, const uint32_t *key);
 /* The same for the items 0 to count - 1, which it first writes to `items`. */
 void sched_sort_indices(uint32_t *items, uint32_t count, const uint32_t *key);
 
+static inline void
+sched_reverse(uint32_t *items, uint32_t count)
+{
+   for (uint32_t i = 0; i < count / 2; i++) {
+      const uint32_t item = items[i];
+      items[i] = items[count - 1 - i];
+      items[count - 1 - i] = item;
+   }
+}
+
 #ifdef __cplusplus
 }
 #endif

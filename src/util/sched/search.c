@@ -1,92 +1,68 @@
 /* SPDX-License-Identifier: MIT */
 
-/* Scores candidate orders with the adapter's cost, and keeps the best until it meets the lower
- * bound or the budget is spent.
+/* Runs an adapter's plan: scores each candidate order with the adapter's cost, and keeps the best
+ * until it meets the lower bound or the budget is spent.
  */
 
-#include <assert.h>
 #include <string.h>
 
-#include "private.h"
+#include "sched/pressure.h"
+#include "sched/solve.h"
 
-#define DEFAULT_BEAM_WIDTH 8
-#define DEFAULT_PATIENCE   8
+#include "trace.h"
 
-void
-sched_search_init(struct sched_search *search, const struct sched_problem *problem, uint64_t seed)
-{
-   const uint32_t count = problem->graph->node_count;
-   void *mem_ctx = ralloc_context(NULL);
-   linear_ctx *memory = linear_context(mem_ctx);
-   *search = (struct sched_search){
-      .problem = problem,
-      .mem_ctx = mem_ctx,
-      .memory = memory,
-      .limit = problem->pressure_limit,
-      .seed = seed,
-      .budget = problem->budget ? problem->budget : (uint64_t)SCHED_DEFAULT_BUDGET * count,
-      .bound = problem->bound,
-      .candidate = linear_alloc_array(memory, uint32_t, count),
-      .rank = linear_alloc_array(memory, uint32_t, count),
-   };
-}
+struct sched_search {
+   const struct sched_problem *problem;
+   struct sched_lister lister; /* its `work` is the whole search's */
+   uint64_t budget;
+   struct sched_cost bound;
 
-struct sched_walk *
-sched_search_walk(struct sched_search *search, bool backward)
-{
-   const struct sched_problem *problem = search->problem;
-   if (backward && !search->backward) {
-      const struct sched_graph *mirror = sched_graph_reverse(search->mem_ctx, problem->graph);
-      search->backward = sched_walk_create(search->memory, mirror, NULL, NULL);
-   } else if (!backward && !search->forward) {
-      search->forward =
-         sched_walk_create(search->memory, problem->graph, problem->machine, problem->ctx);
-   }
-   return backward ? search->backward : search->forward;
-}
+   size_t order_size; /* in bytes */
+   uint32_t *candidate, *best_order;
+   struct sched_result best;
+   /* The policy that made the best order, so that a trace can run it again. Otherwise `best`. */
+   enum sched_policy best_policy;
+};
 
 static struct sched_cost
-default_cost(const struct sched_problem *problem, const uint32_t *order)
+default_cost(struct sched_search *search)
 {
-   const uint32_t pressure = sched_order_pressure(problem->graph, order, NULL);
-   return (struct sched_cost){
+   const struct sched_problem *problem = search->problem;
+   const uint32_t pressure = sched_order_pressure(problem->graph, search->candidate, NULL);
+   const struct sched_cost cost = {
       .overflow = sched_excess(pressure, problem->pressure_limit),
-      .cost = sched_order_time(problem->graph, problem->machine, problem->ctx, order, NULL),
+      .cost = sched_order_length(problem->graph, problem->machine, search->candidate, NULL),
       .tie = pressure,
    };
+
+   /* The bound on pressure is dear, so it waits until it alone can end the search. */
+   if (cost.overflow && cost.cost <= search->bound.cost) {
+      search->bound.overflow =
+         sched_excess(sched_bound_pressure(problem->graph), problem->pressure_limit);
+   }
+   return cost;
 }
 
-/* A machine may ignore edge latencies, which leaves only the issue cycles certain. */
+/* Policies often agree, and an adapter's cost can be dear. It may rewrite the candidate. */
 static struct sched_cost
-default_bound(const struct sched_problem *problem)
-{
-   const struct sched_graph *graph = problem->graph;
-   return (struct sched_cost){
-      .overflow = sched_excess(sched_bound_pressure(graph), problem->pressure_limit),
-      .cost = problem->machine ? graph->total_cycles : sched_bound_length(graph),
-   };
-}
-
-bool
-sched_search_score(struct sched_search *search, const char *name, struct sched_cost *cost_out)
+candidate_cost(struct sched_search *search)
 {
    const struct sched_problem *problem = search->problem;
-   const size_t size = problem->graph->node_count * sizeof(uint32_t);
    assert(sched_order_is_legal(problem->graph, search->candidate));
+   if (search->best.order && !memcmp(search->candidate, search->best_order, search->order_size))
+      return search->best.cost;
 
-   /* Policies often agree, and an adapter's cost can be dear. */
-   struct sched_cost cost = search->best.cost;
-   if (!search->best.order || memcmp(search->candidate, search->best_order, size) != 0) {
-      cost = problem->cost ? problem->cost(problem->ctx, search->candidate)
-                           : default_cost(problem, search->candidate);
-      search->work += (uint64_t)MAX2(problem->cost_work, 1) * problem->graph->node_count;
-   }
-   if (cost_out)
-      *cost_out = cost;
+   search->lister.work += (uint64_t)MAX2(problem->cost_work, 1) * problem->graph->node_count;
+   return problem->cost ? problem->cost(problem->ctx, search->candidate) : default_cost(search);
+}
+
+static bool
+keep_if_best(struct sched_search *search, struct sched_cost cost, const char *name)
+{
    if (search->best.order && !sched_cost_less(cost, search->best.cost))
       return false;
 
-   memcpy(search->best_order, search->candidate, size);
+   memcpy(search->best_order, search->candidate, search->order_size);
    search->best = (struct sched_result){
       .order = search->best_order,
       .cost = cost,
@@ -94,21 +70,21 @@ sched_search_score(struct sched_search *search, const char *name, struct sched_c
       .optimal = cost.overflow <= search->bound.overflow && cost.cost <= search->bound.cost,
    };
    search->best_policy = SCHED_POLICY_BEST;
-   if (problem->keep)
-      problem->keep(problem->ctx);
+   if (search->problem->keep)
+      search->problem->keep(search->problem->ctx);
    return true;
 }
 
 bool
 sched_search_done(const struct sched_search *search)
 {
-   return search->best.order && (search->best.optimal || search->work >= search->budget);
+   return search->best.order && (search->best.optimal || search->lister.work >= search->budget);
 }
 
 void
 sched_search_charge(struct sched_search *search, uint64_t work)
 {
-   search->work += work;
+   search->lister.work += work;
 }
 
 const struct sched_result *
@@ -118,97 +94,107 @@ sched_search_best(const struct sched_search *search)
 }
 
 void
-sched_search_set_limit(struct sched_search *search, uint32_t pressure_limit)
-{
-   search->limit = pressure_limit;
-}
-
-bool
 sched_try_order(struct sched_search *search, const uint32_t *order, const char *name)
 {
    if (sched_search_done(search))
-      return false;
-   memcpy(search->candidate, order, search->problem->graph->node_count * sizeof(uint32_t));
-   return sched_search_score(search, name, NULL);
+      return;
+   memcpy(search->candidate, order, search->order_size);
+   keep_if_best(search, candidate_cost(search), name);
 }
 
-bool
+void
 sched_try_policy(struct sched_search *search, enum sched_policy policy)
 {
    if (sched_search_done(search))
-      return false;
-   sched_run_policy(search, policy, NULL);
-   if (!sched_search_score(search, sched_policy_name(policy), NULL))
-      return false;
-   search->best_policy = policy;
-   search->best_limit = search->limit;
-   return true;
+      return;
+   sched_list_by_policy(&search->lister, policy, search->candidate, NULL);
+   if (keep_if_best(search, candidate_cost(search), sched_policy_name(policy)))
+      search->best_policy = policy;
 }
 
-bool
-sched_try_priority(struct sched_search *search, const uint32_t *priority, const char *name)
+void
+sched_try_advance(struct sched_search *search, const uint32_t *base, const uint32_t *priority,
+                  const char *name)
 {
    if (sched_search_done(search))
-      return false;
-   for (uint32_t node = 0; node < search->problem->graph->node_count; node++)
-      search->rank[node] = ~priority[node];
-   sched_run_ranked(search, search->rank, false);
-   return sched_search_score(search, name, NULL);
+      return;
+   sched_advance(&search->lister, base, priority, search->candidate);
+   keep_if_best(search, candidate_cost(search), name);
 }
 
-static void
-default_plan(struct sched_search *search)
+void
+sched_try_shift(struct sched_search *search, const struct sched_shift *shift)
 {
-   for (unsigned policy = SCHED_POLICY_SOURCE; policy < SCHED_POLICY_RANDOM; policy++)
-      sched_try_policy(search, (enum sched_policy)policy);
-   sched_try_beam(search, DEFAULT_BEAM_WIDTH);
-   sched_try_refine(search, DEFAULT_PATIENCE);
+   assert(search->best.order);
+   if (sched_search_done(search))
+      return;
+   memcpy(search->candidate, search->best_order, search->order_size);
+   sched_shift_order(&search->lister, shift, search->budget, search->candidate);
+   keep_if_best(search, candidate_cost(search), "shift");
+}
+
+/* An order of equal cost becomes the new starting point, so the search crosses plateaus. */
+void
+sched_try_refine(struct sched_search *search, uint32_t patience)
+{
+   assert(search->best.order);
+   if (search->problem->graph->node_count < 2)
+      return;
+
+   uint32_t *from = ralloc_memdup(search->lister.mem_ctx, search->best_order, search->order_size);
+   for (uint32_t idle = 0, round = 0; idle < patience && !sched_search_done(search);) {
+      if (idle == 0)
+         sched_repack_order(&search->lister, from, search->candidate);
+      else
+         sched_perturb_order(&search->lister, from, round++, search->candidate);
+
+      const struct sched_cost cost = candidate_cost(search);
+      idle = keep_if_best(search, cost, "refine") ? 0 : idle + 1;
+      if (!sched_cost_less(search->best.cost, cost))
+         memcpy(from, search->candidate, search->order_size);
+   }
 }
 
 struct sched_result
 sched_solve(struct sched_run *run, const struct sched_problem *problem)
 {
-   struct sched_search search;
-   sched_search_init(&search, problem, run->seed);
-   search.best_order = ralloc_array(problem->graph, uint32_t, problem->graph->node_count);
+   const struct sched_graph *graph = problem->graph;
+   const uint32_t count = graph->node_count;
+   uint32_t *candidate = ralloc_array(NULL, uint32_t, count); /* owns the search's memory */
+   struct sched_search search = {
+      .problem = problem,
+      .lister = {candidate, graph, problem->machine, problem->pressure_limit, run->seed},
+      .budget = problem->budget ? problem->budget : (uint64_t)SCHED_DEFAULT_BUDGET * count,
+      .bound = problem->bound,
+      .order_size = count * sizeof(uint32_t),
+      .candidate = candidate,
+      .best_order = ralloc_array(graph, uint32_t, count),
+   };
+   /* A machine may ignore edge latencies, which leaves only the issue cycles certain. */
    if (!problem->cost)
-      search.bound = default_bound(problem);
+      search.bound.cost = problem->machine ? graph->total_cycles : sched_bound_length(graph);
 
    if (run->policy != SCHED_POLICY_BEST)
       sched_try_policy(&search, run->policy);
    else if (problem->plan)
       problem->plan(problem->ctx, &search);
-   else
-      default_plan(&search);
    if (!search.best.order)
       sched_try_policy(&search, SCHED_POLICY_SOURCE);
-   assert(sched_order_is_legal(problem->graph, search.best.order));
+   assert(sched_order_is_legal(graph, search.best.order));
 
+   const bool stats = run->debug & SCHED_DEBUG_STATS;
    const struct sched_block_totals totals = {
-      .nodes = problem->graph->node_count,
-      .peak_pressure = run->debug & SCHED_DEBUG_STATS
-                          ? sched_order_pressure(problem->graph, search.best.order, NULL)
-                          : 0,
+      .nodes = count,
+      .peak_pressure = stats ? sched_order_pressure(graph, search.best.order, NULL) : 0,
       .cost = search.best.cost.cost,
       .bound = search.bound.cost,
-      .work = search.work,
+      .work = search.lister.work,
       .optimal = search.best.optimal,
       .winner = search.best.winner,
    };
    sched_run_record(run, &totals);
    if (run->debug & (SCHED_DEBUG_TRACE | SCHED_DEBUG_EXPLAIN))
-      sched_trace_block(run, &search);
-   ralloc_free(search.mem_ctx);
+      sched_trace_block(run, problem, &search.best, search.best_policy, search.bound.cost);
+   ralloc_free(candidate);
    return search.best;
-}
-
-void
-sched_order_by_policy(const struct sched_problem *problem, enum sched_policy policy, uint64_t seed,
-                      uint32_t *order)
-{
-   struct sched_search search;
-   sched_search_init(&search, problem, seed);
-   search.candidate = order;
-   sched_run_policy(&search, policy, NULL);
-   ralloc_free(search.mem_ctx);
 }

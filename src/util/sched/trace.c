@@ -9,14 +9,18 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "sched/pressure.h"
 #include "util/memstream.h"
 
-#include "private.h"
+#include "list/walk.h"
+#include "trace.h"
 
 struct replay {
-   const struct sched_search *search;
+   const struct sched_problem *problem;
+   const uint32_t *order;
    const struct sched_graph *graph;
    struct sched_walk *walk;
+   struct sched_tracker tracker;
    const char **reasons;
    uint32_t *cycle;
    uint32_t *pressure; /* NULL unless the adapter gives its own */
@@ -38,7 +42,7 @@ describe(const struct replay *r, uint32_t node, uint32_t stall)
    const struct sched_walk *walk = r->walk;
    if (walk->ready_count == 1)
       return "only candidate";
-   if (sched_walk_pressure_change(walk, node) < 0)
+   if (sched_tracker_growth(&r->tracker, node) < 0)
       return "search: frees registers";
 
    for (uint32_t slot = 0; slot < walk->ready_count; slot++) {
@@ -81,9 +85,9 @@ examine(const struct replay *r, uint32_t node)
       .node = node,
       .stall = sched_excess(r->cycle[node], r->busy_until),
       .pressure = r->pressure ? r->pressure[node]
-                              : r->walk->pressure + sched_walk_pressure_change(r->walk, node),
+                              : r->tracker.pressure + sched_tracker_growth(&r->tracker, node),
       .held_by = SCHED_NONE,
-      .text = node_text(r->search->problem, node),
+      .text = node_text(r->problem, node),
    };
    step.reason = r->reasons[node] ? r->reasons[node] : describe(r, node, step.stall);
 
@@ -142,10 +146,11 @@ static void
 replay(struct replay *r, void (*print)(const struct replay *, const struct traced_step *))
 {
    /* Ranked by position, the next node is always in the window. */
-   const uint32_t *order = r->search->best.order;
+   const uint32_t *order = r->order;
    for (uint32_t position = 0; position < r->graph->node_count; position++)
-      r->search->rank[order[position]] = position;
-   sched_walk_start(r->walk, r->search->rank, false);
+      r->walk->rank[order[position]] = position;
+   sched_walk_start(r->walk, false);
+   r->tracker = sched_tracker_create(r->walk, r->graph);
    r->busy_until = 0;
 
    for (uint32_t position = 0; position < r->graph->node_count; position++) {
@@ -157,7 +162,7 @@ replay(struct replay *r, void (*print)(const struct replay *, const struct trace
       uint32_t slot = 0;
       while (r->walk->ready[slot].node != node)
          slot++;
-      sched_walk_issue(r->walk, slot, sched_walk_delay(r->walk, node));
+      sched_tracker_issue(&r->tracker, sched_walk_issue(r->walk, slot));
 
       /* On a bundle machine nodes take no cycles of their own, but their bundle takes one. */
       const uint32_t cycles = r->graph->nodes[node].cycles;
@@ -166,30 +171,32 @@ replay(struct replay *r, void (*print)(const struct replay *, const struct trace
 }
 
 void
-sched_trace_block(const struct sched_run *run, struct sched_search *search)
+sched_trace_block(const struct sched_run *run, const struct sched_problem *problem,
+                  const struct sched_result *best, enum sched_policy policy, uint64_t bound)
 {
-   const struct sched_problem *problem = search->problem;
    const struct sched_graph *graph = problem->graph;
-   const struct sched_result *best = &search->best;
+   void *mem_ctx = ralloc_context(NULL);
+   struct sched_lister lister = {mem_ctx, graph, problem->machine, problem->pressure_limit,
+                                 run->seed};
    struct replay r = {
-      .search = search,
+      .problem = problem,
+      .order = best->order,
       .graph = graph,
-      .walk = sched_search_walk(search, false),
-      .reasons = linear_zalloc_array(search->memory, const char *, graph->node_count),
-      .cycle = linear_alloc_array(search->memory, uint32_t, graph->node_count),
+      .walk = sched_lister_walk(&lister, false),
+      .reasons = rzalloc_array(mem_ctx, const char *, graph->node_count),
+      .cycle = ralloc_array(mem_ctx, uint32_t, graph->node_count),
    };
 
-   if (search->best_policy != SCHED_POLICY_BEST) {
-      search->limit = search->best_limit;
-      sched_run_policy(search, search->best_policy, r.reasons);
-   }
+   if (policy != SCHED_POLICY_BEST)
+      sched_list_by_policy(&lister, policy, ralloc_array(mem_ctx, uint32_t, graph->node_count),
+                           r.reasons);
    if (problem->issue_cycles)
       problem->issue_cycles(problem->ctx, best->order, r.cycle);
    else
-      sched_order_time(graph, problem->machine, problem->ctx, best->order, r.cycle);
+      sched_order_length(graph, problem->machine, best->order, r.cycle);
 
    if (problem->pressures) {
-      r.pressure = linear_alloc_array(search->memory, uint32_t, graph->node_count);
+      r.pressure = ralloc_array(mem_ctx, uint32_t, graph->node_count);
       problem->pressures(problem->ctx, best->order, r.pressure);
    }
 
@@ -200,7 +207,7 @@ sched_trace_block(const struct sched_run *run, struct sched_search *search)
               "sched trace: pass=%s block=%u nodes=%u winner=%s overflow=%" PRIu64 " cost=%" PRIu64
               " bound=%" PRIu64 "\n",
               pass, run->blocks - 1, graph->node_count, best->winner, best->cost.overflow,
-              best->cost.cost, search->bound.cost);
+              best->cost.cost, bound);
       replay(&r, print_text_step);
    }
    if (run->debug & SCHED_DEBUG_EXPLAIN) {
@@ -208,10 +215,11 @@ sched_trace_block(const struct sched_run *run, struct sched_search *search)
          stderr,
          "sched explain: {\"pass\": \"%s\", \"block\": %u, \"winner\": \"%s\", \"cost\": %" PRIu64
          ", \"bound\": %" PRIu64 ", \"limit\": %u, \"entry_pressure\": %u, \"steps\": [",
-         pass, run->blocks - 1, best->winner, best->cost.cost, search->bound.cost,
-         problem->pressure_limit, graph->entry_pressure);
+         pass, run->blocks - 1, best->winner, best->cost.cost, bound, problem->pressure_limit,
+         graph->entry_pressure);
       replay(&r, print_json_step);
       fprintf(stderr, "]}\n");
    }
    funlockfile(stderr);
+   ralloc_free(mem_ctx);
 }

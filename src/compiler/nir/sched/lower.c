@@ -6,8 +6,7 @@
  * different orders and takes the lowest. Slides then wear down that one's peaks.
  */
 
-#include "sched/compact.h"
-#include "sched/model.h"
+#include "sched/pressure.h"
 #include "block.h"
 
 /* Forward and backward passes over one order, while they still help. */
@@ -149,7 +148,7 @@ nir_sched_lower_pressure(const struct sched_problem *problem,
    if (*peak <= options.goal)
       return 0;
 
-   const uint32_t floor = sched_compact_floor(graph);
+   const uint32_t floor = sched_bound_pressure(graph);
    if (floor >= options.useless)
       return graph->node_count;
 
@@ -171,7 +170,8 @@ nir_sched_lower_pressure(const struct sched_problem *problem,
       compact(&l);
    }
    if (l.lowest > 0) {
-      sched_order_by_policy(problem, SCHED_POLICY_SARKAR, 0, l.order);
+      struct sched_lister lister = {backward, graph};
+      sched_list_by_policy(&lister, SCHED_POLICY_SARKAR, l.order, NULL);
       compact(&l);
    }
    if (lowest_peak(&l) < (uint64_t)options.useless + SLIDE_DEPTH)

@@ -6,7 +6,7 @@
  * weaves batches and pairs into the base, which cannot make it overflow.
  */
 
-#include "sched/model.h"
+#include "sched/pressure.h"
 #include "timeline.h"
 
 /* Registers kept back for constants on their way in, the inner values of an instruction that

@@ -9,6 +9,7 @@
  * with the least work between them go first, while the stretch stays within the back end's reach.
  */
 
+#include "sched/sort.h"
 #include "block.h"
 
 /* Sets of addresses. */
@@ -98,22 +99,14 @@ nir_sched_tighten_turnaround(const struct nir_sched_block *b, uint32_t *order)
    const uint32_t count = b->graph->node_count;
    struct reach *reach = ralloc_array(NULL, struct reach, count);
    const uint32_t pairs = choose_pairs(b, reach, find_reach(b, order, reach));
-   if (!pairs) {
-      ralloc_free(reach);
-      return false;
-   }
 
    /* Three parts, each in its old order: what the stores need but the loads do not feed, the
     * stretch, and the rest. No edge leads from a later part to an earlier one.
     */
-   uint32_t *old = ralloc_memdup(reach, order, count * sizeof(*order)), placed = 0;
-   for (unsigned part = 0; part < 3; part++) {
-      for (uint32_t i = 0; i < count; i++) {
-         const struct reach r = reach[old[i]];
-         if (part == (!(r.stores & pairs) ? 2 : lies_between(r, pairs)))
-            order[placed++] = old[i];
-      }
-   }
+   uint32_t *part = ralloc_array(reach, uint32_t, count);
+   for (uint32_t n = 0; n < count; n++)
+      part[n] = !(reach[n].stores & pairs) ? 2 : lies_between(reach[n], pairs);
+   sched_sort(order, count, part);
    ralloc_free(reach);
-   return true;
+   return pairs != 0;
 }

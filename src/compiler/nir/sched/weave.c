@@ -9,12 +9,13 @@
  * Otherwise it picks, from a window of the base order, the node that can start soonest, which pairs
  * the two ALUs.
  *
- * Windows and searches are bounded, so the work is linear in the block, times a logarithm.
+ * The engine's sched_advance() keeps the same promise but moves one node at a time. This search is
+ * private because V3D's memory unit and uniform stream pay only for whole groups. Its windows are
+ * bounded, so the work is linear in the block.
  */
 
-#include <stdlib.h>
-
-#include "sched/profile.h"
+#include "sched/pressure.h"
+#include "sched/sort.h"
 #include "timeline.h"
 
 /* How many later lookups may join a batch, and the most nodes that one may bring with it. */
@@ -29,11 +30,6 @@
 /* Reading through a longer gap, in bytes, costs as much as the seek. */
 #define STREAM_GAP 4
 
-/* A doubly linked list of base positions. Index `count` is both its head and its end. */
-struct chain {
-   uint32_t *next, *prev;
-};
-
 /* The loads that read on from each other in a stream, or SCHED_NONE. */
 struct neighbours {
    uint32_t before, after;
@@ -42,16 +38,16 @@ struct neighbours {
 struct weaver {
    const struct nir_sched_block *block;
    const struct sched_graph *graph;
-   const uint32_t *base;
    struct nir_sched_weave_options options;
    struct sched_profile *profile;
    struct nir_sched_timeline timeline;
 
-   struct chain nodes, lookups; /* not yet issued */
-   uint32_t *position;
-   uint32_t *waiting;      /* predecessors not issued; SCHED_NONE once it has issued itself */
-   uint32_t *batches_left; /* the longest chain of dependent lookups that starts at the node */
-   uint32_t *seen;         /* the last search to reach the node */
+   /* The lookups not yet issued, in base order, are among lookups[first_lookup] onwards. */
+   uint32_t *lookups, first_lookup, lookup_count;
+   uint32_t *position; /* by node, in the base order */
+   uint32_t *waiting;  /* predecessors not issued; SCHED_NONE once it has issued itself */
+   uint32_t *leisure;  /* UINT32_MAX less the longest chain of dependent lookups from the node */
+   uint32_t *seen;     /* the last search to reach the node */
    uint32_t search;
    uint32_t since_lookup;
    struct neighbours *in_stream; /* by node */
@@ -62,55 +58,23 @@ struct weaver {
    uint64_t work;
 };
 
-static struct chain
-make_chain(const struct weaver *w, void *mem_ctx, bool lookups_only)
-{
-   const uint32_t end = w->graph->node_count;
-   const struct chain chain = {ralloc_array(mem_ctx, uint32_t, end + 1),
-                               ralloc_array(mem_ctx, uint32_t, end + 1)};
-   uint32_t last = end;
-   for (uint32_t i = 0; i <= end; i++) {
-      if (i == end || !lookups_only || w->block->nodes[w->base[i]].lookup) {
-         chain.next[last] = i;
-         chain.prev[i] = last;
-         last = i;
-      }
-   }
-   return chain;
-}
-
-static void
-unlink_position(struct chain chain, uint32_t i)
-{
-   chain.next[chain.prev[i]] = chain.next[i];
-   chain.prev[chain.next[i]] = chain.prev[i];
-}
-
 /* The profile must have issued the node already. */
 static void
 emit(struct weaver *w, uint32_t node)
 {
+   assert(!w->waiting[node] && w->profile->place[node] == SCHED_NONE);
    nir_sched_timeline_issue(&w->timeline, node);
    w->order[w->issued++] = node;
    w->waiting[node] = SCHED_NONE;
    sched_foreach_succ (edge, w->graph, node)
       w->waiting[edge->node]--;
 
-   unlink_position(w->nodes, w->position[node]);
    if (w->block->nodes[node].stream_start)
       w->next_in_stream = w->in_stream[node].after;
-   w->since_lookup++;
-   if (w->block->nodes[node].lookup) {
-      unlink_position(w->lookups, w->position[node]);
-      w->since_lookup = 0;
-   }
-}
-
-static int
-compare_indices(const void *a, const void *b)
-{
-   const uint32_t x = *(const uint32_t *)a, y = *(const uint32_t *)b;
-   return (x > y) - (x < y);
+   w->since_lookup = w->block->nodes[node].lookup ? 0 : w->since_lookup + 1;
+   while (w->first_lookup < w->lookup_count &&
+          w->waiting[w->lookups[w->first_lookup]] == SCHED_NONE)
+      w->first_lookup++;
 }
 
 /* Issues the lookup and its ancestors, if they fit and none of them closes the batch. */
@@ -139,12 +103,7 @@ try_to_join_batch(struct weaver *w, uint32_t lookup)
       }
    }
 
-   for (uint32_t i = 0; i < count; i++)
-      cone[i] = w->position[cone[i]];
-   qsort(cone, count, sizeof(*cone), compare_indices);
-   for (uint32_t i = 0; i < count; i++)
-      cone[i] = w->base[cone[i]];
-
+   sched_sort(cone, count, w->position);
    if (sched_profile_try_issue(w->profile, cone, count, w->options.lookup_limit)) {
       for (uint32_t i = 0; i < count; i++)
          emit(w, cone[i]);
@@ -155,51 +114,39 @@ try_to_join_batch(struct weaver *w, uint32_t lookup)
 static void
 fill_batch(struct weaver *w)
 {
-   const uint32_t end = w->graph->node_count;
-   uint32_t candidates[BATCH_CANDIDATES], count = 0;
-   for (uint32_t i = w->lookups.next[end]; i != end && count < BATCH_CANDIDATES;
-        i = w->lookups.next[i]) {
-      const uint32_t node = w->base[i];
-      uint32_t j = count++;
-      for (; j > 0 && w->batches_left[candidates[j - 1]] < w->batches_left[node]; j--)
-         candidates[j] = candidates[j - 1];
-      candidates[j] = node;
+   uint32_t candidates[BATCH_CANDIDATES], count = 0, i = w->first_lookup;
+   for (; i < w->lookup_count && count < BATCH_CANDIDATES; i++) {
+      if (w->waiting[w->lookups[i]] != SCHED_NONE)
+         candidates[count++] = w->lookups[i];
    }
-   for (uint32_t i = 0; i < count; i++)
+   /* Closing the gaps keeps the next search short. */
+   w->first_lookup = i - count;
+   memcpy(w->lookups + w->first_lookup, candidates, count * sizeof(*candidates));
+
+   sched_sort(candidates, count, w->leisure);
+   for (i = 0; i < count; i++)
       try_to_join_batch(w, candidates[i]);
-}
-
-static bool
-fits(const struct weaver *w, uint32_t node, uint32_t limit)
-{
-   const int32_t growth = sched_profile_growth(w->profile, node);
-   return growth <= 0 || sched_profile_peak_before(w->profile, node) + (uint32_t)growth <= limit;
-}
-
-static int
-compare_keys(const void *a, const void *b)
-{
-   const uint64_t x = *(const uint64_t *)a, y = *(const uint64_t *)b;
-   return (x > y) - (x < y);
 }
 
 static struct neighbours *
 find_stream_neighbours(void *mem_ctx, const struct nir_sched_block *b)
 {
    struct neighbours *neighbours = ralloc_array(mem_ctx, struct neighbours, b->graph->node_count);
-   uint64_t *loads = ralloc_array(mem_ctx, uint64_t, b->graph->node_count);
+   uint32_t *loads = ralloc_array(mem_ctx, uint32_t, b->graph->node_count);
+   uint32_t *address = ralloc_array(mem_ctx, uint32_t, b->graph->node_count);
    uint32_t count = 0;
    for (uint32_t n = 0; n < b->graph->node_count; n++) {
       neighbours[n] = (struct neighbours){SCHED_NONE, SCHED_NONE};
-      if (b->nodes[n].stream_start)
-         loads[count++] = (uint64_t)b->nodes[n].stream_start << 32 | n;
+      address[n] = b->nodes[n].stream_start;
+      if (address[n])
+         loads[count++] = n;
    }
 
-   qsort(loads, count, sizeof(*loads), compare_keys);
+   sched_sort(loads, count, address);
    for (uint32_t i = 1; i < count; i++) {
-      const uint32_t before = (uint32_t)loads[i - 1], after = (uint32_t)loads[i];
-      if (b->nodes[after].stream_start != UINT32_MAX &&
-          b->nodes[after].stream_start - b->nodes[before].stream_end <= STREAM_GAP) {
+      const uint32_t before = loads[i - 1], after = loads[i];
+      if (address[after] != UINT32_MAX &&
+          address[after] - b->nodes[before].stream_end <= STREAM_GAP) {
          neighbours[before].after = after;
          neighbours[after].before = before;
       }
@@ -213,7 +160,7 @@ reserve_load(struct weaver *w, uint32_t load, uint32_t due)
 {
    if (load == SCHED_NONE || w->waiting[load] || nir_sched_timeline_waits(&w->timeline, load) ||
        w->position[load] > w->position[due] + STREAM_WINDOW ||
-       !fits(w, load, w->options.stream_limit))
+       !sched_profile_fits(w->profile, load, w->options.stream_limit))
       return false;
    sched_profile_issue(w->profile, load);
    return true;
@@ -267,23 +214,23 @@ choose(struct weaver *w)
    /* The last thread switch locks the tile against other fragments, so all that can go before it
     * should.
     */
-   const bool final_batch = batch_open && w->block->ends_fragment && w->lookups.next[end] == end;
+   const bool final_batch =
+      batch_open && w->block->ends_fragment && w->first_lookup == w->lookup_count;
    const bool postpone_switch = final_batch || w->since_lookup < COVER_NODES;
 
    /* The base order's own next node is always ready, and always fits. */
-   uint32_t i = w->nodes.next[end], best = w->base[i];
+   uint32_t node = w->profile->next[end], best = node;
    uint64_t best_rank = rank(w, best, postpone_switch);
-   for (uint32_t looked = 1; (i = w->nodes.next[i]) != end; looked++) {
+   for (uint32_t looked = 1; (node = w->profile->next[node]) != end; looked++) {
       const bool stuck = final_batch && best_rank >> 63;
       if (looked >= (stuck ? FINAL_WINDOW : w->options.window))
          break;
       w->work++;
 
-      const uint32_t node = w->base[i];
       if (w->waiting[node])
          continue;
       const uint64_t node_rank = rank(w, node, postpone_switch);
-      if (node_rank < best_rank && fits(w, node, w->options.pair_limit)) {
+      if (node_rank < best_rank && sched_profile_fits(w->profile, node, w->options.pair_limit)) {
          best = node;
          best_rank = node_rank;
       }
@@ -301,29 +248,31 @@ nir_sched_weave(const struct nir_sched_block *b, const uint32_t *base,
    struct weaver w = {
       .block = b,
       .graph = graph,
-      .base = base,
       .options = options,
       .profile = sched_profile_create(mem_ctx, graph, base),
       .position = ralloc_array(mem_ctx, uint32_t, count),
       .waiting = ralloc_array(mem_ctx, uint32_t, count),
-      .batches_left = rzalloc_array(mem_ctx, uint32_t, count),
+      .lookups = ralloc_array(mem_ctx, uint32_t, count),
+      .leisure = ralloc_array(mem_ctx, uint32_t, count),
       .seen = rzalloc_array(mem_ctx, uint32_t, count),
       .in_stream = find_stream_neighbours(mem_ctx, b),
       .next_in_stream = SCHED_NONE,
       .order = order,
    };
    nir_sched_timeline_init(&w.timeline, mem_ctx, b);
-   w.nodes = make_chain(&w, mem_ctx, false);
-   w.lookups = make_chain(&w, mem_ctx, true);
 
+   for (uint32_t i = 0; i < count; i++) {
+      w.position[base[i]] = i;
+      if (b->nodes[base[i]].lookup)
+         w.lookups[w.lookup_count++] = base[i];
+   }
    for (uint32_t i = count; i-- > 0;) {
       const uint32_t node = base[i];
-      w.position[node] = i;
-      w.waiting[node] = graph->preds.start[node + 1] - graph->preds.start[node];
+      w.waiting[node] = sched_list_length(graph->preds, node);
+      w.leisure[node] = UINT32_MAX;
       sched_foreach_succ (edge, graph, node) {
-         const uint32_t chain =
-            w.batches_left[edge->node] + (b->nodes[node].lookup && edge->latency);
-         w.batches_left[node] = MAX2(w.batches_left[node], chain);
+         const bool new_batch = b->nodes[node].lookup && edge->latency;
+         w.leisure[node] = MIN2(w.leisure[node], w.leisure[edge->node] - new_batch);
       }
    }
 

@@ -6,21 +6,21 @@
  * in program order, before it loads another address. That loads each value as few times as a
  * greedy order can; a value that is needed again after it was displaced gets a clone of its writer.
  * The graph builder then chains the ranges, so no later order can deadlock. O(n log n).
+ *
+ * The walk is private because the hardware forces those clones, and the engine adds no nodes.
  */
 
 #include "ordering.h"
 
-#include "util/ralloc.h"
-#include "util/rb_tree.h"
+#include "sched/heap.h"
 
 #include "block.h"
 
 #define ADDRESS_REGS 2
 
 struct node {
-   struct rb_node link;
    uint32_t index;
-   uint32_t waiting_for;
+   uint32_t waiting_for; /* SCHED_NONE once it has issued */
    /* Of a writer: its readers that lack only the address, and its latest load. */
    struct node *first_parked;
    struct ir3_instruction *load;
@@ -31,8 +31,7 @@ struct node {
 struct walk {
    struct ir3_sched_block *sb;
    struct node *nodes;
-   struct rb_tree ready;
-   struct rb_tree parked;
+   struct sched_heap ready;
    struct node *held[ADDRESS_REGS];
    struct list_head output;
 };
@@ -49,14 +48,6 @@ ranges_overlap(struct ir3_block *block)
          held[writes_addr1(instr)] = instr;
    }
    return false;
-}
-
-static int
-compare_nodes(const struct rb_node *a, const struct rb_node *b)
-{
-   const uint32_t first = rb_node_data(struct node, a, link)->index;
-   const uint32_t second = rb_node_data(struct node, b, link)->index;
-   return (second > first) - (second < first);
 }
 
 /* A clone keeps the `ip` of its original, so this also holds for a redirected reader. */
@@ -85,6 +76,7 @@ emit(struct walk *walk, struct ir3_instruction *instr, const struct node *writer
 static void
 load_address(struct walk *walk, struct node *writer)
 {
+   assert(writer && writer->first_parked);
    while (writer_of(walk, writer) && !is_held(walk, writer_of(walk, writer)))
       writer = writer_of(walk, writer);
 
@@ -97,10 +89,8 @@ load_address(struct walk *walk, struct node *writer)
    writer->load = instr;
    walk->held[writes_addr1(instr)] = writer;
 
-   for (struct node *reader = writer->first_parked; reader; reader = reader->next_parked) {
-      rb_tree_remove(&walk->parked, &reader->link);
-      rb_tree_insert(&walk->ready, &reader->link, compare_nodes);
-   }
+   for (struct node *reader = writer->first_parked; reader; reader = reader->next_parked)
+      sched_heap_push_node(&walk->ready, reader->index);
    writer->first_parked = NULL;
 }
 
@@ -115,15 +105,15 @@ visit(struct walk *walk, struct node *node)
       if (writer && !is_held(walk, writer)) {
          node->next_parked = writer->first_parked;
          writer->first_parked = node;
-         rb_tree_insert(&walk->parked, &node->link, compare_nodes);
          return;
       }
       emit(walk, instr, writer);
    }
 
+   node->waiting_for = SCHED_NONE;
    sched_foreach_succ (edge, walk->sb->graph, node->index) {
       if (!--walk->nodes[edge->node].waiting_for)
-         rb_tree_insert(&walk->ready, &walk->nodes[edge->node].link, compare_nodes);
+         sched_heap_push_node(&walk->ready, edge->node);
    }
 }
 
@@ -155,27 +145,25 @@ ir3_sched_order_addresses(const struct sched_run *run, struct ir3_block *block)
    struct walk walk = {.sb = build_graph(run, block)};
    const struct sched_graph *graph = walk.sb->graph;
    walk.nodes = rzalloc_array(walk.sb, struct node, graph->node_count);
-   rb_tree_init(&walk.ready);
-   rb_tree_init(&walk.parked);
+   walk.ready.items = ralloc_array(walk.sb, struct sched_heap_item, graph->node_count);
    list_inithead(&walk.output);
    list_inithead(&block->instr_list);
 
    for (uint32_t n = 0; n < graph->node_count; n++) {
       walk.nodes[n].index = n;
-      walk.nodes[n].waiting_for = graph->preds.start[n + 1] - graph->preds.start[n];
+      walk.nodes[n].waiting_for = sched_list_length(graph->preds, n);
       if (!walk.nodes[n].waiting_for)
-         rb_tree_insert(&walk.ready, &walk.nodes[n].link, compare_nodes);
+         sched_heap_push_node(&walk.ready, n);
    }
 
-   while (!rb_tree_is_empty(&walk.ready) || !rb_tree_is_empty(&walk.parked)) {
-      if (rb_tree_is_empty(&walk.ready)) {
-         struct node *reader = rb_node_data(struct node, rb_tree_first(&walk.parked), link);
-         load_address(&walk, writer_of(&walk, reader));
-      } else {
-         struct node *node = rb_node_data(struct node, rb_tree_first(&walk.ready), link);
-         rb_tree_remove(&walk.ready, &node->link);
-         visit(&walk, node);
-      }
+   /* Once nothing is ready, the first node that has not issued lacks only its address. */
+   for (uint32_t first = 0; first < graph->node_count;) {
+      if (walk.ready.count)
+         visit(&walk, &walk.nodes[sched_heap_pop(&walk.ready).node]);
+      else if (walk.nodes[first].waiting_for == SCHED_NONE)
+         first++;
+      else
+         load_address(&walk, writer_of(&walk, &walk.nodes[first]));
    }
 
    list_replace(&walk.output, &block->instr_list);

@@ -6,28 +6,41 @@
 
 #include "block.h"
 
-#include "util/ralloc.h"
+void
+ir3_sched_partition(struct ir3_block *block)
+{
+   struct list_head parts[IR3_PLACE_COUNT];
+   for (unsigned part = 0; part < IR3_PLACE_COUNT; part++)
+      list_inithead(&parts[part]);
+   foreach_instr_safe (instr, &block->instr_list) {
+      assert(instr->ip < IR3_PLACE_COUNT);
+      list_addtail(&instr->node, &parts[instr->ip]);
+   }
+   list_inithead(&block->instr_list);
+   for (unsigned part = 0; part < IR3_PLACE_COUNT; part++)
+      list_splicetail(&parts[part], &block->instr_list);
+}
 
 struct ir3_sched_block *
 ir3_sched_block_create(const struct sched_run *run, struct ir3_block *block)
 {
-   uint32_t next[IR3_PLACE_COUNT + 1] = {0};
-   foreach_instr (instr, &block->instr_list)
-      next[ir3_sched_place(instr) + 1]++;
-   for (unsigned place = 0; place < IR3_PLACE_COUNT; place++)
-      next[place + 1] += next[place];
-
    struct ir3_sched_block *sb = rzalloc(NULL, struct ir3_sched_block);
    sb->block = block;
-   sb->exit = next[IR3_PLACE_COUNT];
+   foreach_instr (instr, &block->instr_list) {
+      instr->ip = ir3_sched_place(instr);
+      sb->exit++;
+   }
+   ir3_sched_partition(block);
+
    sb->instrs = ralloc_array(sb, struct ir3_instruction *, sb->exit + 1);
    sb->timing.nodes = ralloc_array(sb, struct ir3_timed, sb->exit + 1);
    sb->urgency = rzalloc_array(sb, uint8_t, sb->exit + 1);
    sb->builder = sched_builder_create(sb, run);
    sb->last_pinned = sb->last_kill = SCHED_NONE;
 
+   uint32_t node = 0;
    foreach_instr (instr, &block->instr_list) {
-      instr->ip = next[ir3_sched_place(instr)]++;
+      instr->ip = node++;
       sb->instrs[instr->ip] = instr;
    }
    sb->instrs[sb->exit] = NULL;
@@ -83,7 +96,9 @@ void
 ir3_sched_block_add(struct ir3_sched_block *sb, uint32_t node, uint32_t flags)
 {
    const uint32_t slots = sb->timing.nodes[node].slots;
-   sched_add_node(sb->builder, slots, slots, flags | (slots ? 0 : SCHED_NODE_EAGER));
+   ASSERTED const uint32_t added =
+      sched_add_node(sb->builder, slots, slots, flags | (slots ? 0 : SCHED_NODE_EAGER));
+   assert(added == node);
    add_pin_deps(sb, node);
 
    struct ir3_instruction *instr = sb->instrs[node];

@@ -40,6 +40,9 @@ struct ir3_sched_block {
    uint32_t first_unkilled;
 };
 
+/* Sorts the list by `ip`, which is below IR3_PLACE_COUNT, keeping the order within each part. */
+void ir3_sched_partition(struct ir3_block *block);
+
 /* Numbers the instructions, with those that belong at either end of the block moved there. The
  * result owns all the block's memory.
  */

@@ -4,6 +4,7 @@
  * uses, varying fetches before kills, and one value at a time in each address register.
  */
 
+#include "block.h"
 #include "ordering.h"
 
 /* An instruction's `ip` while definitions are being brought forward. */
@@ -49,7 +50,6 @@ enum part {
    PART_FETCH,
    PART_KILL,
    PART_REST,
-   PART_COUNT,
 };
 
 /* Sorts a block into three stable parts: the varying fetches with what they need, the kills with
@@ -76,15 +76,7 @@ order_kills(struct ir3_block *block)
       }
    }
 
-   struct list_head parts[PART_COUNT];
-   for (unsigned part = 0; part < PART_COUNT; part++)
-      list_inithead(&parts[part]);
-   foreach_instr_safe (instr, &block->instr_list) {
-      list_del(&instr->node);
-      list_addtail(&instr->node, &parts[instr->ip]);
-   }
-   for (unsigned part = 0; part < PART_COUNT; part++)
-      list_splicetail(&parts[part], &block->instr_list);
+   ir3_sched_partition(block);
    return true;
 }
 

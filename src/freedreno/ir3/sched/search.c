@@ -7,10 +7,6 @@
 #include "block.h"
 #include "regs.h"
 
-#include "sched/improve.h"
-#include "sched/model.h"
-#include "util/ralloc.h"
-
 /* In a long shader only the start of each block gets the full allowance. */
 #define WORK_PER_NODE       256
 #define BRISK_WORK_PER_NODE 16
@@ -38,8 +34,7 @@ struct search {
    struct ir3_sched_block *sb;
    enum ir3_effort effort;
    uint32_t length_bound;
-   struct sched_machine machine;
-   struct sched_problem problem;
+   bool allocated;
 };
 
 static uint32_t
@@ -52,27 +47,28 @@ lost_cycles(const struct ir3_sched_block *sb, uint32_t node, struct ir3_wait wai
 static void
 machine_start(void *ctx, void *state)
 {
-   ir3_clock_start(&((const struct search *)ctx)->sb->timing, state);
+   ir3_clock_start(&((const struct ir3_sched_block *)ctx)->timing, state);
 }
 
 static uint32_t
-machine_delay(void *ctx, const void *state, uint32_t node, uint32_t edge_wait)
+machine_delay(void *ctx, const void *state, uint32_t node)
 {
-   const struct ir3_sched_block *sb = ((const struct search *)ctx)->sb;
+   const struct ir3_sched_block *sb = ctx;
    return lost_cycles(sb, node, ir3_clock_wait(&sb->timing, state, node));
 }
 
 static uint32_t
-machine_step(void *ctx, void *state, uint32_t node)
+machine_issue(void *ctx, void *state, uint32_t node)
 {
-   const struct ir3_sched_block *sb = ((const struct search *)ctx)->sb;
+   const struct ir3_sched_block *sb = ctx;
    return lost_cycles(sb, node, ir3_clock_step(&sb->timing, state, node));
 }
 
-static void
-machine_issue(void *ctx, void *state, uint32_t node, uint32_t delay)
+static struct sched_machine
+machine_of(struct ir3_sched_block *sb)
 {
-   machine_step(ctx, state, node);
+   return (struct sched_machine){sb, ir3_clock_size(&sb->timing), machine_start, machine_delay,
+                                 machine_issue};
 }
 
 /* Each cycle before the last varying fetch counts again, and half of each before the first kill. */
@@ -85,15 +81,14 @@ urgency_cost(uint64_t last_input, uint64_t first_kill)
 static struct sched_cost
 order_cost(void *ctx, uint32_t *order)
 {
-   const struct search *search = ctx;
-   const struct ir3_sched_block *sb = search->sb;
+   struct ir3_sched_block *sb = ((const struct search *)ctx)->sb;
    uint64_t cycles = 0, last_input = 0, first_kill = 0;
    struct ir3_clock clock;
 
    ir3_clock_start(&sb->timing, &clock);
    for (uint32_t step = 0; step <= sb->exit; step++) {
       const uint32_t node = order[step];
-      cycles += machine_step(ctx, &clock, node);
+      cycles += machine_issue(sb, &clock, node);
       if (sb->urgency[node] == IR3_URGENT_INPUT)
          last_input = cycles;
       else if (sb->urgency[node] == IR3_URGENT_KILL)
@@ -131,22 +126,9 @@ urgency_bound(const struct ir3_sched_block *sb)
 static const uint32_t *
 urgent_first(const struct ir3_sched_block *sb, bool by_height)
 {
-   const struct sched_graph *graph = sb->graph;
-   if (!sb->has_urgent)
-      return by_height ? graph->height : NULL;
-
-   const unsigned urgency_shift = 28;
-   uint32_t *priority = ralloc_array(graph, uint32_t, graph->node_count);
-   for (uint32_t step = graph->node_count; step--;) {
-      const uint32_t node = graph->source_order[step];
-      uint32_t urgency = sb->urgency[node];
-      sched_foreach_succ (edge, graph, node)
-         urgency = MAX2(urgency, priority[edge->node] >> urgency_shift);
-      priority[node] = urgency << urgency_shift;
-      if (by_height)
-         priority[node] |= MIN2(graph->height[node], BITFIELD_MASK(urgency_shift));
-   }
-   return priority;
+   if (sb->has_urgent)
+      return sched_urgent_first(sb->graph, sb->urgency, by_height);
+   return by_height ? sb->graph->height : NULL;
 }
 
 static void
@@ -155,7 +137,7 @@ plan(void *ctx, struct sched_search *engine)
    const struct search *search = ctx;
    const struct ir3_sched_block *sb = search->sb;
    const uint32_t *source = sb->graph->source_order;
-   const bool allocated = search->problem.pressure_limit == SCHED_NONE;
+   const bool allocated = search->allocated;
    const bool thorough = search->effort == IR3_EFFORT_THOROUGH;
 
    sched_try_order(engine, source, "source");
@@ -173,7 +155,6 @@ plan(void *ctx, struct sched_search *engine)
    /* The rest of the compiler takes less time before a6xx, so a search weighs more there. */
    const bool early_gpu = sb->block->shader->compiler->gen < 6;
    const struct sched_shift shift = {
-      .step = machine_step,
       .milestones = sb->urgency,
       .bound = search->length_bound,
       .patience = early_gpu  ? EARLY_GPU_PATIENCE
@@ -200,43 +181,33 @@ allocated_pressures(void *ctx, const uint32_t *order, uint32_t *after)
    ir3_regs_pressures(((const struct search *)ctx)->sb, order, after);
 }
 
-static void
-pose(struct search *search, struct ir3_sched_block *sb, uint32_t pressure_limit)
+static uint32_t
+usable_registers(const struct ir3_sched_block *sb, uint32_t limit)
 {
-   if (sb->vector_lookups > 1)
-      pressure_limit -= pressure_limit / FRAGMENTATION_DIVISOR;
-
-   search->sb = sb;
-   search->machine = (struct sched_machine){
-      .state_size = ir3_clock_size(&sb->timing),
-      .start = machine_start,
-      .delay = machine_delay,
-      .issue = machine_issue,
-   };
-   search->problem = (struct sched_problem){
-      .graph = sb->graph,
-      .ctx = search,
-      .machine = &search->machine,
-      .pressure_limit = pressure_limit,
-      .pressures = pressure_limit == SCHED_NONE ? allocated_pressures : NULL,
-      .cost = order_cost,
-      .plan = plan,
-      .print_node = print_node,
-   };
+   return sb->vector_lookups > 1 ? limit - limit / FRAGMENTATION_DIVISOR : limit;
 }
 
 const uint32_t *
 ir3_sched_block_solve(struct sched_run *run, struct ir3_sched_block *sb, uint32_t pressure_limit,
                       enum ir3_effort effort)
 {
-   struct search search = {.effort = effort, .length_bound = sched_bound_length(sb->graph)};
-   pose(&search, sb, pressure_limit);
-   search.problem.bound.cost = search.length_bound + urgency_bound(sb);
-
+   struct search search = {sb, effort, sched_bound_length(sb->graph), pressure_limit == SCHED_NONE};
+   const struct sched_machine machine = machine_of(sb);
    const uint64_t nodes = sb->graph->node_count;
    const uint64_t full = effort == IR3_EFFORT_THOROUGH ? nodes : MIN2(nodes, BRISK_FULL_NODES);
-   search.problem.budget = full * WORK_PER_NODE + (nodes - full) * BRISK_WORK_PER_NODE;
-   return sched_solve(run, &search.problem).order;
+   const struct sched_problem problem = {
+      .graph = sb->graph,
+      .ctx = &search,
+      .machine = &machine,
+      .pressure_limit = usable_registers(sb, pressure_limit),
+      .cost = order_cost,
+      .bound = {.cost = search.length_bound + urgency_bound(sb)},
+      .plan = plan,
+      .budget = full * WORK_PER_NODE + (nodes - full) * BRISK_WORK_PER_NODE,
+      .print_node = print_node,
+      .pressures = search.allocated ? allocated_pressures : NULL,
+   };
+   return sched_solve(run, &problem).order;
 }
 
 uint64_t
@@ -249,8 +220,9 @@ uint64_t
 ir3_sched_block_sketch(struct ir3_sched_block *sb, uint32_t pressure_limit, const uint32_t *base,
                        bool by_height, uint32_t *order)
 {
-   struct search search;
-   pose(&search, sb, pressure_limit);
-   sched_order_advance(&search.problem, base, urgent_first(sb, by_height), order);
-   return order_cost(&search, order).cost;
+   const struct sched_machine machine = machine_of(sb);
+   struct sched_lister lister = {sb, sb->graph, &machine, usable_registers(sb, pressure_limit)};
+   sched_advance(&lister, base, urgent_first(sb, by_height), order);
+   ralloc_free(lister.forward);
+   return order_cost(&(struct search){sb}, order).cost;
 }

@@ -6,7 +6,7 @@
 
 #include "ssa_hoist.h"
 
-#include "sched/model.h"
+#include "sched/pressure.h"
 #include "util/ralloc.h"
 
 struct commit {

@@ -27,7 +27,6 @@ struct build {
    struct util_dynarray parts;
    struct util_dynarray opened; /* the definitions that have parts */
    struct sched_resource address[2];
-   uint32_t touched_live_in;
 };
 
 static struct part *
@@ -75,7 +74,6 @@ parts_of(struct build *b, struct ir3_register *reg)
       open_def(b, reg);
       append_part(b, reg,
                   (struct part){sched_add_value(b->sb->builder, size, SCHED_VALUE_LIVE_IN), reg});
-      b->touched_live_in += size;
    }
    return def;
 }
@@ -273,9 +271,7 @@ ir3_ssa_build_graph(struct ir3_ssa *ssa, struct ir3_block *block)
       for (unsigned i = 0; !(*def)->dies && i < (*def)->part_count; i++)
          sched_mark_value(sb->builder, part_at(&b, *def, i)->value, SCHED_VALUE_LIVE_OUT);
    }
-   const uint32_t live_in = ssa->blocks[block->index].entry_pressure;
-   sched_add_value(sb->builder, live_in - MIN2(live_in, b.touched_live_in),
-                   SCHED_VALUE_LIVE_IN | SCHED_VALUE_LIVE_OUT);
+   sched_add_through_value(sb->builder, ssa->blocks[block->index].entry_pressure);
 
    util_dynarray_fini(&b.parts);
    util_dynarray_fini(&b.opened);

@@ -12,7 +12,7 @@
 
 #include "ssa.h"
 
-#include "sched/model.h"
+#include "sched/pressure.h"
 #include "util/ralloc.h"
 
 #include "compat.h"
@@ -92,7 +92,7 @@ lean_order(const struct choice *c, struct ir3_sched_block *sb, uint32_t enough, 
       SCHED_POLICY_MIN_PRESSURE,
       SCHED_POLICY_SARKAR,
    };
-   const struct sched_problem problem = {.graph = sb->graph};
+   struct sched_lister lister = {sb, sb->graph};
    const uint32_t *best = sb->graph->source_order;
    const bool in_body = sb->block->index >= c->ssa->body_index;
 
@@ -103,7 +103,7 @@ lean_order(const struct choice *c, struct ir3_sched_block *sb, uint32_t enough, 
 
       uint32_t *order = ralloc_array(sb, uint32_t, sb->graph->node_count);
       if (i)
-         sched_order_by_policy(&problem, policies[i - 1], 0, order);
+         sched_list_by_policy(&lister, policies[i - 1], order, NULL);
       else
          ir3_sched_block_on_demand(sb, order);
 

@@ -7,7 +7,7 @@
 
 #include "timing.h"
 
-#include "util/ralloc.h"
+#include "sched/graph.h"
 
 #define INITIAL_HAZARDS 32
 
@@ -156,24 +156,18 @@ ir3_clock_awaits(const struct ir3_timing *timing, const struct ir3_clock *clock,
    return in_flight(clock, tag_of(timing, producer), kind);
 }
 
-static inline unsigned
-less(unsigned value, unsigned amount)
-{
-   return value > amount ? value - amount : 0;
-}
-
 struct ir3_wait
 ir3_clock_wait(const struct ir3_timing *timing, const struct ir3_clock *clock, uint32_t node)
 {
    const struct ir3_timed *timed = &timing->nodes[node];
    const bool all = timed->waits_for_all || (clock->must_wait && timed->slots);
    bool ss = all, sy = all, overwrites_load_source = false;
-   unsigned nops = less(timed->first_tick, clock->tick);
+   unsigned nops = sched_excess(timed->first_tick, clock->tick);
 
    for (uint32_t i = 0; i < timed->hazard_count; i++) {
       const struct ir3_hazard *hazard = &timing->hazards[timed->first_hazard + i];
       if (hazard->kind == IR3_HAZARD_NOPS) {
-         nops = MAX2(nops, less(hazard->ticks, age_of(clock->ended, hazard->producer)));
+         nops = MAX2(nops, sched_excess(hazard->ticks, age_of(clock->ended, hazard->producer)));
       } else if (in_flight(clock, hazard->producer, hazard->kind)) {
          ss |= hazard->kind == IR3_HAZARD_SS;
          sy |= hazard->kind == IR3_HAZARD_SY;
@@ -187,18 +181,18 @@ ir3_clock_wait(const struct ir3_timing *timing, const struct ir3_clock *clock, u
       wait.nops = MAX2(nops, 1);
       wait.ss_stall = clock->ss_left;
    } else if (wait.ss) {
-      wait.ss_stall = less(clock->ss_left, nops);
+      wait.ss_stall = sched_excess(clock->ss_left, nops);
    }
    if (wait.sy)
-      wait.sy_stall = less(clock->sy_left, wait.nops);
+      wait.sy_stall = sched_excess(clock->sy_left, wait.nops);
    return wait;
 }
 
 static inline void
 pass_time(struct ir3_clock *clock, unsigned slots, unsigned ticks)
 {
-   clock->ss_left = less(clock->ss_left, slots);
-   clock->sy_left = less(clock->sy_left, slots);
+   clock->ss_left = sched_excess(clock->ss_left, slots);
+   clock->sy_left = sched_excess(clock->sy_left, slots);
    clock->tick = MIN2(clock->tick + ticks, IR3_MAX_DELAY_SLOTS);
    clock->ended = clock->ended << MIN2(ticks, IR3_MAX_DELAY_SLOTS) * LABEL_BITS & ALL_LABELS;
 }

@@ -5,7 +5,6 @@
 #include <stdlib.h>
 
 #include "sched/solve.h"
-#include "util/ralloc.h"
 
 #define REGISTERS    8
 #define LOAD_LATENCY 4
@@ -50,6 +49,14 @@ describe_block(void *mem_ctx, const struct sched_run *run)
    return sched_freeze(b);
 }
 
+/* What `best` tries: hide latency within the registers, and if that is not optimal, look around. */
+static void
+plan(void *ctx, struct sched_search *search)
+{
+   sched_try_policy(search, SCHED_POLICY_GOODMAN_HSU);
+   sched_try_refine(search, 4);
+}
+
 static void
 print_instr(void *ctx, uint32_t node, FILE *out)
 {
@@ -66,6 +73,7 @@ main(void)
    const struct sched_problem problem = {
       .graph = describe_block(mem_ctx, &run),
       .pressure_limit = REGISTERS,
+      .plan = plan,
       .print_node = print_instr,
    };
    const struct sched_result result = sched_solve(&run, &problem);

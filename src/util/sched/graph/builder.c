@@ -4,17 +4,18 @@
  *
  * The dag's edges point from consumer to producer, because adding an edge scans those of its
  * source, and a value has any number of consumers. A barrier has any number of producers too, so a
- * node's edges are spread over dag nodes of a bounded size.
+ * node's edges are spread over parts: dag nodes of a bounded size. Edges lead to its first part.
  */
 
-#include <assert.h>
-#include <string.h>
+#include <stdio.h>
+#include <stdlib.h>
 
+#include "sched/graph.h"
+#include "sched/heap.h"
+#include "sched/random.h"
 #include "util/dag.h"
 #include "util/hash_table.h"
 #include "util/u_dynarray.h"
-
-#include "util/sched/private.h"
 
 #define EDGES_PER_PART 16
 
@@ -26,7 +27,7 @@ struct part {
 
 struct draft_node {
    struct sched_node info;
-   struct part *part;
+   struct part *first, *last;
 };
 
 struct touch {
@@ -84,10 +85,9 @@ uint32_t
 sched_add_node(struct sched_builder *b, uint32_t cycles, uint32_t tail, uint32_t flags)
 {
    const uint32_t node = ELEMENT_COUNT(&b->nodes, struct draft_node);
-   *APPEND(&b->nodes, struct draft_node) = (struct draft_node){
-      .info = {.cycles = cycles, .tail = MAX2(tail, cycles), .flags = flags},
-      .part = add_part(b, node, NULL),
-   };
+   struct part *part = add_part(b, node, NULL);
+   *APPEND(&b->nodes, struct draft_node) =
+      (struct draft_node){{cycles, MAX2(tail, cycles), flags}, part, part};
    return node;
 }
 
@@ -99,11 +99,12 @@ sched_add_dep(struct sched_builder *b, uint32_t before, uint32_t after, uint32_t
    if (b->drops_edges && (sched_random(b->seed + before, after) & 1))
       return;
 
+   assert(MAX2(before, after) < ELEMENT_COUNT(&b->nodes, struct draft_node));
    struct draft_node *consumer = ELEMENT(&b->nodes, struct draft_node, after);
-   if (ELEMENT_COUNT(&consumer->part->dag.edges, struct dag_edge) == EDGES_PER_PART)
-      consumer->part = add_part(b, after, consumer->part);
-   dag_add_edge_max_data(&consumer->part->dag,
-                         &ELEMENT(&b->nodes, struct draft_node, before)->part->dag, latency);
+   if (ELEMENT_COUNT(&consumer->last->dag.edges, struct dag_edge) == EDGES_PER_PART)
+      consumer->last = add_part(b, after, consumer->last);
+   dag_add_edge_max_data(&consumer->last->dag,
+                         &ELEMENT(&b->nodes, struct draft_node, before)->first->dag, latency);
    b->edge_count++;
    b->has_backward_edge |= before > after;
 }
@@ -137,8 +138,20 @@ sched_mark_value(struct sched_builder *b, uint32_t value, uint32_t flags)
 }
 
 void
+sched_add_through_value(struct sched_builder *b, uint32_t entry_pressure)
+{
+   uint32_t known = 0;
+   util_dynarray_foreach (&b->values, struct sched_value, value)
+      known += value->flags & SCHED_VALUE_LIVE_IN ? value->size : 0;
+   sched_add_value(b, sched_excess(entry_pressure, known),
+                   SCHED_VALUE_LIVE_IN | SCHED_VALUE_LIVE_OUT);
+}
+
+void
 sched_touch(struct sched_builder *b, uint32_t node, uint32_t value)
 {
+   assert(node < ELEMENT_COUNT(&b->nodes, struct draft_node));
+   assert(value < ELEMENT_COUNT(&b->values, struct sched_value));
    *APPEND(&b->touches, struct touch) = (struct touch){.node = node, .value = value};
 }
 
@@ -164,7 +177,7 @@ sched_write(struct sched_builder *b, struct sched_resource *resource, uint32_t n
    *resource = (struct sched_resource){.writer_plus_one = node + 1};
 }
 
-/* Counting sort in place: with each list's length in start[i + 2], this leaves the list's first
+/* Lays lists end to end: with each list's length in start[i + 2], this leaves the list's first
  * slot in start[i + 1], and filling the lists through start[i + 1]++ leaves `start` as it should
  * be.
  */
@@ -186,7 +199,7 @@ freeze_edges(const struct sched_builder *b, struct sched_graph *graph, linear_ct
 
    uint32_t total = 0;
    for (uint32_t node = 0; node < count; node++) {
-      const struct part *part = ELEMENT(&b->nodes, struct draft_node, node)->part;
+      const struct part *part = ELEMENT(&b->nodes, struct draft_node, node)->last;
       for (; part; part = part->previous) {
          util_dynarray_foreach (&part->dag.edges, struct dag_edge, edge) {
             const uint32_t pred = ((const struct part *)edge->child)->node;
@@ -212,6 +225,24 @@ freeze_edges(const struct sched_builder *b, struct sched_graph *graph, linear_ct
    graph->succs = (struct sched_edges){succ_start, succs};
 }
 
+/* Takes the dag apart from its heads, which leaves a part behind only if there is a cycle.
+ * dag_validate() would recurse as deep as the block, and miss a cycle that no head reaches.
+ */
+static UNUSED bool
+is_acyclic(struct sched_builder *b)
+{
+   uint32_t parts_left = 0;
+   util_dynarray_foreach (&b->nodes, struct draft_node, node) {
+      for (struct part *part = node->last; part; part = part->previous, parts_left++) {
+         if (part->previous)
+            dag_add_edge(&part->previous->dag, &part->dag, 0);
+      }
+   }
+   for (; !list_is_empty(&b->dag->heads); parts_left--)
+      dag_prune_head(b->dag, list_first_entry(&b->dag->heads, struct dag_node, link));
+   return parts_left == 0;
+}
+
 static const uint32_t *
 find_source_order(const struct sched_builder *b, const struct sched_graph *graph,
                   linear_ctx *memory)
@@ -227,9 +258,9 @@ find_source_order(const struct sched_builder *b, const struct sched_graph *graph
    uint32_t *unplaced = linear_alloc_array(b->parts, uint32_t, count);
    struct sched_heap ready = {linear_alloc_array(b->parts, struct sched_heap_item, count), 0};
    for (uint32_t node = 0; node < count; node++) {
-      unplaced[node] = graph->preds.start[node + 1] - graph->preds.start[node];
+      unplaced[node] = sched_list_length(graph->preds, node);
       if (!unplaced[node])
-         sched_heap_push(&ready, (struct sched_heap_item){.key = node, .node = node});
+         sched_heap_push_node(&ready, node);
    }
 
    for (uint32_t step = 0; step < count; step++) {
@@ -240,8 +271,7 @@ find_source_order(const struct sched_builder *b, const struct sched_graph *graph
       order[step] = sched_heap_pop(&ready).node;
       sched_foreach_succ (edge, graph, order[step]) {
          if (!--unplaced[edge->node])
-            sched_heap_push(&ready,
-                            (struct sched_heap_item){.key = edge->node, .node = edge->node});
+            sched_heap_push_node(&ready, edge->node);
       }
    }
    return order;
@@ -301,6 +331,7 @@ sched_freeze(struct sched_builder *b)
    graph->values = b->values.data;
 
    freeze_edges(b, graph, memory);
+   assert(is_acyclic(b) && "the dependencies of a block form a cycle");
    graph->source_order = find_source_order(b, graph, memory);
    freeze_touches(b, graph, memory);
    sched_graph_measure(graph, memory);

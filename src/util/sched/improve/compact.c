@@ -10,13 +10,11 @@
  * that lies further away; start it from several orders for those.
  */
 
-#include "sched/compact.h"
-
 #include <string.h>
 
-#include "sched/model.h"
-#include "util/macros.h"
-#include "util/ralloc.h"
+#include "sched/improve.h"
+#include "sched/pressure.h"
+#include "sched/sort.h"
 
 /* The most nodes in an excursion. */
 #define MAX_EXCURSION 64
@@ -29,84 +27,56 @@ struct compactor {
    uint32_t *waiting;  /* by node: predecessors not issued */
    bool *issued;
    bool *gathered;
-   uint32_t *remaining;     /* by value: nodes yet to touch it */
-   uint32_t *remaining_xor; /* by value: those nodes, so that the last one is known */
+   struct sched_tracker tracker;
+   uint32_t *remaining_xor; /* by value: the nodes yet to touch it, so that the last is known */
 
    uint32_t *out;
    uint32_t count;
-   int32_t pressure;
-   int32_t *pressure_after; /* by step */
-   int32_t ceiling;         /* the given order's peak, which no excursion may pass */
+   uint32_t *pressure_after; /* by step */
+   uint32_t ceiling;         /* the given order's peak, which no excursion may pass */
    uint64_t work;
 };
-
-static uint32_t
-list_length(const uint32_t *start, uint32_t i)
-{
-   return start[i + 1] - start[i];
-}
 
 static bool
 is_wide(const struct compactor *c, uint32_t node)
 {
-   return list_length(c->graph->succs.start, node) > MAX_DEGREE ||
-          list_length(c->graph->preds.start, node) > MAX_DEGREE;
-}
-
-static int32_t
-growth(const struct compactor *c, uint32_t node)
-{
-   const struct sched_graph *graph = c->graph;
-   int32_t sum = 0;
-   sched_foreach_in (v, graph->node_values, node) {
-      const struct sched_value *value = &graph->values[*v];
-      if (c->remaining[*v] == list_length(graph->value_nodes.start, *v) &&
-          !(value->flags & SCHED_VALUE_LIVE_IN))
-         sum += (int32_t)value->size;
-      if (c->remaining[*v] == 1 && !(value->flags & SCHED_VALUE_LIVE_OUT))
-         sum -= (int32_t)value->size;
-   }
-   return sum;
+   return sched_list_length(c->graph->succs, node) > MAX_DEGREE ||
+          sched_list_length(c->graph->preds, node) > MAX_DEGREE;
 }
 
 static void
 issue(struct compactor *c, uint32_t node)
 {
-   c->pressure += growth(c, node);
-   c->pressure_after[c->count] = c->pressure;
+   assert(!c->issued[node] && !c->waiting[node]);
+   c->pressure_after[c->count] = sched_tracker_issue(&c->tracker, node);
    c->out[c->count++] = node;
    c->issued[node] = true;
-   sched_foreach_in (v, c->graph->node_values, node) {
-      c->remaining[*v]--;
+   sched_foreach_in (v, c->graph->node_values, node)
       c->remaining_xor[*v] ^= node;
-   }
    sched_foreach_succ (edge, c->graph, node)
       c->waiting[edge->node]--;
    c->work++;
 }
 
-/* `count` is at least 1. */
 static void
 undo_to(struct compactor *c, uint32_t count)
 {
    while (c->count > count) {
       const uint32_t node = c->out[--c->count];
       c->issued[node] = false;
-      sched_foreach_in (v, c->graph->node_values, node) {
-         c->remaining[*v]++;
+      sched_tracker_take_back(&c->tracker, node);
+      sched_foreach_in (v, c->graph->node_values, node)
          c->remaining_xor[*v] ^= node;
-      }
       sched_foreach_succ (edge, c->graph, node)
          c->waiting[edge->node]++;
    }
-   c->pressure = c->pressure_after[count - 1];
 }
 
 static void
 issue_if_free(struct compactor *c, uint32_t node, uint32_t end)
 {
    if (c->count < end && !c->issued[node] && !c->waiting[node] && !is_wide(c, node) &&
-       growth(c, node) <= 0)
+       sched_tracker_growth(&c->tracker, node) <= 0)
       issue(c, node);
 }
 
@@ -118,7 +88,7 @@ issue_with_followers(struct compactor *c, uint32_t node, uint32_t end)
    issue(c, node);
    for (; step < c->count; step++) {
       sched_foreach_in (v, c->graph->node_values, c->out[step]) {
-         if (c->remaining[*v] == 1)
+         if (c->tracker.touches_left[*v] == 1)
             issue_if_free(c, c->remaining_xor[*v], end);
       }
       sched_foreach_succ (edge, c->graph, c->out[step])
@@ -129,8 +99,9 @@ issue_with_followers(struct compactor *c, uint32_t node, uint32_t end)
 static bool
 can_finish(const struct compactor *c, uint32_t value)
 {
-   return c->remaining[value] && !(c->graph->values[value].flags & SCHED_VALUE_LIVE_OUT) &&
-          list_length(c->graph->value_nodes.start, value) <= MAX_DEGREE;
+   return c->tracker.touches_left[value] &&
+          !(c->graph->values[value].flags & SCHED_VALUE_LIVE_OUT) &&
+          sched_list_length(c->graph->value_nodes, value) <= MAX_DEGREE;
 }
 
 struct cone {
@@ -171,13 +142,7 @@ finish_value(struct compactor *c, uint32_t value, uint32_t end)
    if (!fits)
       return false;
 
-   for (uint32_t i = 1; i < cone.count; i++) {
-      const uint32_t node = cone.nodes[i];
-      uint32_t j = i;
-      for (; j > 0 && c->position[cone.nodes[j - 1]] > c->position[node]; j--)
-         cone.nodes[j] = cone.nodes[j - 1];
-      cone.nodes[j] = node;
-   }
+   sched_sort(cone.nodes, cone.count, c->position);
    for (uint32_t i = 0; i < cone.count; i++) {
       if (!c->issued[cone.nodes[i]])
          issue_with_followers(c, cone.nodes[i], end);
@@ -189,12 +154,12 @@ static void
 make_excursion(struct compactor *c, uint32_t value)
 {
    const uint32_t start = c->count, end = start + MAX_EXCURSION;
-   int32_t lowest = c->pressure;
+   uint32_t lowest = c->tracker.pressure;
    if (!finish_value(c, value, end))
       return;
 
    uint32_t failures = 0;
-   for (uint32_t step = start; step < c->count && c->pressure > lowest; step++) {
+   for (uint32_t step = start; step < c->count && c->tracker.pressure > lowest; step++) {
       sched_foreach_in (v, c->graph->node_values, c->out[step]) {
          if (c->count < end && failures < 2 && can_finish(c, *v))
             failures += !finish_value(c, *v, end);
@@ -215,9 +180,6 @@ uint64_t
 sched_compact_order(const struct sched_graph *graph, uint32_t *order)
 {
    const uint32_t count = graph->node_count;
-   if (count == 0)
-      return 0;
-
    void *mem_ctx = ralloc_context(NULL);
    struct compactor c = {
       .graph = graph,
@@ -225,20 +187,17 @@ sched_compact_order(const struct sched_graph *graph, uint32_t *order)
       .waiting = ralloc_array(mem_ctx, uint32_t, count),
       .issued = rzalloc_array(mem_ctx, bool, count),
       .gathered = rzalloc_array(mem_ctx, bool, count),
-      .remaining = rzalloc_array(mem_ctx, uint32_t, graph->value_count),
+      .tracker = sched_tracker_create(mem_ctx, graph),
       .remaining_xor = rzalloc_array(mem_ctx, uint32_t, graph->value_count),
       .out = ralloc_array(mem_ctx, uint32_t, count),
-      .pressure = (int32_t)graph->entry_pressure,
-      .pressure_after = ralloc_array(mem_ctx, int32_t, count),
-      .ceiling = (int32_t)sched_order_pressure(graph, order, NULL),
+      .pressure_after = ralloc_array(mem_ctx, uint32_t, count),
+      .ceiling = sched_order_pressure(graph, order, NULL),
    };
    for (uint32_t i = 0; i < count; i++) {
       c.position[order[i]] = i;
-      c.waiting[i] = list_length(graph->preds.start, i);
-      sched_foreach_in (v, graph->node_values, i) {
-         c.remaining[*v]++;
+      c.waiting[i] = sched_list_length(graph->preds, i);
+      sched_foreach_in (v, graph->node_values, i)
          c.remaining_xor[*v] ^= i;
-      }
    }
 
    uint32_t explored = 0;
@@ -253,6 +212,7 @@ sched_compact_order(const struct sched_graph *graph, uint32_t *order)
       }
    }
 
+   assert(c.count == count);
    memcpy(order, c.out, count * sizeof(*order));
    ralloc_free(mem_ctx);
    return c.work;

@@ -12,11 +12,22 @@
 #include <string.h>
 
 #include "sched/improve.h"
-
-#include "util/sched/private.h"
+#include "sched/pressure.h"
+#include "sched/random.h"
+#include "sched/sort.h"
 
 /* The longest move. Most are far shorter. */
 #define MAX_REACH 64
+
+/* A move's reach is 2, 4, 8, 16 or 32 places, and twice that around a stall longer than this. */
+#define REACH_SCALES 5
+#define LONG_STALL   8
+
+/* What a stalled node waits for is likely to be within its stall and this many places above it. */
+#define CAUSE_REACH 4
+
+/* Passing this many places that do not stall is one unit of work. */
+#define PLACES_PER_WORK 16
 
 /* A move is given up if the machine has not settled this many places after it. */
 #define MAX_TRAIL 96
@@ -28,36 +39,33 @@
 #define NODES_PER_STALL 4
 
 struct shift {
-   struct sched_search *search;
+   struct sched_lister *lister;
    const struct sched_graph *graph;
    const struct sched_shift *options;
    uint32_t state_words;
 
    uint32_t *order;
-   uint32_t *delay;                    /* by place */
-   uint32_t *pressure;                 /* after each place */
-   uint64_t *states;                   /* before each place */
-   uint32_t *first_touch, *last_touch; /* by value, as places */
+   uint32_t *delay;  /* by place */
+   uint64_t *states; /* the machine's, before each place */
    uint32_t deadline[SCHED_MAX_MILESTONES];
+   struct sched_tracker tracker; /* it has issued the first `tracked` places */
+   uint32_t tracked;
    uint32_t limit;
    uint64_t excess; /* cycles over the lower bound */
 
    /* The move on trial puts `moved` in the places from `first`. */
    uint32_t first, length;
    uint32_t moved[MAX_REACH + 1];
-   uint32_t moved_pressure[MAX_REACH + 1];
    uint32_t trial_delay[MAX_REACH + 1 + MAX_TRAIL];
    uint64_t *trial_states;
    uint32_t *dragged; /* by node: the last move that took it along */
-   uint32_t *touches; /* by value: zero between moves */
    uint32_t moves;
 };
 
 static bool
 is_tied(const struct shift *s, struct sched_edges edges, uint32_t node)
 {
-   sched_foreach_edge_(edge, edges, node)
-   {
+   sched_foreach_edge (edge, edges, node) {
       if (s->dragged[edge->node] == s->moves)
          return true;
    }
@@ -74,10 +82,11 @@ make_move(struct shift *s, uint32_t from, uint32_t to)
 
    s->first = MIN2(from, to);
    s->length = MAX2(from, to) - s->first + 1;
+   assert(s->length <= MAX_REACH + 1 && MAX2(from, to) < s->graph->node_count);
    for (uint32_t i = 0; i < s->length; i++) {
       const uint32_t node = s->order[down ? from + i : from - i];
       /* The move stops short of a node with too many edges to look through. */
-      if (i && ties.start[node + 1] - ties.start[node] > MAX_REACH) {
+      if (i && sched_list_length(ties, node) > MAX_REACH) {
          s->length = i;
          s->first = down ? from : from - i + 1;
          break;
@@ -91,12 +100,9 @@ make_move(struct shift *s, uint32_t from, uint32_t to)
    }
 
    memcpy(s->moved + passed, group, group_count * sizeof(uint32_t));
-   for (uint32_t i = 0; !down && i < s->length / 2; i++) {
-      const uint32_t node = s->moved[i];
-      s->moved[i] = s->moved[s->length - 1 - i];
-      s->moved[s->length - 1 - i] = node;
-   }
-   s->search->work += s->length / 2;
+   if (!down)
+      sched_reverse(s->moved, s->length);
+   s->lister->work += s->length / 2;
    return passed;
 }
 
@@ -111,42 +117,23 @@ meets_deadlines(const struct shift *s)
    return true;
 }
 
-static bool
-is_moved(const struct shift *s, uint32_t place)
-{
-   return place - s->first < s->length;
-}
-
-/* Fills `moved_pressure`. Outside the move, the same nodes have issued, so nothing changes. */
+/* Outside the move the same nodes have issued in either order, so only its own places can differ in
+ * pressure, and the tracker ends in a state that is true of both.
+ */
 static bool
 fits(struct shift *s)
 {
-   const struct sched_graph *graph = s->graph;
-   const uint32_t started = 1u << 31;
+   while (s->tracked < s->first)
+      sched_tracker_issue(&s->tracker, s->order[s->tracked++]);
+   while (s->tracked > s->first)
+      sched_tracker_take_back(&s->tracker, s->order[--s->tracked]);
 
-   for (uint32_t i = 0; i < s->length; i++) {
-      sched_foreach_in (value, graph->node_values, s->moved[i])
-         s->touches[*value]++;
-   }
-
-   uint32_t pressure = s->first ? s->pressure[s->first - 1] : graph->entry_pressure;
-   uint32_t peak = 0;
-   for (uint32_t i = 0; i < s->length; i++) {
-      sched_foreach_in (value, graph->node_values, s->moved[i]) {
-         const uint32_t size = graph->values[*value].size;
-         if (!(s->touches[*value] & started) && is_moved(s, s->first_touch[*value]))
-            pressure += size;
-         s->touches[*value] = (s->touches[*value] - 1) | started;
-         if (s->touches[*value] == started) {
-            s->touches[*value] = 0;
-            pressure -= is_moved(s, s->last_touch[*value]) ? size : 0;
-         }
-      }
-      s->moved_pressure[i] = pressure;
-      peak = MAX2(peak, pressure);
-   }
-   s->search->work += s->length;
-   return peak <= s->limit;
+   bool fitting = true;
+   for (uint32_t i = 0; i < s->length; i++)
+      fitting &= sched_tracker_issue(&s->tracker, s->moved[i]) <= s->limit;
+   s->tracked += s->length;
+   s->lister->work += s->length;
+   return fitting;
 }
 
 static inline void
@@ -169,6 +156,7 @@ same_state(const struct shift *s, const uint64_t *a, const uint64_t *b)
 static uint32_t
 time_move(struct shift *s, uint32_t stall, int64_t *gain)
 {
+   const struct sched_machine *machine = s->lister->machine;
    const uint32_t end = MIN2(s->graph->node_count - s->first, s->length + MAX_TRAIL);
    const uint64_t *old_state = s->states + (size_t)s->first * s->state_words;
    uint64_t *state = s->trial_states;
@@ -188,12 +176,12 @@ time_move(struct shift *s, uint32_t stall, int64_t *gain)
       copy_state(s, state + s->state_words, state);
       state += s->state_words;
       old_state += s->state_words;
-      s->trial_delay[count] = s->options->step(s->search->problem->ctx, state, node);
+      s->trial_delay[count] = machine->issue(machine->ctx, state, node);
       credit += (int64_t)(count < reach ? 0 : s->delay[s->first + count]) - s->trial_delay[count];
       count++;
       settled = count >= s->length && same_state(s, state, old_state);
    }
-   s->search->work += count;
+   s->lister->work += count;
 
    *gain = credit;
    for (uint32_t i = count; i < reach; i++)
@@ -208,49 +196,81 @@ keep_move(struct shift *s, uint32_t affected)
    memcpy(s->delay + s->first, s->trial_delay, affected * sizeof(uint32_t));
    memcpy(s->states + (size_t)s->first * s->state_words, s->trial_states,
           (size_t)(affected + 1) * s->state_words * sizeof(uint64_t));
-   if (s->limit != SCHED_NONE)
-      memcpy(s->pressure + s->first, s->moved_pressure, s->length * sizeof(uint32_t));
-
-   for (uint32_t i = 0; s->limit != SCHED_NONE && i < s->length; i++) {
-      const uint32_t back = s->length - 1 - i;
-      sched_foreach_in (value, s->graph->node_values, s->moved[i]) {
-         if (is_moved(s, s->last_touch[*value]))
-            s->last_touch[*value] = s->first + i;
-      }
-      sched_foreach_in (value, s->graph->node_values, s->moved[back]) {
-         if (is_moved(s, s->first_touch[*value]))
-            s->first_touch[*value] = s->first + back;
-      }
-   }
 }
 
-/* The stalled node goes down, something below it comes up, or something above it moves either way
- * to put more between it and what it waits for.
+/* The ways to shorten the stall at one place. */
+enum move_kind {
+   SINK_STALLED, /* the stalled node goes down, so that what follows it fills the stall */
+   RAISE_FILLER, /* a node from below comes up into the stall */
+   RAISE_CAUSE,  /* a node just above, which may be the one waited for, starts sooner */
+   SINK_FILLER,  /* a node from above comes down into the stall */
+   MOVE_KINDS,
+};
+
+/* The chance in one move, cut from separate bits of one random number. */
+struct dice {
+   enum move_kind kind;
+   uint32_t far;  /* a distance below the move's reach */
+   uint32_t near; /* one that is also no further than the stall's cause is likely to be */
+   bool heads;
+};
+
+static struct dice
+roll(struct shift *s, uint32_t delay)
+{
+   const uint64_t bits = sched_random(s->lister->seed, ++s->moves);
+   const uint16_t for_far = bits >> 16, for_near = bits >> 32;
+   const uint32_t shortest = delay > LONG_STALL ? 4 : 2, doublings = (bits >> 8) % REACH_SCALES;
+   const uint32_t reach = shortest << doublings;
+   return (struct dice){
+      .kind = bits % MOVE_KINDS,
+      .far = for_far % reach,
+      .near = for_near % MIN2(reach, CAUSE_REACH + delay),
+      .heads = bits >> 48 & 1,
+   };
+}
+
+/* The place with `distance` others between it and `place`. Near an end of the block a distance
+ * wraps round, so that no roll is wasted.
+ */
+static uint32_t
+above(uint32_t place, uint32_t distance)
+{
+   return place - 1 - distance % place;
+}
+
+static uint32_t
+below(const struct shift *s, uint32_t place, uint32_t distance)
+{
+   return place + 1 + distance % (s->graph->node_count - 1 - place);
+}
+
+/* Puts a random move around the stalled place on trial. Returns false if it would change nothing.
  */
 static bool
 propose(struct shift *s, uint32_t stall)
 {
-   const uint64_t dice = sched_random(s->search->seed, ++s->moves);
-   const uint32_t reach = MIN2(2u << (dice >> 8) % 5 << (s->delay[stall] > 8), MAX_REACH);
-   const uint32_t far = 1 + (uint32_t)(dice >> 16 & 0xffff) % reach;
-   const uint32_t near = (uint32_t)(dice >> 32 & 0xffff) % MIN2(reach, 4 + s->delay[stall]);
-   const uint32_t above = stall, below = s->graph->node_count - 1 - stall;
+   const struct dice dice = roll(s, s->delay[stall]);
+   const bool from_above = dice.kind == RAISE_CAUSE || dice.kind == SINK_FILLER;
+   if (stall == (from_above ? 0 : s->graph->node_count - 1))
+      return false;
 
-   switch (dice % 4) {
-   case 0:
-      return below && make_move(s, stall, stall + 1 + (far - 1) % below);
-   case 1: {
-      const uint32_t from = below ? stall + 1 + (far - 1) % below : stall;
-      const uint32_t back = dice >> 48 & 1 ? 0 : MIN3(near, above, MAX_REACH - (from - stall));
-      return below && make_move(s, from, stall - back);
+   switch (dice.kind) {
+   case SINK_STALLED:
+      return make_move(s, stall, below(s, stall, dice.far));
+   case RAISE_FILLER: {
+      /* Half of the time it goes on a little, to start its own wait sooner. */
+      const uint32_t filler = below(s, stall, dice.far);
+      const uint32_t beyond = dice.heads ? 0 : MIN3(dice.near, stall, MAX_REACH - (filler - stall));
+      return make_move(s, filler, stall - beyond);
    }
-   case 2: {
-      const uint32_t from = above ? stall - 1 - near % above : 0;
-      return from && make_move(s, from, from - 1 - (far - 1) % from);
+   case RAISE_CAUSE: {
+      const uint32_t cause = above(stall, dice.near);
+      return cause > 0 && make_move(s, cause, above(cause, dice.far));
    }
    default: {
-      const uint32_t from = above ? stall - 1 - (far - 1) % above : 0;
-      return stall - from > 1 && make_move(s, from, stall - 1);
+      const uint32_t filler = above(stall, dice.far);
+      return filler < stall - 1 && make_move(s, filler, stall - 1);
    }
    }
 }
@@ -259,7 +279,7 @@ static bool
 try_move(struct shift *s, uint32_t stall)
 {
    int64_t gain;
-   s->search->work++;
+   s->lister->work++;
    if (!propose(s, stall) || !meets_deadlines(s))
       return false;
 
@@ -271,88 +291,65 @@ try_move(struct shift *s, uint32_t stall)
    return gain > 0;
 }
 
+/* Times the whole order once, keeping the machine's state at each place. */
 static void
-start_pressure(struct shift *s)
+time_order(struct shift *s)
 {
-   const struct sched_graph *graph = s->graph;
-   linear_ctx *memory = s->search->memory;
-
-   s->pressure = linear_alloc_array(memory, uint32_t, graph->node_count);
-   s->first_touch = linear_alloc_array(memory, uint32_t, graph->value_count);
-   s->last_touch = linear_alloc_array(memory, uint32_t, graph->value_count);
-   s->touches = linear_zalloc_array(memory, uint32_t, graph->value_count);
-   s->limit = MAX2(s->limit, sched_order_pressure(graph, s->order, s->pressure));
-
-   for (uint32_t value = 0; value < graph->value_count; value++)
-      s->first_touch[value] = s->last_touch[value] = SCHED_NONE;
-   for (uint32_t place = 0; place < graph->node_count; place++) {
-      sched_foreach_in (value, graph->node_values, s->order[place]) {
-         if (!(graph->values[*value].flags & SCHED_VALUE_LIVE_IN))
-            s->first_touch[*value] = MIN2(s->first_touch[*value], place);
-         if (!(graph->values[*value].flags & SCHED_VALUE_LIVE_OUT))
-            s->last_touch[*value] = place;
-      }
-   }
-}
-
-static void
-start(struct shift *s)
-{
-   const struct sched_problem *problem = s->search->problem;
-   const uint32_t count = s->graph->node_count;
-   const size_t size = s->state_words * sizeof(uint64_t);
-   linear_ctx *memory = s->search->memory;
-
-   memcpy(s->order, s->search->best_order, count * sizeof(uint32_t));
-   s->delay = linear_alloc_array(memory, uint32_t, count);
-   s->dragged = linear_zalloc_array(memory, uint32_t, count);
-   s->states = linear_alloc_child_array(memory, size, count + 1);
-   s->trial_states =
-      linear_alloc_child_array(memory, size, MIN2(count, ARRAY_SIZE(s->trial_delay)) + 1);
-
+   const struct sched_machine *machine = s->lister->machine;
    uint64_t length = s->graph->total_cycles;
-   uint64_t *state = memset(s->states, 0, size);
-   if (problem->machine->start)
-      problem->machine->start(problem->ctx, state);
-   for (uint32_t place = 0; place < count; place++) {
-      state = memcpy(state + s->state_words, state, size);
-      s->delay[place] = s->options->step(problem->ctx, state, s->order[place]);
+   uint64_t *state = memset(s->states, 0, s->state_words * sizeof(*state));
+   sched_machine_start(machine, state);
+
+   for (uint32_t place = 0; place < s->graph->node_count; place++) {
+      copy_state(s, state + s->state_words, state);
+      state += s->state_words;
+      s->delay[place] = machine->issue(machine->ctx, state, s->order[place]);
       length += s->delay[place];
-      if (s->options->milestones)
-         s->deadline[s->options->milestones[s->order[place]]] = place;
+
+      const uint8_t milestone =
+         s->options->milestones ? s->options->milestones[s->order[place]] : 0;
+      assert(milestone < SCHED_MAX_MILESTONES);
+      s->deadline[milestone] = place;
    }
    s->excess = length - MIN2(length, s->options->bound);
-   if (s->excess && s->limit != SCHED_NONE)
-      start_pressure(s);
 }
 
-bool
-sched_try_shift(struct sched_search *search, const struct sched_shift *options)
+void
+sched_shift_order(struct sched_lister *lister, const struct sched_shift *options, uint64_t budget,
+                  uint32_t *order)
 {
-   const struct sched_problem *problem = search->problem;
-   const bool improved = !search->best.order && sched_try_policy(search, SCHED_POLICY_SOURCE);
-   if (sched_search_done(search))
-      return improved;
-
+   assert(lister->machine);
+   const uint32_t count = lister->graph->node_count;
+   const uint32_t words = DIV_ROUND_UP(lister->machine->state_size, sizeof(uint64_t));
+   const size_t trial_places = MIN2(count, MAX_REACH + 1 + MAX_TRAIL);
+   void *mem_ctx = ralloc_context(NULL);
    struct shift s = {
-      .search = search,
-      .graph = problem->graph,
+      .lister = lister,
+      .graph = lister->graph,
       .options = options,
-      .state_words = DIV_ROUND_UP(problem->machine->state_size, sizeof(uint64_t)),
-      .order = search->candidate,
-      .limit = search->limit,
+      .state_words = words,
+      .order = order,
+      .delay = ralloc_array(mem_ctx, uint32_t, count),
+      .states = ralloc_array(mem_ctx, uint64_t, (size_t)(count + 1) * words),
+      .limit = lister->limit,
+      .trial_states = ralloc_array(mem_ctx, uint64_t, (trial_places + 1) * words),
+      .dragged = rzalloc_array(mem_ctx, uint32_t, count),
    };
-   start(&s);
+   time_order(&s);
+   if (s.excess && s.limit != SCHED_NONE) {
+      const uint32_t peak = sched_order_pressure(s.graph, order, NULL);
+      s.limit = MAX2(s.limit, peak);
+      s.tracker = sched_tracker_create(mem_ctx, s.graph);
+   }
 
-   const uint32_t count = s.graph->node_count;
+   /* Sweep the block again and again, with one move at each stall. */
    uint64_t idle = 0;
-   for (uint32_t place = 0; search->work < search->budget;
-        place = place + 1 < count ? place + 1 : 0) {
-      search->work += place % 16 == 0;
+   for (uint32_t place = 0; lister->work < budget; place = place + 1 < count ? place + 1 : 0) {
+      lister->work += place % PLACES_PER_WORK == 0;
       if (!s.excess || idle >= options->patience * MIN2(s.excess, count / NODES_PER_STALL))
          break;
       if (s.delay[place])
          idle = try_move(&s, place) ? 0 : idle + 1;
    }
-   return sched_search_score(search, "shift", NULL) || improved;
+   ralloc_free(mem_ctx);
 }

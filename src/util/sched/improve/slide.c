@@ -11,10 +11,8 @@
 
 #include <string.h>
 
-#include "sched/compact.h"
-#include "sched/model.h"
-#include "util/macros.h"
-#include "util/ralloc.h"
+#include "sched/improve.h"
+#include "sched/pressure.h"
 
 #define MAX_DISTANCE 256
 #define MAX_GROUP    64
@@ -25,56 +23,43 @@
 
 struct slider {
    const struct sched_graph *graph;
-   int32_t goal;
+   uint32_t goal;
    uint32_t *order;
    uint32_t *pressure_after; /* by place in `order` */
-   uint32_t *remaining;      /* by value: nodes yet to touch it */
    uint32_t *grouped;        /* by node: the last slide in which it joined the group */
    uint32_t slide;
-   int32_t pressure;
+   struct sched_tracker tracker;
 
-   uint32_t *group, *passed;
-   uint32_t *trial_pressure;
+   /* The slide on trial. */
+   uint32_t group[MAX_GROUP], passed[MAX_DISTANCE], trial_pressure[MAX_DISTANCE];
    uint64_t work;
 };
 
 static int64_t
-price(const struct slider *s, int32_t pressure)
+price(const struct slider *s, uint32_t pressure)
 {
-   const int64_t over = CLAMP(pressure - s->goal, 0, 1 << 12);
+   const int64_t over = MIN2(sched_excess(pressure, s->goal), 1 << 12);
    return pressure + over * over * over;
 }
 
-static void
+static uint32_t
 issue(struct slider *s, uint32_t node)
 {
-   const struct sched_graph *graph = s->graph;
-   sched_foreach_in (v, graph->node_values, node) {
-      const struct sched_value *value = &graph->values[*v];
-      const uint32_t users = graph->value_nodes.start[*v + 1] - graph->value_nodes.start[*v];
-      if (s->remaining[*v] == users && !(value->flags & SCHED_VALUE_LIVE_IN))
-         s->pressure += (int32_t)value->size;
-      if (--s->remaining[*v] == 0 && !(value->flags & SCHED_VALUE_LIVE_OUT))
-         s->pressure -= (int32_t)value->size;
-   }
    s->work++;
+   return sched_tracker_issue(&s->tracker, node);
 }
 
-/* Leaves the pressure to the caller. */
 static void
 take_back(struct slider *s, const uint32_t *nodes, uint32_t count)
 {
-   for (uint32_t i = 0; i < count; i++) {
-      sched_foreach_in (v, s->graph->node_values, nodes[i])
-         s->remaining[*v]++;
-   }
+   for (uint32_t i = 0; i < count; i++)
+      sched_tracker_take_back(&s->tracker, nodes[i]);
 }
 
 static bool
 follows_group(const struct slider *s, uint32_t node)
 {
-   const uint32_t *start = s->graph->preds.start;
-   if (start[node + 1] - start[node] > MAX_DEGREE)
+   if (sched_list_length(s->graph->preds, node) > MAX_DEGREE)
       return true;
    sched_foreach_pred (edge, s->graph, node) {
       if (s->grouped[edge->node] == s->slide)
@@ -87,7 +72,6 @@ follows_group(const struct slider *s, uint32_t node)
 static void
 try_slide(struct slider *s, uint32_t start, uint32_t length)
 {
-   const int32_t entry = s->pressure;
    const uint32_t end = MIN2(start + MAX_DISTANCE, s->graph->node_count);
    uint32_t size = 0, passed = 0, best_size = 0, best_passed = 0, last_gain = start + length;
    int64_t gain = 0, best_gain = -1, best_estimate = -1;
@@ -95,7 +79,7 @@ try_slide(struct slider *s, uint32_t start, uint32_t length)
 
    for (uint32_t i = start; i < end && i < last_gain + PATIENCE && size < MAX_GROUP; i++) {
       const uint32_t node = s->order[i];
-      const int32_t old = (int32_t)s->pressure_after[i];
+      const uint32_t old = s->pressure_after[i];
       gain += price(s, old);
       if (size < length || follows_group(s, node)) {
          s->grouped[node] = s->slide;
@@ -103,15 +87,14 @@ try_slide(struct slider *s, uint32_t start, uint32_t length)
          continue;
       }
 
-      issue(s, node);
-      s->trial_pressure[passed] = (uint32_t)s->pressure;
+      const uint32_t now = s->trial_pressure[passed] = issue(s, node);
       s->passed[passed++] = node;
-      gain -= price(s, s->pressure);
-      if (s->pressure <= old)
+      gain -= price(s, now);
+      if (now <= old)
          last_gain = i;
 
       /* The group takes the pressure from here back to the old order's. */
-      const int64_t estimate = gain - size * (price(s, old) + price(s, s->pressure)) / 2;
+      const int64_t estimate = gain - size * (price(s, old) + price(s, now)) / 2;
       if (estimate >= best_estimate || !best_passed) {
          best_estimate = estimate;
          best_gain = gain;
@@ -121,17 +104,12 @@ try_slide(struct slider *s, uint32_t start, uint32_t length)
    }
    take_back(s, s->passed + best_passed, passed - best_passed);
 
-   if (best_passed) {
-      s->pressure = (int32_t)s->trial_pressure[best_passed - 1];
-      for (uint32_t i = 0; i < best_size; i++) {
-         issue(s, s->group[i]);
-         s->trial_pressure[best_passed + i] = (uint32_t)s->pressure;
-         best_gain -= price(s, s->pressure);
-      }
-      take_back(s, s->group, best_size);
-      take_back(s, s->passed, best_passed);
+   for (uint32_t i = 0; i < best_size; i++) {
+      s->trial_pressure[best_passed + i] = issue(s, s->group[i]);
+      best_gain -= price(s, s->trial_pressure[best_passed + i]);
    }
-   s->pressure = entry;
+   take_back(s, s->group, best_size);
+   take_back(s, s->passed, best_passed);
 
    if (best_gain >= 0) {
       memcpy(s->order + start, s->passed, best_passed * sizeof(*s->order));
@@ -148,19 +126,13 @@ sched_slide_order(const struct sched_graph *graph, uint32_t *order, uint32_t goa
    void *mem_ctx = ralloc_context(NULL);
    struct slider s = {
       .graph = graph,
-      .goal = (int32_t)goal,
+      .goal = goal,
       .order = order,
       .pressure_after = ralloc_array(mem_ctx, uint32_t, count),
-      .remaining = ralloc_array(mem_ctx, uint32_t, graph->value_count),
       .grouped = rzalloc_array(mem_ctx, uint32_t, count),
-      .pressure = (int32_t)graph->entry_pressure,
-      .group = ralloc_array(mem_ctx, uint32_t, MAX_GROUP),
-      .passed = ralloc_array(mem_ctx, uint32_t, MAX_DISTANCE),
-      .trial_pressure = ralloc_array(mem_ctx, uint32_t, MAX_DISTANCE),
+      .tracker = sched_tracker_create(mem_ctx, graph),
    };
    sched_order_pressure(graph, order, s.pressure_after);
-   for (uint32_t v = 0; v < graph->value_count; v++)
-      s.remaining[v] = graph->value_nodes.start[v + 1] - graph->value_nodes.start[v];
 
    for (uint32_t i = 0; i < count; i++) {
       const uint32_t mixed = (i + round * count) * 0x9e3779b1u;

@@ -8,15 +8,16 @@
  * so the node may go if that stretch stays under the limit. The base order's next node always may.
  */
 
-#include "sched/improve.h"
+#include "sched/pressure.h"
 
-#include "util/sched/private.h"
+#include "walk.h"
 
 /* A node overtakes at most this many places, which keeps a step's cost constant. */
 #define MAX_OVERTAKE 256
 
 struct advance {
    struct sched_walk *walk;
+   struct sched_tracker tracker;
    const uint32_t *priority;
    int64_t limit;
    uint32_t *place;  /* by node, in the base order */
@@ -36,7 +37,7 @@ fits(struct advance *a, uint32_t node)
    if (a->place[node] - a->front > MAX_OVERTAKE)
       return false;
 
-   const int32_t change = sched_walk_pressure_change(a->walk, node);
+   const int32_t change = sched_tracker_growth(&a->tracker, node);
    if (change <= 0)
       return true;
 
@@ -57,7 +58,7 @@ choose(struct advance *a, uint32_t *delay)
    uint32_t best = SCHED_NONE;
    uint64_t best_key = UINT64_MAX;
 
-   a->peak_before[0] = (int32_t)walk->pressure;
+   a->peak_before[0] = (int32_t)a->tracker.pressure;
    a->known = 1;
 
    for (uint32_t slot = 0; slot < walk->ready_count; slot++) {
@@ -79,17 +80,19 @@ choose(struct advance *a, uint32_t *delay)
    return best;
 }
 
-static void
-advance(struct sched_search *search, const uint32_t *base, const uint32_t *priority)
+void
+sched_advance(struct sched_lister *lister, const uint32_t *base, const uint32_t *priority,
+              uint32_t *order)
 {
-   const struct sched_graph *graph = search->problem->graph;
+   const struct sched_graph *graph = lister->graph;
    struct advance a = {
-      .walk = sched_search_walk(search, false),
+      .walk = sched_lister_walk(lister, false),
       .priority = priority,
-      .limit = search->limit,
-      .place = search->rank,
-      .outlook = linear_alloc_array(search->memory, int32_t, graph->node_count),
+      .limit = lister->limit,
+      .outlook = ralloc_array(NULL, int32_t, graph->node_count),
    };
+   a.place = a.walk->rank;
+   a.tracker = sched_tracker_create(a.outlook, graph);
 
    for (uint32_t place = 0; place < graph->node_count; place++)
       a.place[base[place]] = place;
@@ -97,18 +100,14 @@ advance(struct sched_search *search, const uint32_t *base, const uint32_t *prior
       sched_order_pressure(graph, base, (uint32_t *)a.outlook);
 
    /* The walk always shows the ready node of the lowest rank, so the front is never hidden. */
-   sched_walk_start(a.walk, a.place, false);
-   while (a.walk->ready_count) {
+   sched_walk_start(a.walk, false);
+   for (uint32_t step = 0; step < graph->node_count; step++) {
       uint32_t delay = 0;
-      const uint32_t slot = choose(&a, &delay);
-      const uint32_t node = a.walk->ready[slot].node;
-      const uint32_t before = a.walk->pressure;
+      const uint32_t before = a.tracker.pressure;
+      lister->work += a.walk->ready_count;
+      const uint32_t node = order[step] = sched_walk_issue(a.walk, choose(&a, &delay));
 
-      search->work += a.walk->ready_count;
-      search->candidate[a.walk->issued] = node;
-      sched_walk_issue(a.walk, slot, delay);
-
-      const int32_t change = (int32_t)(a.walk->pressure - before);
+      const int32_t change = (int32_t)(sched_tracker_issue(&a.tracker, node) - before);
       if (a.limit != SCHED_NONE && change) {
          for (uint32_t place = a.front; place < a.place[node]; place++)
             a.outlook[place] += change;
@@ -118,25 +117,23 @@ advance(struct sched_search *search, const uint32_t *base, const uint32_t *prior
       while (a.front < graph->node_count && a.place[base[a.front]] == SCHED_NONE)
          a.front++;
    }
+   ralloc_free(a.outlook);
 }
 
-void
-sched_order_advance(const struct sched_problem *problem, const uint32_t *base,
-                    const uint32_t *priority, uint32_t *order)
+uint32_t *
+sched_urgent_first(const struct sched_graph *graph, const uint8_t *urgency, bool by_height)
 {
-   struct sched_search search;
-   sched_search_init(&search, problem, 0);
-   search.candidate = order;
-   advance(&search, base, priority);
-   ralloc_free(search.mem_ctx);
-}
-
-bool
-sched_try_advance(struct sched_search *search, const uint32_t *base, const uint32_t *priority,
-                  const char *name)
-{
-   if (sched_search_done(search))
-      return false;
-   advance(search, base, priority);
-   return sched_search_score(search, name, NULL);
+   const unsigned height_bits = 28;
+   uint32_t *priority = ralloc_array(graph, uint32_t, graph->node_count);
+   for (uint32_t step = graph->node_count; step--;) {
+      const uint32_t node = graph->source_order[step];
+      uint32_t highest = urgency[node];
+      assert(highest <= UINT32_MAX >> height_bits);
+      sched_foreach_succ (edge, graph, node)
+         highest = MAX2(highest, priority[edge->node] >> height_bits);
+      priority[node] = highest << height_bits;
+      if (by_height)
+         priority[node] |= MIN2(graph->height[node], BITFIELD_MASK(height_bits));
+   }
+   return priority;
 }

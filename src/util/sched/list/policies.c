@@ -6,27 +6,30 @@
  * first rule on which two keys differ decides between them, and is the reason that a trace gives.
  */
 
-#include <assert.h>
+#include <string.h>
 
-#include "util/sched/private.h"
+#include "sched/pressure.h"
+#include "sched/random.h"
+
+#include "walk.h"
 
 #define POLICY_RULES 5
 
-/* Every policy's own rules sit between the hazard and eagerness rules, and program order. */
+/* Every policy's own rules sit between eagerness and program order. */
 enum {
-   RULE_BLOCKED,
    RULE_EAGER,
    RULE_OWN,
    RULE_SOURCE = RULE_OWN + POLICY_RULES,
    RULE_COUNT,
 };
 
+/* A ready node, in the pass that is weighing it. */
 struct candidate {
-   const struct sched_search *search;
+   const struct sched_lister *lister;
    const struct sched_walk *walk;
+   struct sched_tracker tracker;
    uint32_t node;
    uint32_t age;
-   uint32_t delay;
 };
 
 struct policy {
@@ -45,7 +48,7 @@ longest_path(const struct candidate *c)
 static void
 critical_path_key(const struct candidate *c, uint32_t *key)
 {
-   key[0] = c->delay;
+   key[0] = sched_walk_delay(c->walk, c->node);
    key[1] = longest_path(c);
 }
 
@@ -57,7 +60,7 @@ finishes_partly_used_value(const struct candidate *c)
       const uint32_t flags = graph->values[*value].flags;
       const uint32_t readers =
          sched_list_length(graph->value_nodes, *value) - !(flags & SCHED_VALUE_LIVE_IN);
-      if (readers > 1 && c->walk->touches_left[*value] == 1 && !(flags & SCHED_VALUE_LIVE_OUT))
+      if (readers > 1 && c->tracker.touches_left[*value] == 1 && !(flags & SCHED_VALUE_LIVE_OUT))
          return true;
    }
    return false;
@@ -68,7 +71,7 @@ finishes_partly_used_value(const struct candidate *c)
 static void
 min_pressure_key(const struct candidate *c, uint32_t *key)
 {
-   const int32_t change = sched_walk_pressure_change(c->walk, c->node);
+   const int32_t change = sched_tracker_growth(&c->tracker, c->node);
    key[0] = change >= 0;
    key[1] = change >= 0 && !finishes_partly_used_value(c);
    key[2] = change > 0;
@@ -79,12 +82,12 @@ min_pressure_key(const struct candidate *c, uint32_t *key)
 static void
 goodman_hsu_key(const struct candidate *c, uint32_t *key)
 {
-   if (c->walk->pressure >= c->search->limit) {
+   if (c->tracker.pressure >= c->lister->limit) {
       min_pressure_key(c, key);
       if (key[2])
          return;
    }
-   key[3] = c->delay;
+   key[3] = sched_walk_delay(c->walk, c->node);
    key[4] = longest_path(c);
 }
 
@@ -95,9 +98,8 @@ feeds_partly_built_vector(const struct candidate *c)
    const struct sched_graph *graph = c->walk->graph;
    unsigned looks = SCHED_WINDOW;
    sched_foreach_succ (edge, graph, c->node) {
-      const uint32_t operands = graph->preds.start[edge->node + 1] - graph->preds.start[edge->node];
       if ((graph->nodes[edge->node].flags & SCHED_NODE_GATHER) &&
-          c->walk->unissued_preds[edge->node] < operands)
+          c->walk->unissued_preds[edge->node] < sched_list_length(graph->preds, edge->node))
          return true;
       if (!--looks)
          break;
@@ -108,7 +110,7 @@ feeds_partly_built_vector(const struct candidate *c)
 static void
 nearest_use_key(const struct candidate *c, uint32_t *key)
 {
-   const int32_t change = sched_walk_pressure_change(c->walk, c->node);
+   const int32_t change = sched_tracker_growth(&c->tracker, c->node);
    key[0] = change < 0 ? 0 : change == 0 ? 1 : 2;
    key[1] = change > 0 && (c->walk->graph->nodes[c->node].flags & SCHED_NODE_OUTPUT);
    key[2] = change > 0 && !feeds_partly_built_vector(c);
@@ -126,7 +128,7 @@ lifo_key(const struct candidate *c, uint32_t *key)
 static void
 random_key(const struct candidate *c, uint32_t *key)
 {
-   key[0] = (uint32_t)sched_random(c->search->seed + c->walk->issued, c->walk->rank[c->node]);
+   key[0] = (uint32_t)sched_random(c->lister->seed + c->walk->issued, c->walk->rank[c->node]);
 }
 
 static void
@@ -145,11 +147,11 @@ newest_key(const struct candidate *c, uint32_t *key)
 static void
 ranked_key(const struct candidate *c, uint32_t *key)
 {
-   if (c->search->limit != SCHED_NONE) {
-      const int32_t change = sched_walk_pressure_change(c->walk, c->node);
-      key[0] = change > 0 && c->walk->pressure + change > c->search->limit;
+   if (c->lister->limit != SCHED_NONE) {
+      const int32_t change = sched_tracker_growth(&c->tracker, c->node);
+      key[0] = change > 0 && c->tracker.pressure + change > c->lister->limit;
    }
-   key[1] = key[0] ? 0 : c->delay;
+   key[1] = key[0] ? 0 : sched_walk_delay(c->walk, c->node);
    key[2] = c->walk->rank[c->node];
 }
 
@@ -172,102 +174,103 @@ static const struct policy policies[SCHED_POLICY_COUNT] = {
    [SCHED_POLICY_ILLEGAL] = {random_key, {"chance"}, .ignores_eager = true},
 };
 
-struct choice {
-   uint32_t key[RULE_COUNT];
-   uint32_t slot;
-   uint32_t delay;
+struct key {
+   uint32_t rules[RULE_COUNT];
 };
 
-static struct choice
-weigh(const struct sched_search *search, const struct sched_walk *walk, const struct policy *policy,
-      uint32_t slot)
+static struct key
+weigh(struct candidate *c, const struct policy *policy, uint32_t slot)
 {
-   const uint32_t node = walk->ready[slot].node;
-   const struct candidate c = {search, walk, node, walk->ready[slot].data,
-                               sched_walk_delay(walk, node)};
-   struct choice choice = {.slot = slot, .delay = c.delay};
-   if (walk->ready_count > 1) {
-      choice.key[RULE_BLOCKED] = c.delay == SCHED_BLOCKED;
-      choice.key[RULE_EAGER] =
-         !policy->ignores_eager && !(walk->graph->nodes[node].flags & SCHED_NODE_EAGER);
-      policy->key(&c, choice.key + RULE_OWN);
-      choice.key[RULE_SOURCE] = walk->graph->source_position[node];
-   }
-   return choice;
+   const struct sched_graph *graph = c->walk->graph;
+   c->node = c->walk->ready[slot].node;
+   c->age = c->walk->ready[slot].data;
+
+   struct key key = {0};
+   key.rules[RULE_EAGER] =
+      !policy->ignores_eager && !(graph->nodes[c->node].flags & SCHED_NODE_EAGER);
+   policy->key(c, key.rules + RULE_OWN);
+   key.rules[RULE_SOURCE] = graph->source_position[c->node];
+   return key;
 }
 
-/* The rule that parts the winner from its closest rival. */
-static const char *
-deciding_rule(const struct sched_search *search, const struct sched_walk *walk,
-              const struct policy *policy, const struct choice *winner)
+/* No two nodes agree on the last rule. */
+static unsigned
+first_difference(const struct key *a, const struct key *b)
 {
-   if (walk->ready_count == 1)
-      return "only candidate";
-
    unsigned rule = 0;
-   for (uint32_t slot = 0; slot < walk->ready_count; slot++) {
-      if (slot != winner->slot) {
-         const struct choice rival = weigh(search, walk, policy, slot);
-         rule = MAX2(rule, sched_first_difference(winner->key, rival.key, RULE_COUNT));
-      }
-   }
-
-   switch (rule) {
-   case RULE_BLOCKED:
-      return "the others are blocked";
-   case RULE_EAGER:
-      return "issues as soon as it is ready";
-   case RULE_SOURCE:
-      return "program order";
-   default:
-      return policy->rules[rule - RULE_OWN];
-   }
+   while (rule < RULE_SOURCE && a->rules[rule] == b->rules[rule])
+      rule++;
+   return rule;
 }
 
-/* Leaves the order, in program direction, in search->candidate. */
-static void
-list_schedule(struct sched_search *search, const struct policy *policy, const uint32_t *rank,
-              bool backward, const char **reasons)
+/* Returns the best slot. `reason` gets the rule that parts it from its closest rival. */
+static uint32_t
+choose(struct candidate *c, const struct policy *policy, const char **reason)
 {
-   struct sched_walk *walk = sched_search_walk(search, backward);
-   sched_walk_start(walk, rank, policy->newest_first);
+   *reason = "only candidate";
+   if (c->walk->ready_count == 1)
+      return 0;
 
-   while (walk->ready_count) {
-      struct choice best = weigh(search, walk, policy, 0);
-      for (uint32_t slot = 1; slot < walk->ready_count; slot++) {
-         const struct choice choice = weigh(search, walk, policy, slot);
-         const unsigned rule = sched_first_difference(choice.key, best.key, RULE_SOURCE);
-         if (choice.key[rule] < best.key[rule])
-            best = choice;
+   struct key best = weigh(c, policy, 0);
+   uint32_t best_slot = 0;
+   unsigned closest = 0;
+   for (uint32_t slot = 1; slot < c->walk->ready_count; slot++) {
+      const struct key key = weigh(c, policy, slot);
+      const unsigned rule = first_difference(&key, &best);
+      if (key.rules[rule] < best.rules[rule]) {
+         /* Keys are in a total order, so the closest rival so far is the old winner. */
+         best = key;
+         best_slot = slot;
+         closest = rule;
+      } else {
+         closest = MAX2(closest, rule);
       }
-
-      const uint32_t node = walk->ready[best.slot].node;
-      if (reasons)
-         reasons[node] = deciding_rule(search, walk, policy, &best);
-      search->work += walk->ready_count;
-      search->candidate[backward ? walk->graph->node_count - 1 - walk->issued : walk->issued] =
-         node;
-      sched_walk_issue(walk, best.slot, best.delay);
    }
-   assert(walk->issued == walk->graph->node_count);
+
+   *reason = closest == RULE_EAGER    ? "issues as soon as it is ready"
+             : closest == RULE_SOURCE ? "program order"
+                                      : policy->rules[closest - RULE_OWN];
+   return best_slot;
 }
 
-/* Bottom-up, an operand follows its consumer at once, and the operand with the least surplus comes
- * first so that it is evaluated last.
+/* The walk's ranks are filled in. */
+static void
+list_schedule(struct sched_lister *lister, struct sched_walk *walk, const struct policy *policy,
+              uint32_t *order, const char **reasons)
+{
+   const uint32_t count = walk->graph->node_count;
+   struct candidate c = {lister, walk, sched_tracker_create(NULL, walk->graph)};
+   sched_walk_start(walk, policy->newest_first);
+
+   for (uint32_t step = 0; step < count; step++) {
+      const char *reason;
+      lister->work += walk->ready_count;
+      const uint32_t node = sched_walk_issue(walk, choose(&c, policy, &reason));
+      sched_tracker_issue(&c.tracker, node);
+      order[walk == lister->backward ? count - 1 - step : step] = node;
+      if (reasons)
+         reasons[node] = reason;
+   }
+   ralloc_free(c.tracker.touches_left);
+}
+
+/* Each node's position in the Sarkar order, which finishes one expression before the next.
+ * Bottom-up, an operand follows its consumer at once, and the operand with the least surplus comes
+ * first so that it is evaluated last. `scratch` has room for an order.
  */
-const uint32_t *
-sched_demand_rank(struct sched_search *search)
+static const uint32_t *
+demand_rank(struct sched_lister *lister, uint32_t *scratch)
 {
    static const struct policy bottom_up = {newest_key, .newest_first = true};
-   const struct sched_graph *graph = search->problem->graph;
-   if (!search->demand_rank) {
-      search->demand_rank = linear_alloc_array(search->memory, uint32_t, graph->node_count);
-      sched_register_surplus(graph, search->demand_rank);
-      list_schedule(search, &bottom_up, search->demand_rank, true, NULL);
-      for (uint32_t step = 0; step < graph->node_count; step++)
-         search->demand_rank[search->candidate[step]] = step;
+   if (!lister->demand_rank) {
+      struct sched_walk *walk = sched_lister_walk(lister, true);
+      sched_register_surplus(lister->graph, walk->rank);
+      list_schedule(lister, walk, &bottom_up, scratch, NULL);
+      lister->demand_rank = ralloc_array(walk, uint32_t, lister->graph->node_count);
+      for (uint32_t step = 0; step < lister->graph->node_count; step++)
+         lister->demand_rank[scratch[step]] = step;
    }
-   return search->demand_rank;
+   return lister->demand_rank;
 }
 
 /* The source position of the first node that takes one of this node's results. */
@@ -290,45 +293,39 @@ nearest_use(const struct sched_graph *graph, uint32_t node)
    return nearest;
 }
 
-static const uint32_t *
-rank_for(struct sched_search *search, enum sched_policy policy)
-{
-   if (policy == SCHED_POLICY_SARKAR || policy == SCHED_POLICY_MIN_PRESSURE ||
-       (policy == SCHED_POLICY_GOODMAN_HSU && search->limit != SCHED_NONE))
-      return sched_demand_rank(search);
-
-   const struct sched_graph *graph = search->problem->graph;
-   for (uint32_t node = 0; node < graph->node_count; node++) {
-      if (policy == SCHED_POLICY_NEAREST_USE)
-         search->rank[node] = nearest_use(graph, node);
-      else if (policies[policy].key == random_key)
-         search->rank[node] = (uint32_t)sched_random(search->seed + graph->node_count, node);
-      else
-         search->rank[node] = ~graph->height[node];
-   }
-   return search->rank;
-}
-
 void
-sched_run_policy(struct sched_search *search, enum sched_policy policy, const char **reasons)
+sched_list_by_policy(struct sched_lister *lister, enum sched_policy policy, uint32_t *order,
+                     const char **reasons)
 {
-   const struct sched_graph *graph = search->problem->graph;
-   assert(policy != SCHED_POLICY_BEST);
-   if (policy != SCHED_POLICY_SOURCE) {
-      list_schedule(search, &policies[policy], rank_for(search, policy), false, reasons);
+   const struct sched_graph *graph = lister->graph;
+   if (policy == SCHED_POLICY_SOURCE) {
+      memcpy(order, graph->source_order, graph->node_count * sizeof(*order));
+      for (uint32_t node = 0; reasons && node < graph->node_count; node++)
+         reasons[node] = "program order";
       return;
    }
 
-   for (uint32_t step = 0; step < graph->node_count; step++) {
-      search->candidate[step] = graph->source_order[step];
-      if (reasons)
-         reasons[step] = "program order";
+   assert(policies[policy].key);
+   const bool by_demand = policy == SCHED_POLICY_SARKAR || policy == SCHED_POLICY_MIN_PRESSURE ||
+                          (policy == SCHED_POLICY_GOODMAN_HSU && lister->limit != SCHED_NONE);
+   const uint32_t *demand = by_demand ? demand_rank(lister, order) : NULL;
+   struct sched_walk *walk = sched_lister_walk(lister, false);
+   for (uint32_t node = 0; node < graph->node_count; node++) {
+      if (demand)
+         walk->rank[node] = demand[node];
+      else if (policy == SCHED_POLICY_NEAREST_USE)
+         walk->rank[node] = nearest_use(graph, node);
+      else if (policies[policy].key == random_key)
+         walk->rank[node] = (uint32_t)sched_random(lister->seed + graph->node_count, node);
+      else
+         walk->rank[node] = ~graph->height[node];
    }
+   list_schedule(lister, walk, &policies[policy], order, reasons);
 }
 
 void
-sched_run_ranked(struct sched_search *search, const uint32_t *rank, bool backward)
+sched_list_by_rank(struct sched_lister *lister, struct sched_walk *walk, uint32_t *order)
 {
    static const struct policy ranked = {.key = ranked_key};
-   list_schedule(search, &ranked, rank, backward, NULL);
+   list_schedule(lister, walk, &ranked, order, NULL);
 }

@@ -1,36 +1,28 @@
 /* SPDX-License-Identifier: MIT */
 
-/* A partly scheduled block: its clock, its pressure and its ready nodes.
- *
- * Thousands of nodes can be ready at once, so only a window of them is on show and the rest wait in
+/* Thousands of nodes can be ready at once, so only a window of them is on show and the rest wait in
  * a heap. The window always holds the ready node of the lowest rank, and the one released last,
  * which is the likeliest to free a register.
  */
 
-#include <string.h>
-
-#include "util/sched/private.h"
-
-static uint32_t
-counter_count(const struct sched_graph *graph)
-{
-   return 2 * graph->node_count + graph->value_count;
-}
+#include "walk.h"
 
 struct sched_walk *
-sched_walk_create(linear_ctx *memory, const struct sched_graph *graph,
-                  const struct sched_machine *machine, void *ctx)
+sched_lister_walk(struct sched_lister *lister, bool backward)
 {
-   struct sched_walk *walk = linear_alloc(memory, struct sched_walk);
-   walk->graph = graph;
-   walk->machine = machine;
-   walk->ctx = ctx;
-   walk->waiting.items = linear_alloc_array(memory, struct sched_heap_item, graph->node_count);
-   walk->order = linear_alloc_array(memory, uint32_t, graph->node_count);
-   walk->unissued_preds = linear_alloc_array(memory, uint32_t, counter_count(graph));
-   walk->earliest = walk->unissued_preds + graph->node_count;
-   walk->touches_left = walk->earliest + graph->node_count;
-   walk->machine_state = machine ? linear_alloc_child(memory, machine->state_size) : NULL;
+   struct sched_walk **made = backward ? &lister->backward : &lister->forward;
+   if (*made)
+      return *made;
+
+   const uint32_t count = lister->graph->node_count;
+   struct sched_walk *walk = *made = ralloc(lister->mem_ctx, struct sched_walk);
+   walk->graph = backward ? sched_graph_reverse(walk, lister->graph) : lister->graph;
+   walk->machine = backward ? NULL : lister->machine;
+   walk->machine_state = walk->machine ? ralloc_size(walk, walk->machine->state_size) : NULL;
+   walk->waiting.items = ralloc_array(walk, struct sched_heap_item, count);
+   walk->rank = ralloc_array(walk, uint32_t, 3 * count);
+   walk->unissued_preds = walk->rank + count;
+   walk->earliest = walk->unissued_preds + count;
    return walk;
 }
 
@@ -54,66 +46,39 @@ release(struct sched_walk *walk, uint32_t node)
 }
 
 void
-sched_walk_start(struct sched_walk *walk, const uint32_t *rank, bool newest_first)
+sched_walk_start(struct sched_walk *walk, bool newest_first)
 {
-   const struct sched_graph *graph = walk->graph;
-   walk->rank = rank;
    walk->newest_first = newest_first;
-   walk->issued = walk->time = walk->finish = walk->ready_count = walk->waiting.count = 0;
-   walk->unissued_cycles = graph->total_cycles;
-   walk->pressure = walk->peak_pressure = graph->entry_pressure;
+   walk->issued = walk->time = walk->ready_count = walk->waiting.count = 0;
+   if (walk->machine)
+      sched_machine_start(walk->machine, walk->machine_state);
 
-   for (uint32_t value = 0; value < graph->value_count; value++)
-      walk->touches_left[value] = sched_list_length(graph->value_nodes, value);
-   for (uint32_t node = 0; node < graph->node_count; node++) {
+   for (uint32_t node = 0; node < walk->graph->node_count; node++) {
       walk->earliest[node] = 0;
-      walk->unissued_preds[node] = graph->preds.start[node + 1] - graph->preds.start[node];
+      walk->unissued_preds[node] = sched_list_length(walk->graph->preds, node);
       if (!walk->unissued_preds[node])
          release(walk, node);
    }
-
-   if (walk->machine) {
-      memset(walk->machine_state, 0, walk->machine->state_size);
-      if (walk->machine->start)
-         walk->machine->start(walk->ctx, walk->machine_state);
-   }
 }
 
-void
-sched_walk_copy(struct sched_walk *to, const struct sched_walk *from)
+uint32_t
+sched_walk_issue(struct sched_walk *walk, uint32_t slot)
 {
-   memcpy(to, from, offsetof(struct sched_walk, ready) + from->ready_count * sizeof(*from->ready));
-   to->waiting.count = from->waiting.count;
-   memcpy(to->waiting.items, from->waiting.items, from->waiting.count * sizeof(*from->ready));
-   memcpy(to->order, from->order, from->issued * sizeof(uint32_t));
-   memcpy(to->unissued_preds, from->unissued_preds, counter_count(from->graph) * sizeof(uint32_t));
-   if (from->machine)
-      memcpy(to->machine_state, from->machine_state, from->machine->state_size);
-}
-
-void
-sched_walk_issue(struct sched_walk *walk, uint32_t slot, uint32_t delay)
-{
-   const struct sched_graph *graph = walk->graph;
+   assert(slot < walk->ready_count);
    const uint32_t node = walk->ready[slot].node;
    walk->ready[slot] =
       walk->waiting.count ? sched_heap_pop(&walk->waiting) : walk->ready[--walk->ready_count];
-   walk->order[walk->issued++] = node;
+   walk->issued++;
 
    if (walk->machine)
-      walk->machine->issue(walk->ctx, walk->machine_state, node, delay);
-   const uint32_t cycle = walk->time + (delay == SCHED_BLOCKED ? 0 : delay);
-   walk->time = cycle + graph->nodes[node].cycles;
-   walk->unissued_cycles -= graph->nodes[node].cycles;
-   walk->finish = MAX2(walk->finish, cycle + graph->height[node]);
+      walk->machine->issue(walk->machine->ctx, walk->machine_state, node);
+   const uint32_t cycle = MAX2(walk->time, walk->earliest[node]);
+   walk->time = cycle + walk->graph->nodes[node].cycles;
 
-   sched_foreach_in (value, graph->node_values, node)
-      walk->pressure += sched_touch_change(graph, *value, walk->touches_left[*value]--);
-   walk->peak_pressure = MAX2(walk->peak_pressure, walk->pressure);
-
-   sched_foreach_succ (edge, graph, node) {
+   sched_foreach_succ (edge, walk->graph, node) {
       walk->earliest[edge->node] = MAX2(walk->earliest[edge->node], cycle + edge->latency);
       if (!--walk->unissued_preds[edge->node])
          release(walk, edge->node);
    }
+   return node;
 }

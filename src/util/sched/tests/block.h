@@ -11,11 +11,18 @@
 
 #include <gtest/gtest.h>
 
-#include "sched/model.h"
+#include "sched/pressure.h"
 #include "sched/solve.h"
-#include "util/ralloc.h"
 
 using Order = std::vector<uint32_t>;
+
+inline void
+every_policy_then_refine(void *, sched_search *search)
+{
+   for (int policy = SCHED_POLICY_SOURCE; policy < SCHED_POLICY_RANDOM; policy++)
+      sched_try_policy(search, (sched_policy)policy);
+   sched_try_refine(search, 8);
+}
 
 class Block {
 public:
@@ -82,14 +89,15 @@ public:
       sched_problem result = {};
       result.graph = graph();
       result.pressure_limit = limit;
+      result.plan = every_policy_then_refine;
       return result;
    }
 
    Order by(sched_policy policy, uint32_t limit = SCHED_NONE, uint64_t seed = 0)
    {
-      const sched_problem unscored = problem(limit);
+      sched_lister lister = {mem_ctx, graph(), nullptr, limit, seed};
       Order order(graph()->node_count);
-      sched_order_by_policy(&unscored, policy, seed, order.data());
+      sched_list_by_policy(&lister, policy, order.data(), nullptr);
       return order;
    }
 
@@ -100,7 +108,7 @@ public:
 
    uint32_t length(const Order &order)
    {
-      return sched_order_length(graph(), order.data(), nullptr);
+      return sched_order_length(graph(), nullptr, order.data(), nullptr);
    }
 
    uint32_t pressure(const Order &order)

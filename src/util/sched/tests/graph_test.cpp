@@ -1,7 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 
 #include <algorithm>
+#include <numeric>
 
+#include "sched/sort.h"
 #include "block.h"
 
 static Order
@@ -72,6 +74,41 @@ TEST(GraphDeathTest, ACycleIsNamed)
    b.op({b.op()});
    sched_add_dep(b.builder, 1, 0, 1);
    EXPECT_DEATH(b.graph(), "form a cycle");
+}
+
+TEST(GraphDeathTest, TheDagFindsACycleThroughAWideNode)
+{
+   Block b;
+   Order operands;
+   for (int i = 0; i < 40; i++)
+      operands.push_back(b.op());
+   sched_add_dep(b.builder, b.op({b.op(operands)}), 39, 1);
+   EXPECT_DEATH(b.graph(), MESA_DEBUG ? "is_acyclic" : "form a cycle");
+}
+
+TEST(Graph, TheThroughValueMakesUpTheEntryPressure)
+{
+   Block b;
+   sched_touch(b.builder, b.op({}, 0), sched_add_value(b.builder, 3, SCHED_VALUE_LIVE_IN));
+   sched_add_through_value(b.builder, 10);
+   uint32_t after;
+   EXPECT_EQ(sched_order_pressure(b.graph(), Order{0}.data(), &after), 10u);
+   EXPECT_EQ(after, 7u);
+}
+
+TEST(Sort, MatchesAStableSortAtAnySizeAndKeyWidth)
+{
+   std::mt19937 generator(1);
+   for (uint32_t count = 0; count < 200; count++) {
+      Order key(count), sorted(count), expected(count);
+      for (uint32_t &each : key)
+         each = generator() >> count % 32;
+      std::iota(expected.begin(), expected.end(), 0);
+      std::stable_sort(expected.begin(), expected.end(),
+                       [&](uint32_t a, uint32_t b) { return key[a] < key[b]; });
+      sched_sort_indices(sorted.data(), count, key.data());
+      ASSERT_EQ(sorted, expected) << count;
+   }
 }
 
 TEST(Graph, KeysFindTheirValues)

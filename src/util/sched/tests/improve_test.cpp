@@ -16,7 +16,7 @@ namespace {
 struct Pipeline {
    static constexpr uint32_t DEPTH = 3;
 
-   static uint32_t delay(void *ctx, const void *state, uint32_t node, uint32_t)
+   static uint32_t delay(void *ctx, const void *state, uint32_t node)
    {
       const uint32_t *recent = static_cast<const uint32_t *>(state);
       uint32_t wait = 0;
@@ -27,10 +27,10 @@ struct Pipeline {
       return wait;
    }
 
-   static uint32_t step(void *ctx, void *state, uint32_t node)
+   static uint32_t issue(void *ctx, void *state, uint32_t node)
    {
       uint32_t *recent = static_cast<uint32_t *>(state);
-      const uint32_t wait = delay(ctx, state, node, 0);
+      const uint32_t wait = delay(ctx, state, node);
       for (uint32_t slot = 0; slot <= wait; slot++) {
          std::copy_backward(recent, recent + DEPTH - 1, recent + DEPTH);
          recent[0] = slot == wait ? node + 1 : 0;
@@ -38,21 +38,17 @@ struct Pipeline {
       return wait;
    }
 
-   static void issue(void *ctx, void *state, uint32_t node, uint32_t)
-   {
-      step(ctx, state, node);
-   }
-
    static void plan(void *ctx, sched_search *search)
    {
       const Pipeline *pipeline = static_cast<Pipeline *>(ctx);
-      const sched_shift shift = {step, pipeline->milestones, pipeline->graph->total_cycles, 200};
+      const sched_shift shift = {pipeline->milestones, pipeline->graph->total_cycles, 200};
+      sched_try_policy(search, SCHED_POLICY_SOURCE);
       sched_try_shift(search, &shift);
    }
 
    Order shift(Block &block, uint32_t limit = SCHED_NONE)
    {
-      const sched_machine machine = {DEPTH * sizeof(uint32_t), nullptr, delay, issue, nullptr};
+      const sched_machine machine = {this, DEPTH * sizeof(uint32_t), nullptr, delay, issue};
       sched_problem problem = block.problem(limit);
       graph = problem.graph;
       problem.ctx = this;
@@ -81,9 +77,9 @@ add_chains(Block &block)
 Order
 advance(Block &block, uint32_t limit)
 {
-   const sched_problem problem = block.problem(limit);
-   Order order(problem.graph->node_count);
-   sched_order_advance(&problem, problem.graph->source_order, problem.graph->height, order.data());
+   sched_lister lister = {block.mem_ctx, block.graph(), nullptr, limit};
+   Order order(lister.graph->node_count);
+   sched_advance(&lister, lister.graph->source_order, lister.graph->height, order.data());
    return order;
 }
 
@@ -96,6 +92,30 @@ TEST(Advance, InterleavesAsManyChainsAsTheLimitAllows)
    const Order tight = advance(block, 2);
    EXPECT_EQ(block.pressure(tight), 2u);
    EXPECT_LT(block.length(tight), block.length(block.by(SCHED_POLICY_SOURCE)));
+}
+
+TEST(Advance, PrioritiesYieldToStalls)
+{
+   Block block;
+   block.op({block.op({}, 1, 3)});
+   block.op();
+   block.op();
+   sched_lister lister = {block.mem_ctx, block.graph(), nullptr, SCHED_NONE};
+   Order order(4);
+   sched_advance(&lister, lister.graph->source_order, Order{9, 8, 1, 2}.data(), order.data());
+   EXPECT_EQ(order, (Order{0, 3, 2, 1}));
+}
+
+TEST(Advance, WhatAnUrgentNodeWaitsForOutranksALongerPath)
+{
+   Block block;
+   const uint32_t slow = block.op({}, 1, 50), feeder = block.op();
+   block.op({slow});
+   block.op({feeder});
+   const uint8_t urgency[] = {0, 0, 0, 1};
+   const uint32_t *priority = sched_urgent_first(block.graph(), urgency, true);
+   EXPECT_GT(priority[feeder], priority[slow]);
+   EXPECT_GT(priority[slow], priority[2]);
 }
 
 TEST(Shift, FindsTheOrderWithoutStalls)

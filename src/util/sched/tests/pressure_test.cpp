@@ -4,8 +4,6 @@
 
 #include <algorithm>
 
-#include "sched/compact.h"
-#include "sched/profile.h"
 #include "block.h"
 
 namespace {
@@ -34,6 +32,24 @@ pressure_ahead(Block &block, const Order &base, const Order &issued)
 
 } /* namespace */
 
+TEST(Tracker, TakesNodesBackInAnyOrder)
+{
+   for (uint32_t seed = 0; seed < 60; seed++) {
+      Block block;
+      block.randomise(seed, 20);
+      Order order = block.by(SCHED_POLICY_SOURCE), after(20);
+      sched_order_pressure(block.graph(), order.data(), after.data());
+
+      sched_tracker tracker = sched_tracker_create(block.mem_ctx, block.graph());
+      for (const uint32_t node : order)
+         sched_tracker_issue(&tracker, node);
+      std::shuffle(order.begin() + 10, order.end(), std::mt19937(seed));
+      for (uint32_t step = 10; step < 20; step++)
+         sched_tracker_take_back(&tracker, order[step]);
+      ASSERT_EQ(tracker.pressure, after[9]) << seed;
+   }
+}
+
 TEST(Profile, MatchesTheModelThroughIssuesAndRefusals)
 {
    unsigned refused = 0, granted = 0;
@@ -51,7 +67,10 @@ TEST(Profile, MatchesTheModelThroughIssuesAndRefusals)
          Order group;
          for (const auto &[node, pressure] : ahead) {
             peak = std::max(peak, pressure);
-            ASSERT_EQ(sched_profile_peak_before(profile, node), peak) << "seed " << seed;
+            const int32_t growth = sched_tracker_growth(&profile->now, node);
+            ASSERT_TRUE(sched_profile_fits(profile, node, peak + std::max(growth, 0))) << seed;
+            ASSERT_TRUE(growth <= 0 || !sched_profile_fits(profile, node, peak + growth - 1))
+               << seed;
             if (group.size() < 3 && generator() % 8 == 0)
                group.push_back(node);
          }
@@ -82,7 +101,7 @@ TEST(Profile, RefusesWhatFitsNowButNotLater)
    const Order base = block.by(SCHED_POLICY_SOURCE);
    sched_profile *profile = sched_profile_create(block.mem_ctx, block.graph(), base.data());
 
-   EXPECT_EQ(sched_profile_growth(profile, late), 2);
+   EXPECT_EQ(sched_tracker_growth(&profile->now, late), 2);
    EXPECT_FALSE(sched_profile_try_issue(profile, &late, 1, 5));
    EXPECT_TRUE(sched_profile_try_issue(profile, &late, 1, 6));
 }
@@ -190,7 +209,7 @@ TEST(Floor, CountsWhatAChainHoldsForLater)
       }
       for (const uint32_t value : held)
          chain = block.op({chain, converted ? block.op({value}) : value});
-      EXPECT_EQ(sched_compact_floor(block.graph()), 11u) << converted;
+      EXPECT_EQ(sched_bound_pressure(block.graph()), 11u) << converted;
    }
 }
 
@@ -199,7 +218,7 @@ TEST(Floor, IsBelowEveryOrder)
    for (uint32_t seed = 0; seed < 200; seed++) {
       Block block;
       block.randomise(seed, seed % 12);
-      const uint32_t floor = sched_compact_floor(block.graph());
+      const uint32_t floor = sched_bound_pressure(block.graph());
       for (uint32_t attempt = 0; attempt < 50; attempt++)
          ASSERT_LE(floor, block.pressure(block.by(SCHED_POLICY_RANDOM, SCHED_NONE, attempt)))
             << seed;

@@ -27,8 +27,7 @@ static void
 every_step(sched_search *search)
 {
    sched_try_policy(search, SCHED_POLICY_GOODMAN_HSU);
-   sched_try_reverse_beam(search, 4);
-   sched_try_beam(search, 4);
+   sched_try_advance(search, sched_search_best(search)->order, nullptr, "advance");
    sched_try_refine(search, 4);
 }
 
@@ -96,7 +95,7 @@ TEST(Best, WorkIsLinearInTheBlock)
       b.randomise(4, count);
       Adapter adapter;
       adapter.plan = [](sched_search *search) {
-         sched_try_beam(search, 200);
+         sched_try_policy(search, SCHED_POLICY_MIN_PRESSURE);
          sched_try_refine(search, 1000);
       };
       EXPECT_FALSE(adapter.solve(b, b.problem(4)).optimal);
@@ -114,82 +113,30 @@ TEST(Best, ADeepChainNeedsNoStack)
    EXPECT_EQ(b.length(b.by(SCHED_POLICY_SARKAR)), 2 * count - 1);
 }
 
-TEST(Beam, AWideOneFindsTheLeastPressure)
+TEST(Best, WithoutAPlanKeepsTheSourceOrder)
 {
-   for (uint32_t seed = 0; seed < 60; seed++) {
-      Block b;
-      std::mt19937 generator(seed);
-      b.op();
-      for (uint32_t i = 1; i < 8; i++) {
-         const uint32_t x = generator() % i, y = generator() % i, size = 1 + generator() % 4;
-         b.op(i < 3 ? Order{} : Order{x, y}, size);
-      }
-      uint32_t least = UINT32_MAX;
-      b.for_every_legal_order([&](const Order &o) { least = std::min(least, b.pressure(o)); });
-
-      for (const auto beam : {sched_try_beam, sched_try_reverse_beam}) {
-         Adapter adapter;
-         adapter.plan = [&](sched_search *search) { beam(search, 128); };
-         sched_problem problem = b.problem(0);
-         problem.budget = 1000000;
-         ASSERT_EQ(adapter.solve(b, problem).cost.overflow, least) << seed;
-      }
-   }
+   Block b;
+   b.randomise(1, 20);
+   sched_problem problem = b.problem();
+   problem.plan = nullptr;
+   EXPECT_EQ(b.order_of(sched_solve(&b.run, &problem)), b.by(SCHED_POLICY_SOURCE));
 }
 
-TEST(Search, BeamAndRefinementEachBeatListScheduling)
+TEST(Search, RefinementBeatsListScheduling)
 {
-   uint64_t listed = 0, beamed = 0, refined = 0;
+   uint64_t listed = 0, refined = 0;
    for (uint32_t seed = 0; seed < 100; seed++) {
       Block b;
       b.randomise(seed, 14);
       listed += b.length(b.by(SCHED_POLICY_CRITICAL_PATH));
       Adapter adapter;
-      adapter.plan = [](sched_search *search) { sched_try_beam(search, 16); };
-      beamed += adapter.solve(b, b.problem()).cost.cost;
       adapter.plan = [](sched_search *search) {
          sched_try_policy(search, SCHED_POLICY_CRITICAL_PATH);
          sched_try_refine(search, 16);
       };
       refined += adapter.solve(b, b.problem()).cost.cost;
    }
-   EXPECT_LT(beamed, listed);
    EXPECT_LT(refined, listed);
-}
-
-TEST(Search, PrioritiesYieldToStalls)
-{
-   Block b;
-   b.op({b.op({}, 1, 3)});
-   b.op();
-   b.op();
-   Adapter adapter;
-   adapter.plan = [](sched_search *s) { sched_try_priority(s, Order{9, 8, 1, 2}.data(), "mine"); };
-   EXPECT_EQ(b.order_of(adapter.solve(b, b.problem())), (Order{0, 3, 2, 1}));
-}
-
-/* Even nodes take a lock that the next odd node gives back, as with an address register. */
-TEST(Machine, BlockedNodesWait)
-{
-   sched_machine lock = {};
-   lock.state_size = sizeof(bool);
-   lock.delay = [](void *, const void *held, uint32_t node, uint32_t wait) {
-      return node % 2 == 0 && *(const bool *)held ? SCHED_BLOCKED : wait;
-   };
-   lock.issue = [](void *, void *held, uint32_t node, uint32_t) { *(bool *)held = node % 2 == 0; };
-
-   for (int policy = SCHED_POLICY_BEST; policy <= SCHED_POLICY_RANDOM; policy++) {
-      Block b((sched_policy)policy);
-      for (int i = 0; i < 4; i++)
-         b.op({b.op({}, 1, 4)});
-      sched_problem problem = b.problem();
-      problem.machine = &lock;
-      Adapter adapter;
-      adapter.plan = [](sched_search *search) { sched_try_beam(search, 4); };
-      const Order order = b.order_of(adapter.solve(b, problem));
-      for (int step = 0; step < 8; step += 2)
-         ASSERT_EQ(order[step] + 1, order[step + 1]) << policy;
-   }
 }
 
 static uint32_t

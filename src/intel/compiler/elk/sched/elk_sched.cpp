@@ -7,8 +7,6 @@
 #include <vector>
 
 #include "elk_cfg.h"
-#include "sched/improve.h"
-#include "util/memstream.h"
 
 /* The search for a low peak stops this far below the limit, which leaves room to hide latency. */
 #define HEADROOM 16u
@@ -57,20 +55,13 @@ struct block_search {
 } // namespace
 
 /* The longest path first, but before that whatever leads to a HALT, which may end the thread. */
-static std::vector<uint32_t>
+static uint32_t *
 priorities(const elk_sched_block *block)
 {
-   const uint32_t leads_to_halt = 1u << 31;
-   const sched_graph *graph = block->graph;
-   std::vector<uint32_t> priority(graph->height, graph->height + graph->node_count);
-
-   for (uint32_t node = graph->node_count; node-- > 0;) {
-      if (block->insts[node]->opcode == ELK_OPCODE_HALT)
-         priority[node] |= leads_to_halt;
-      sched_foreach_succ (edge, graph, node)
-         priority[node] |= priority[edge->node] & leads_to_halt;
-   }
-   return priority;
+   std::vector<uint8_t> halts(block->graph->node_count);
+   for (uint32_t node = 0; node < halts.size(); node++)
+      halts[node] = block->insts[node]->opcode == ELK_OPCODE_HALT;
+   return sched_urgent_first(block->graph, halts.data(), true);
 }
 
 /* First an order that fits, then as much latency hidden as the registers left over allow. */
@@ -79,37 +70,28 @@ plan(void *ctx, sched_search *search)
 {
    const block_search *s = static_cast<block_search *>(ctx);
    const sched_result *best = sched_search_best(search);
-   const std::vector<uint32_t> priority = priorities(s->block);
+   uint32_t *priority = priorities(s->block);
 
    sched_search_charge(search, elk_sched_lower_peak(s->block, s->limit - MIN2(s->limit, HEADROOM)));
-   sched_try_advance(search, s->block->lowest, priority.data(), "longest-path");
+   sched_try_advance(search, s->block->lowest, priority, "longest-path");
 
    /* Near the limit, long paths can take the registers that more urgent work needed. A second pass
     * starts from the better order, in which the nodes have less far to overtake.
     */
    if (best->cost.tie + LARGEST_RESULT > s->limit) {
       sched_try_advance(search, s->block->lowest, nullptr, "least-stall");
-      sched_try_advance(search, best->order, priority.data(), "second-pass");
+      sched_try_advance(search, best->order, priority, "second-pass");
    }
    if (best->cost.overflow)
       sched_try_order(search, s->block->lowest, "lowest");
+   ralloc_free(priority);
 }
 
 static void
 print_instruction(void *ctx, uint32_t node, FILE *out)
 {
    const block_search *s = static_cast<block_search *>(ctx);
-   char *text = nullptr;
-   size_t size = 0;
-   u_memstream stream;
-
-   /* elk ends the line, and the engine wants it open. */
-   if (u_memstream_open(&stream, &text, &size)) {
-      s->v->dump_instruction(s->block->insts[node], u_memstream_get(&stream));
-      u_memstream_close(&stream);
-      fwrite(text, 1, strcspn(text, "\n"), out);
-      free(text);
-   }
+   s->v->dump_instruction(s->block->insts[node], out);
 }
 
 /* Even the first is below the 128 registers, because VGRFs are contiguous. Above SIMD8 the

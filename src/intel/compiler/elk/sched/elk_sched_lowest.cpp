@@ -12,8 +12,7 @@
 #include <numeric>
 #include <vector>
 
-#include "sched/compact.h"
-#include "sched/model.h"
+#include "sched/pressure.h"
 
 using node_order = std::vector<uint32_t>;
 
@@ -63,9 +62,9 @@ template <sched_policy policy>
 static void
 order_by_policy(const elk_sched_block *block, node_order &order)
 {
-   sched_problem problem = {};
-   problem.graph = block->graph;
-   sched_order_by_policy(&problem, policy, 0, order.data());
+   sched_lister lister = {ralloc_context(nullptr), block->graph};
+   sched_list_by_policy(&lister, policy, order.data(), nullptr);
+   ralloc_free(lister.mem_ctx);
 }
 
 static void (*const starting_orders[])(const elk_sched_block *, node_order &) = {

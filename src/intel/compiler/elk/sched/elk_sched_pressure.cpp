@@ -14,71 +14,32 @@
 #include "elk_cfg.h"
 #include "elk_fs_live_variables.h"
 
-namespace {
-
-class value_builder {
-public:
-   value_builder(sched_builder *b, const elk_fs_visitor *v, const elk_sched_liveness &liveness)
-       : b(b), v(v), liveness(liveness)
-   {
-   }
-
-   void touch(uint32_t node, const elk_fs_reg &reg, unsigned count)
-   {
-      if (reg.file == VGRF) {
-         touch_value(node, ELK_MAX_GRF + reg.nr, v->alloc.sizes[reg.nr],
-                     BITSET_TEST(liveness.vgrf_in, reg.nr), BITSET_TEST(liveness.vgrf_out, reg.nr));
-      } else if (reg.file == FIXED_GRF) {
-         const unsigned end = MIN2(reg.nr + count, unsigned(v->first_non_payload_grf));
-         for (unsigned grf = reg.nr; grf < end; grf++)
-            touch_value(node, grf, 1, true, BITSET_TEST(liveness.payload_out, grf));
-      }
-   }
-
-   /* What passes through the block untouched is one value, so that pressures are absolute. */
-   void finish()
-   {
-      if (liveness.entry_pressure > touched_on_entry) {
-         sched_add_value(b, liveness.entry_pressure - touched_on_entry,
-                         SCHED_VALUE_LIVE_IN | SCHED_VALUE_LIVE_OUT);
-      }
-   }
-
-private:
-   void touch_value(uint32_t node, uint64_t key, unsigned size, bool live_in, bool live_out)
-   {
-      const uint32_t flags =
-         (live_in ? SCHED_VALUE_LIVE_IN : 0) | (live_out ? SCHED_VALUE_LIVE_OUT : 0);
-      const uint32_t value = sched_value_for(b, key, size, flags);
-      if (value == value_count) {
-         value_count++;
-         touched_on_entry += live_in ? size : 0;
-      }
-      sched_touch(b, node, value);
-   }
-
-   sched_builder *b;
-   const elk_fs_visitor *v;
-   const elk_sched_liveness &liveness;
-   uint32_t value_count = 0;
-   unsigned touched_on_entry = 0;
-};
-
-} // namespace
-
 void
 elk_sched_add_values(sched_builder *b, const elk_fs_visitor *v, elk_fs_inst *const *insts,
                      unsigned count, const elk_sched_liveness &liveness)
 {
-   value_builder values(b, v, liveness);
+   const auto touch_value = [&](uint32_t node, uint64_t key, unsigned size, bool in, bool out) {
+      const uint32_t flags = (in ? SCHED_VALUE_LIVE_IN : 0) | (out ? SCHED_VALUE_LIVE_OUT : 0);
+      sched_touch(b, node, sched_value_for(b, key, size, flags));
+   };
+   const auto touch = [&](uint32_t node, const elk_fs_reg &reg, unsigned registers) {
+      if (reg.file == VGRF) {
+         touch_value(node, ELK_MAX_GRF + reg.nr, v->alloc.sizes[reg.nr],
+                     BITSET_TEST(liveness.vgrf_in, reg.nr), BITSET_TEST(liveness.vgrf_out, reg.nr));
+      } else if (reg.file == FIXED_GRF) {
+         const unsigned end = MIN2(reg.nr + registers, unsigned(v->first_non_payload_grf));
+         for (unsigned grf = reg.nr; grf < end; grf++)
+            touch_value(node, grf, 1, true, BITSET_TEST(liveness.payload_out, grf));
+      }
+   };
 
    for (unsigned node = 0; node < count; node++) {
       const elk_fs_inst *inst = insts[node];
-      values.touch(node, inst->dst, regs_written(inst));
+      touch(node, inst->dst, regs_written(inst));
       for (unsigned i = 0; i < inst->sources; i++)
-         values.touch(node, inst->src[i], regs_read(inst, i));
+         touch(node, inst->src[i], regs_read(inst, i));
    }
-   values.finish();
+   sched_add_through_value(b, liveness.entry_pressure);
 }
 
 /* The registers live just after each instruction. They all interfere with each other. */

@@ -11,7 +11,7 @@
 
 #include "groups.h"
 
-#include "util/ralloc.h"
+#include "sched/sort.h"
 
 /* The next block may read a register, so none is stored in a block's last two instructions. */
 #define STORE_REG_TAIL 3
@@ -170,21 +170,23 @@ form_groups(struct gp_groups *groups, uint32_t *group_of)
       }
    }
 
-   /* A counting sort by group, then part. */
-   const uint32_t keys = count * PART_COUNT;
-   uint32_t *slot = rzalloc_array(NULL, uint32_t, keys + 1);
+   /* List the nodes by group, then part. */
+   gpir_node **listed = ralloc_array(NULL, gpir_node *, groups->node_count);
+   uint32_t *key = ralloc_array(listed, uint32_t, 2 * groups->node_count);
+   uint32_t *sorted = key + groups->node_count, i = 0;
    list_for_each_entry (gpir_node, node, list, list) {
       group_of[node->index] = group_of[head_of(node)->index];
-      slot[group_of[node->index] * PART_COUNT + part_of(node) + 1]++;
+      key[i] = group_of[node->index] * PART_COUNT + part_of(node);
+      listed[i++] = node;
    }
-   for (uint32_t i = 0; i < keys; i++)
-      slot[i + 1] += slot[i];
-   for (uint32_t group = 0; group <= count; group++)
-      groups->start[group] = slot[(size_t)group * PART_COUNT];
-   list_for_each_entry (gpir_node, node, list, list)
-      groups->nodes[slot[group_of[node->index] * PART_COUNT + part_of(node)]++] = node;
+   sched_sort_indices(sorted, groups->node_count, key);
 
-   ralloc_free(slot);
+   groups->start[0] = 0;
+   for (i = 0; i < groups->node_count; i++) {
+      groups->nodes[i] = listed[sorted[i]];
+      groups->start[key[sorted[i]] / PART_COUNT + 1] = i + 1;
+   }
+   ralloc_free(listed);
    return count;
 }
 

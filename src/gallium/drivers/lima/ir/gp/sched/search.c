@@ -11,7 +11,7 @@
 #include "search.h"
 
 #include "bound.h"
-#include "sched/model.h"
+#include "sched/pressure.h"
 #include "timetable.h"
 #include "trial.h"
 #include "util/ralloc.h"
@@ -162,7 +162,7 @@ issue_cycles(void *ctx, const uint32_t *order, uint32_t *cycle)
 {
    const struct block_search *s = ctx;
    if (!s->best.passes)
-      sched_order_length(s->groups->graph, order, cycle);
+      sched_order_length(s->groups->graph, NULL, order, cycle);
    else
       memcpy(cycle, s->best.time, s->groups->graph->node_count * sizeof(*cycle));
 }

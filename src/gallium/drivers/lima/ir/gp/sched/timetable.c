@@ -10,8 +10,8 @@
 
 #include "timetable.h"
 
+#include "sched/sort.h"
 #include "trial.h"
-#include "util/ralloc.h"
 
 #define UNITS_OF_A_KIND 2
 /* The most instructions that a group, with the wait for its operands, adds to a timetable. */
@@ -81,26 +81,6 @@ take_room(struct row *row, const struct row *demand)
    return true;
 }
 
-/* A stable counting sort, so the order stays legal across edges of no latency. */
-static void
-sort_by_time(const struct gp_groups *groups, const uint32_t *time, uint32_t *order)
-{
-   const uint32_t count = groups->graph->node_count;
-   uint32_t last = 0;
-   for (uint32_t group = 0; group < count; group++)
-      last = MAX2(last, time[group]);
-
-   uint32_t *slot = rzalloc_array(NULL, uint32_t, last + 2);
-   const uint32_t *unsorted = ralloc_memdup(slot, order, count * sizeof(*order));
-   for (uint32_t group = 0; group < count; group++)
-      slot[time[group] + 1]++;
-   for (uint32_t t = 0; t <= last; t++)
-      slot[t + 1] += slot[t];
-   for (uint32_t step = 0; step < count; step++)
-      order[slot[time[unsorted[step]]]++] = unsorted[step];
-   ralloc_free(slot);
-}
-
 uint32_t
 gp_timetable(const struct gp_groups *groups, enum gp_direction direction, uint32_t *order,
              uint32_t *time)
@@ -119,18 +99,19 @@ gp_timetable(const struct gp_groups *groups, enum gp_direction direction, uint32
       uint32_t first = last > MAX_BACKFILL ? last - MAX_BACKFILL : 0;
       if (backward)
          first = MAX2(first, graph->nodes[group].tail - 1);
-      for (uint32_t i = waits_for.start[group]; i < waits_for.start[group + 1]; i++)
-         first = MAX2(first, time[waits_for.edges[i].node] + waits_for.edges[i].latency);
+      sched_foreach_edge (edge, waits_for, group)
+         first = MAX2(first, time[edge->node] + edge->latency);
 
       while (!take_room(&rows[first], &demand))
          first++;
+      assert(first < (count + 1) * MAX_GROUP_SPAN);
       time[group] = first;
       last = MAX2(last, time[group]);
    }
 
    for (uint32_t group = 0; backward && group < count; group++)
       time[group] = last - time[group];
-   sort_by_time(groups, time, order);
+   sched_sort(order, count, time);
    ralloc_free(rows);
    return last + 1;
 }

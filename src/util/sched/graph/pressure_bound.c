@@ -8,9 +8,7 @@
  * by the nodes that touch them: between a family's first node and its last, some member is live.
  */
 
-#include "sched/compact.h"
-#include "util/macros.h"
-#include "util/ralloc.h"
+#include "sched/model.h"
 
 /* A value that more nodes touch would join too much into one family. */
 #define MAX_FAMILY_TOUCHES 4
@@ -145,7 +143,7 @@ join_families(void *mem_ctx, const struct path *path, struct interval *intervals
 }
 
 uint32_t
-sched_compact_floor(const struct sched_graph *graph)
+sched_bound_pressure(const struct sched_graph *graph)
 {
    void *mem_ctx = ralloc_context(NULL);
    const struct path path = find_path(mem_ctx, graph);

@@ -2,7 +2,7 @@
 
 /* What follows from a frozen graph: path lengths, totals, and its mirror image. */
 
-#include "util/sched/private.h"
+#include "sched/graph.h"
 
 void
 sched_graph_measure(struct sched_graph *graph, linear_ctx *memory)
