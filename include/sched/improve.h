@@ -24,6 +24,47 @@ uint64_t sched_compact_order(const struct sched_graph *graph, uint32_t *order);
 uint64_t sched_slide_order(const struct sched_graph *graph, uint32_t *order, uint32_t goal,
                            uint32_t round);
 
+/* An order to start the search below from: a policy's, or else the adapter's own. */
+struct sched_start {
+   enum sched_policy policy;
+   void (*make)(void *ctx, uint32_t *order);
+};
+
+/* A search for the order of lowest pressure, which can be taken up again for a lower goal. */
+struct sched_lowest {
+   const struct sched_graph *graph;
+   uint32_t *order; /* the lowest so far; a ralloc child of the graph */
+   uint32_t peak;
+   unsigned starts_tried;
+
+   /* For the adapter to set. */
+   void *ctx;            /* for `make` */
+   unsigned compactions; /* the most passes over each start, while they still help */
+   bool weighs_excess;   /* compare orders by sched_overflow() over the goal, not by peak alone */
+};
+
+/* It begins with the source order. */
+struct sched_lowest sched_lowest_create(const struct sched_graph *graph);
+
+/* Goes on through `starts` until the peak is at most `goal`. Returns the work done. */
+uint64_t sched_lower(struct sched_lowest *lowest, const struct sched_start *starts, unsigned count,
+                     uint32_t goal);
+
+/* Slides press on this many levels below the peak, and seldom take more off it. */
+#define SCHED_SLIDE_DEPTH 8
+
+/* The slower last step, unless the peak is at most `enough`. Returns the work done. */
+uint64_t sched_lower_by_slides(struct sched_lowest *lowest, uint32_t goal, uint32_t enough);
+
+/* The peak decides whether a block fits. If it does not, `excess`, the pressure over the limit
+ * summed over the order, says how much it spills.
+ */
+static inline uint64_t
+sched_overflow(uint32_t peak, uint64_t excess, uint32_t limit)
+{
+   return (uint64_t)sched_excess(peak, limit) << 32 | MIN2(excess, UINT32_MAX);
+}
+
 #define SCHED_MAX_MILESTONES 4
 
 struct sched_shift {

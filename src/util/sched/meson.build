@@ -17,6 +17,7 @@ files_sched_engine = files(
   'list/policies.c',
   'list/walk.c',
   'improve/compact.c',
+  'improve/lowest.c',
   'improve/refine.c',
   'improve/shift.c',
   'improve/slide.c',

@@ -92,35 +92,6 @@ void nir_sched_commit(const struct nir_sched_block *b, const uint32_t *order);
 void nir_sched_add_cost(const struct nir_sched_function *f, nir_instr *instr,
                         struct nir_sched_node *node);
 
-/* lower.c */
-
-struct nir_sched_pressure {
-   uint32_t peak;
-   uint64_t excess; /* over a limit, summed over the order */
-};
-
-/* Also fills `pressure_after`, by step. */
-struct nir_sched_pressure nir_sched_measure(const struct sched_graph *graph, const uint32_t *order,
-                                            uint32_t limit, uint32_t *pressure_after);
-
-/* The peak decides whether the block fits, and the sum how much it spills if it does not. */
-static inline uint64_t
-nir_sched_overflow(struct nir_sched_pressure pressure, uint32_t limit)
-{
-   return (uint64_t)(MAX2(pressure.peak, limit) - limit) << 32 | MIN2(pressure.excess, UINT32_MAX);
-}
-
-struct nir_sched_lower_options {
-   uint32_t goal;    /* the peak to aim for */
-   uint32_t enough;  /* a peak that is not worth the slower steps */
-   uint32_t useless; /* nor is one that would stay at or above this */
-};
-
-/* Fills `order` and its `peak`. Returns the work done. */
-uint64_t nir_sched_lower_pressure(const struct sched_problem *problem,
-                                  struct nir_sched_lower_options options, uint32_t *order,
-                                  uint32_t *peak);
-
 /* weave.c */
 
 struct nir_sched_weave_options {

@@ -5,7 +5,6 @@ files_libnir += files(
   'effects.c',
   'graph.c',
   'liveness.c',
-  'lower.c',
   'machine.c',
   'plan.c',
   'roles.c',

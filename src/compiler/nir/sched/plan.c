@@ -7,6 +7,7 @@
  */
 
 #include "sched/pressure.h"
+#include "sched/sort.h"
 #include "timeline.h"
 
 /* Registers kept back for constants on their way in, the inner values of an instruction that
@@ -22,30 +23,36 @@
 #define PAIRING_ROOM 4
 /* Pairing gains little from more candidates than this. */
 #define PAIRING_WINDOW 24
+/* Forward and backward passes over each starting order. */
+#define COMPACTIONS 6
 /* Work for each node. The steps above bound themselves well below it. */
 #define BUDGET 16384
 
+struct pressure {
+   uint32_t peak;
+   uint64_t excess; /* over the limit, summed over the order */
+};
+
 struct planner {
    const struct nir_sched_block *block;
-   const struct sched_problem *problem;
    uint32_t limit;        /* on the pressure anywhere */
    uint32_t switch_limit; /* and across a thread switch */
    uint32_t *pressure_after;
-   struct nir_sched_pressure scored, kept;
+   struct pressure scored, kept;
 };
 
 static void
 count_pressure(struct planner *p, uint32_t pressure)
 {
    p->scored.peak = MAX2(p->scored.peak, pressure);
-   p->scored.excess += MAX2(pressure, p->limit) - p->limit;
+   p->scored.excess += sched_excess(pressure, p->limit);
 }
 
 /* The results of lookups take no register until they arrive, together, after a thread switch. */
 static uint32_t
 held(const struct nir_sched_timeline *timeline, uint32_t live)
 {
-   return live - MIN2(live, timeline->batch_words);
+   return sched_excess(live, timeline->batch_words);
 }
 
 static void
@@ -60,7 +67,7 @@ score(void *ctx, uint32_t *order)
    struct planner *p = ctx;
    const struct sched_graph *graph = p->block->graph;
    sched_order_pressure(graph, order, p->pressure_after);
-   p->scored = (struct nir_sched_pressure){.peak = graph->entry_pressure};
+   p->scored = (struct pressure){.peak = graph->entry_pressure};
 
    void *mem_ctx = ralloc_context(NULL);
    struct nir_sched_timeline timeline;
@@ -77,7 +84,8 @@ score(void *ctx, uint32_t *order)
 
    const bool fallback = p->block->function->options->fallback;
    return (struct sched_cost){
-      .overflow = fallback ? p->scored.peak : nir_sched_overflow(p->scored, p->limit),
+      .overflow =
+         fallback ? p->scored.peak : sched_overflow(p->scored.peak, p->scored.excess, p->limit),
       .cost = nir_sched_timeline_cost(&timeline),
       .tie = nir_sched_timeline_cycles(&timeline),
    };
@@ -88,6 +96,53 @@ keep(void *ctx)
 {
    struct planner *p = ctx;
    p->kept = p->scored;
+}
+
+/* Longest path to the end first. Copies of one computation then advance in step, which is what
+ * frees the values that they share.
+ */
+static void
+order_by_level(void *ctx, uint32_t *order)
+{
+   const struct sched_graph *graph = ctx;
+   uint32_t *level = ralloc_array(NULL, uint32_t, graph->node_count);
+   for (uint32_t node = graph->node_count; node-- > 0;) {
+      level[node] = graph->node_count;
+      sched_foreach_succ (edge, graph, node)
+         level[node] = MIN2(level[node], level[edge->node] - 1);
+   }
+   sched_sort_indices(order, graph->node_count, level);
+   ralloc_free(level);
+}
+
+/* Lowers a source order that is short of room under `limit`, unless the caller would have no use
+ * for the result. Returns the work done.
+ */
+static uint64_t
+find_base(struct sched_lowest *base, uint32_t limit, uint32_t useless)
+{
+   static const struct sched_start starts[] = {
+      {SCHED_POLICY_SOURCE},
+      {.make = order_by_level},
+      {SCHED_POLICY_SARKAR},
+   };
+   uint32_t goal = limit * BASE_PERCENT / 100;
+   if (base->peak <= goal)
+      return 0;
+
+   const uint32_t floor = sched_bound_pressure(base->graph);
+   if (floor >= useless)
+      return base->graph->node_count;
+   /* In a block that will spill, the pressure below the peak matters too. */
+   if (floor <= limit)
+      goal = MAX2(goal, floor);
+
+   base->ctx = (void *)base->graph;
+   base->compactions = COMPACTIONS;
+   base->weighs_excess = true;
+   const uint64_t work = sched_lower(base, starts, ARRAY_SIZE(starts), goal);
+   const bool hopeless = base->peak >= (uint64_t)useless + SCHED_SLIDE_DEPTH;
+   return work + (hopeless ? 0 : sched_lower_by_slides(base, goal, limit));
 }
 
 static void
@@ -102,32 +157,27 @@ plan(void *ctx, struct sched_search *search)
    if (count < 3 || target->peak_pressure >= useless)
       return;
 
-   uint32_t *base = ralloc_array(b, uint32_t, 2 * count), *woven = base + count;
+   uint32_t *woven = ralloc_array(b, uint32_t, count);
    const uint32_t limit = b->function->options->fallback ? 0 : p->switch_limit;
-   const struct nir_sched_lower_options lower = {
-      .goal = limit * BASE_PERCENT / 100,
-      .enough = limit,
-      .useless = useless,
-   };
-   uint32_t peak;
-   sched_search_charge(search, nir_sched_lower_pressure(p->problem, lower, base, &peak));
-   if (peak >= useless) {
-      sched_try_order(search, base, "compact");
+   struct sched_lowest base = sched_lowest_create(b->graph);
+   sched_search_charge(search, find_base(&base, limit, useless));
+   if (base.peak >= useless) {
+      sched_try_order(search, base.order, "compact");
       return;
    }
 
    const uint32_t roomy = limit * ROOMY_PERCENT / 100;
    const struct nir_sched_weave_options options = {
       .window = PAIRING_WINDOW,
-      .pair_limit = MIN2(limit, MAX2(peak + PAIRING_ROOM, roomy)),
+      .pair_limit = MIN2(limit, MAX2(base.peak + PAIRING_ROOM, roomy)),
       .stream_limit = roomy,
       .lookup_limit = limit,
    };
-   sched_search_charge(search, nir_sched_weave(b, base, options, woven));
+   sched_search_charge(search, nir_sched_weave(b, base.order, options, woven));
    /* The first order to meet the bound ends the search, and the bound does not count cycles. */
    sched_try_order(search, woven, "weave");
    sched_try_order(search, b->graph->source_order, "source");
-   sched_try_order(search, base, "compact");
+   sched_try_order(search, base.order, "compact");
    if (sched_search_done(search))
       return;
 
@@ -167,7 +217,7 @@ nir_sched_choose_order(const struct nir_sched_block *b, struct sched_run *run)
 {
    struct nir_sched_target *target = b->function->target;
    const bool fallback = b->function->options->fallback;
-   const uint32_t usable = target->registers - MIN2(target->registers, RESERVED_REGISTERS);
+   const uint32_t usable = sched_excess(target->registers, RESERVED_REGISTERS);
    struct planner p = {
       .block = b,
       .limit = usable + target->accumulators,
@@ -187,7 +237,6 @@ nir_sched_choose_order(const struct nir_sched_block *b, struct sched_run *run)
       .print_node = print_node,
       .issue_cycles = find_issue_cycles,
    };
-   p.problem = &problem;
 
    const uint32_t *order = sched_solve(run, &problem).order;
    target->peak_pressure = MAX2(target->peak_pressure, p.kept.peak);

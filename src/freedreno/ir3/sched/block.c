@@ -155,8 +155,9 @@ is_store_or_result(const struct ir3_sched_block *sb, uint32_t node)
 }
 
 void
-ir3_sched_block_on_demand(struct ir3_sched_block *sb, uint32_t *order)
+ir3_sched_block_on_demand(void *ctx, uint32_t *order)
 {
+   struct ir3_sched_block *sb = ctx;
    const struct sched_edges preds = sb->graph->preds;
    const uint32_t node_count = sb->graph->node_count;
    uint32_t *stack = ralloc_array(sb, uint32_t, node_count);
@@ -183,6 +184,7 @@ ir3_sched_block_on_demand(struct ir3_sched_block *sb, uint32_t *order)
          }
       }
    }
+   assert(count == node_count);
 }
 
 void

@@ -91,7 +91,7 @@ uint64_t ir3_sched_block_sketch(struct ir3_sched_block *sb, uint32_t pressure_li
 /* Each store or result of the block in turn, straight after whatever it still needs. This keeps
  * pressure low where expressions are independent, in linear time.
  */
-void ir3_sched_block_on_demand(struct ir3_sched_block *sb, uint32_t *order);
+void ir3_sched_block_on_demand(void *sb, uint32_t *order);
 
 void ir3_sched_block_commit(const struct ir3_sched_block *sb, const uint32_t *order);
 

@@ -2,21 +2,22 @@
 
 /* Chooses how many registers the shader may use.
  *
- * An occupancy tier is a range of register counts with the same number of waves. Each block that
- * could exceed a tier is sketched under that tier's limit, from its program order and from an order
- * of low pressure. The shader takes the tier with the most waves that it fits, unless a later one
- * is shorter by more than the lost waves are worth. The best sketches become the blocks' orders.
+ * A *tier* is a range of register counts with the same number of waves. Each later tier has more
+ * registers and fewer waves. A *sketch* is one quick order of a block under one tier's limit.
  *
- * Pressure is in half registers throughout.
+ *  1. List the GPU's tiers.
+ *  2. Rule out those that some block cannot fit even in its leanest order.
+ *  3. Sketch each block under each tier that is left, and sum the cycles by tier.
+ *  4. Take the first tier, unless a later one is shorter by more than the lost waves are worth.
+ *
+ * The chosen tier's sketches become the blocks' orders. Pressure is in half registers throughout.
  */
 
 #include "ssa.h"
 
 #include "sched/pressure.h"
-#include "util/ralloc.h"
 
 #include "compat.h"
-#include "ir3_ra.h"
 #include "ir3_shader.h"
 
 #define HALVES_PER_VEC4 8
@@ -32,11 +33,15 @@
  */
 #define HALF_WAVES_PERCENT 40
 
+/* What a block, or the whole shader, gets from a tier. */
+struct outcome {
+   uint32_t threads; /* in single waves */
+   uint64_t cycles;
+};
+
 struct tier {
    uint32_t limit;
-   uint32_t threads; /* in single waves */
-   /* What the sketched blocks cost under this limit. */
-   uint64_t cost;
+   struct outcome shader;
 };
 
 /* A block with a choice of orders. */
@@ -50,14 +55,26 @@ struct choice {
    struct ir3_ssa *ssa;
    struct tier tiers[MAX_TIERS];
    unsigned count;
-   unsigned first; /* no earlier tier can be met */
-   uint64_t fixed_cost;
+   unsigned first; /* the earlier tiers are ruled out */
    struct sketches *sketches;
 };
+
+/* Whether `later`, which has fewer threads, saves enough cycles to be the better. The ratio of the
+ * difference in threads to their sum is 1/3 for a halving, and is near to a logarithm of the loss.
+ */
+static bool
+is_worth_the_waves(struct outcome later, struct outcome earlier)
+{
+   assert(later.threads <= earlier.threads);
+   const uint64_t lost = earlier.threads - later.threads, sum = earlier.threads + later.threads;
+   const uint64_t penalty_percent = HALF_WAVES_PERCENT * (3 * lost) / sum;
+   return later.cycles * (100 + penalty_percent) < earlier.cycles * 100;
+}
 
 static void
 list_tiers(struct choice *c, struct ir3_shader_variant *v)
 {
+   uint32_t tier_threads = UINT32_MAX;
    for (unsigned vec4s = 1; vec4s <= FILE_VEC4S; vec4s++) {
       const bool doubled = ir3_should_double_threadsize(v, vec4s);
       /* Mesa ends the process when asked about a workgroup barrier at a size that cannot run. */
@@ -69,138 +86,19 @@ list_tiers(struct choice *c, struct ir3_shader_variant *v)
       /* Single waves count half, so that losing double threadsize never looks like a gain. */
       uint32_t threads = MAX2(doubled ? 2 * waves : waves, 1);
       if (c->count && !doubled && ir3_should_double_threadsize(v, vec4s - 1))
-         threads = MIN2(threads, MAX2(c->tiers[c->count - 1].threads / 2, 1));
-      if (!c->count || (threads < c->tiers[c->count - 1].threads && c->count < MAX_TIERS))
-         c->tiers[c->count++].threads = threads;
+         threads = MIN2(threads, MAX2(tier_threads / 2, 1));
+      if (threads < tier_threads && c->count < MAX_TIERS)
+         c->tiers[c->count++].shader.threads = tier_threads = threads;
       c->tiers[c->count - 1].limit = vec4s * HALVES_PER_VEC4 - ALLOCATOR_SLACK;
    }
 }
 
+/* The last tier always stays: what does not fit it spills. */
 static void
-require(struct choice *c, uint32_t pressure)
+rule_out_below(struct choice *c, uint32_t pressure)
 {
    while (c->first + 1 < c->count && c->tiers[c->first].limit < pressure)
       c->first++;
-}
-
-/* Lowers `*peak` with the first order that reaches `enough`, or else the leanest. */
-static const uint32_t *
-lean_order(const struct choice *c, struct ir3_sched_block *sb, uint32_t enough, uint32_t *peak)
-{
-   static const enum sched_policy policies[] = {
-      SCHED_POLICY_NEAREST_USE,
-      SCHED_POLICY_MIN_PRESSURE,
-      SCHED_POLICY_SARKAR,
-   };
-   struct sched_lister lister = {sb, sb->graph};
-   const uint32_t *best = sb->graph->source_order;
-   const bool in_body = sb->block->index >= c->ssa->body_index;
-
-   /* The policies are slow on wide blocks. All are tried only if the alternative is to spill. */
-   for (unsigned i = 0; i <= ARRAY_SIZE(policies) && *peak > enough; i++) {
-      if (i > in_body && *peak <= c->tiers[c->count - 1].limit)
-         break;
-
-      uint32_t *order = ralloc_array(sb, uint32_t, sb->graph->node_count);
-      if (i)
-         sched_list_by_policy(&lister, policies[i - 1], order, NULL);
-      else
-         ir3_sched_block_on_demand(sb, order);
-
-      const uint32_t pressure = sched_order_pressure(sb->graph, order, NULL);
-      if (pressure < *peak) {
-         *peak = pressure;
-         best = order;
-      }
-   }
-   return best;
-}
-
-/* Cycles, plus a share of them for each halving of the waves, to first order. */
-static bool
-is_worth_the_waves(const struct choice *c, unsigned later, uint64_t later_cost, unsigned earlier,
-                   uint64_t earlier_cost)
-{
-   const uint64_t more = c->tiers[earlier].threads, fewer = c->tiers[later].threads;
-   const uint64_t percent = 100 + 3 * HALF_WAVES_PERCENT * (more - fewer) / (more + fewer);
-   return later_cost * percent < earlier_cost * 100;
-}
-
-/* The longest path first, unless that fills the registers too early to finish well. */
-static const uint32_t *
-sketch(struct ir3_sched_block *sb, uint32_t limit, const uint32_t *base, uint64_t *cost)
-{
-   uint32_t *by_height = ralloc_array(sb, uint32_t, sb->graph->node_count);
-   *cost = ir3_sched_block_sketch(sb, limit, base, true, by_height);
-   if (sched_order_pressure(sb->graph, by_height, NULL) < limit - limit / 4)
-      return by_height;
-
-   uint32_t *in_order = ralloc_array(sb, uint32_t, sb->graph->node_count);
-   const uint64_t in_order_cost = ir3_sched_block_sketch(sb, limit, base, false, in_order);
-   if (in_order_cost > *cost)
-      return by_height;
-   *cost = in_order_cost;
-   return in_order;
-}
-
-static void
-sketch_block(struct choice *c, struct ir3_block *block)
-{
-   struct ir3_sched_block *sb = ir3_ssa_build_graph(c->ssa, block);
-   const struct sched_graph *graph = sb->graph;
-   struct sketches *sketches = rzalloc(sb, struct sketches);
-   c->ssa->blocks[block->index].sketched = true;
-   sketches->sb = sb;
-   sketches->next = c->sketches;
-   c->sketches = sketches;
-
-   const uint32_t source_peak = sched_order_pressure(graph, graph->source_order, NULL);
-   uint32_t lean_peak = source_peak;
-   const uint32_t *lean = lean_order(c, sb, c->tiers[c->first].limit, &lean_peak);
-   require(c, lean_peak);
-
-   /* Stop once no later tier could win on this block's account, even at the lower bound. */
-   const uint64_t bound = ir3_sched_block_bound(sb);
-   const uint32_t *order = NULL;
-   uint64_t cost = 0, best_cost = 0;
-   unsigned best = c->first;
-
-   for (unsigned t = c->first; t < c->count; t++) {
-      if (!order || is_worth_the_waves(c, t, bound, best, best_cost)) {
-         const uint32_t limit = ir3_ssa_block_limit(c->ssa, block, c->tiers[t].limit);
-         order = sketch(sb, limit, source_peak <= limit ? graph->source_order : lean, &cost);
-         if (t == c->first || is_worth_the_waves(c, t, cost, best, best_cost)) {
-            best = t;
-            best_cost = cost;
-         }
-      }
-      sketches->order[t] = order;
-      c->tiers[t].cost += cost;
-   }
-}
-
-static unsigned
-best_tier(const struct choice *c)
-{
-   unsigned best = c->first;
-   for (unsigned t = best + 1; t < c->count; t++) {
-      if (is_worth_the_waves(c, t, c->fixed_cost + c->tiers[t].cost, best,
-                             c->fixed_cost + c->tiers[best].cost))
-         best = t;
-   }
-   return best;
-}
-
-/* Whether a block is worth sketching: its order does not fit, or more registers could hide a long
- * wait. Any other block loses at most a few nops to a tight limit.
- */
-static bool
-has_choice(const struct choice *c, struct ir3_block *block)
-{
-   const struct ir3_ssa_block *info = &c->ssa->blocks[block->index];
-   if (info->peak[IR3_SSA_GPR] > c->tiers[c->first].limit)
-      return true;
-   return info->loads > 1 && info->entry_pressure + info->results > c->tiers[c->first].limit;
 }
 
 /* There is one count of pressure, so a block that could fill a smaller file keeps to its size. */
@@ -218,6 +116,23 @@ ir3_ssa_block_limit(const struct ir3_ssa *ssa, const struct ir3_block *block, ui
    return limit;
 }
 
+/* The policies are slow on wide blocks. The body gets one of them and the preamble none, unless the
+ * alternative is to spill.
+ */
+static void
+lower(const struct choice *c, struct ir3_sched_block *sb, struct sched_lowest *lean, uint32_t goal)
+{
+   static const struct sched_start starts[] = {
+      {.make = ir3_sched_block_on_demand},
+      {SCHED_POLICY_NEAREST_USE},
+      {SCHED_POLICY_MIN_PRESSURE},
+      {SCHED_POLICY_SARKAR},
+   };
+   lean->ctx = sb;
+   sched_lower(lean, starts, sb->block->index < c->ssa->body_index ? 1 : 2, goal);
+   sched_lower(lean, starts, ARRAY_SIZE(starts), MAX2(goal, c->tiers[c->count - 1].limit));
+}
+
 /* The preamble runs once a draw, so its length never pays for a register. */
 static void
 fit_preamble(struct choice *c, struct ir3_block *block)
@@ -228,10 +143,90 @@ fit_preamble(struct choice *c, struct ir3_block *block)
       return;
 
    struct ir3_sched_block *sb = ir3_ssa_build_graph(c->ssa, block);
-   uint32_t peak = sched_order_pressure(sb->graph, sb->graph->source_order, NULL);
-   ir3_sched_block_commit(sb, lean_order(c, sb, limit, &peak));
-   require(c, info->counts_shared ? peak - MIN2(peak, limit) : peak);
+   struct sched_lowest lean = sched_lowest_create(sb->graph);
+   lower(c, sb, &lean, limit);
+   ir3_sched_block_commit(sb, lean.order);
+   /* Of shared values, only those that overflow their own file take general registers. */
+   rule_out_below(c, info->counts_shared ? sched_excess(lean.peak, limit) : lean.peak);
    ralloc_free(sb);
+}
+
+/* Whether a block is worth sketching: its order does not fit, or more registers could hide a long
+ * wait. Any other block loses at most a few nops to a tight limit.
+ */
+static bool
+has_choice(const struct choice *c, const struct ir3_ssa_block *info)
+{
+   const uint32_t limit = c->tiers[c->first].limit;
+   return info->peak[IR3_SSA_GPR] > limit ||
+          (info->loads > 1 && info->entry_pressure + info->results > limit);
+}
+
+/* The longest path first, unless that fills the registers too early to finish well. */
+static const uint32_t *
+sketch(struct ir3_sched_block *sb, uint32_t limit, const uint32_t *base, uint64_t *cycles)
+{
+   uint32_t *by_height = ralloc_array(sb, uint32_t, sb->graph->node_count);
+   *cycles = ir3_sched_block_sketch(sb, limit, base, true, by_height);
+   if (sched_order_pressure(sb->graph, by_height, NULL) < limit - limit / 4)
+      return by_height;
+
+   uint32_t *in_order = ralloc_array(sb, uint32_t, sb->graph->node_count);
+   const uint64_t in_order_cycles = ir3_sched_block_sketch(sb, limit, base, false, in_order);
+   if (in_order_cycles > *cycles)
+      return by_height;
+   *cycles = in_order_cycles;
+   return in_order;
+}
+
+static void
+sketch_block(struct choice *c, struct ir3_block *block)
+{
+   struct ir3_sched_block *sb = ir3_ssa_build_graph(c->ssa, block);
+   struct sketches *sketches = ralloc(sb, struct sketches);
+   *sketches = (struct sketches){c->sketches, sb};
+   c->sketches = sketches;
+   c->ssa->blocks[block->index].sketched = true;
+
+   struct sched_lowest lean = sched_lowest_create(sb->graph);
+   const uint32_t source_peak = lean.peak;
+   lower(c, sb, &lean, c->tiers[c->first].limit);
+   rule_out_below(c, lean.peak);
+
+   const uint64_t bound = ir3_sched_block_bound(sb);
+   struct outcome best = {0};
+   const uint32_t *order = NULL;
+   uint64_t cycles = 0;
+   for (unsigned t = c->first; t < c->count; t++) {
+      struct tier *tier = &c->tiers[t];
+      const uint32_t threads = tier->shader.threads;
+
+      /* A tier that this block would not want even at its lower bound reuses the last sketch. */
+      if (t == c->first || is_worth_the_waves((struct outcome){threads, bound}, best)) {
+         const uint32_t limit = ir3_ssa_block_limit(c->ssa, block, tier->limit);
+         order =
+            sketch(sb, limit, source_peak <= limit ? sb->graph->source_order : lean.order, &cycles);
+         if (t == c->first || is_worth_the_waves((struct outcome){threads, cycles}, best))
+            best = (struct outcome){threads, cycles};
+      }
+      sketches->order[t] = order;
+      tier->shader.cycles += cycles;
+   }
+}
+
+/* Steps 2 and 3, for one block. */
+static void
+weigh_block(struct choice *c, struct ir3_block *block)
+{
+   const struct ir3_ssa_block *info = &c->ssa->blocks[block->index];
+   if (block->index < c->ssa->body_index) {
+      fit_preamble(c, block);
+   } else if (has_choice(c, info)) {
+      sketch_block(c, block);
+   } else {
+      for (unsigned t = c->first; t < c->count; t++)
+         c->tiers[t].shader.cycles += info->instr_count;
+   }
 }
 
 uint32_t
@@ -240,33 +235,32 @@ ir3_ssa_choose_tier(struct ir3_ssa *ssa, struct ir3_shader_variant *v)
    struct choice c = {.ssa = ssa};
    list_tiers(&c, v);
 
-   /* No order changes what is live between blocks. */
+   /* No order changes what is live between blocks. A forced policy takes each block as it comes. */
    const bool searching = ssa->run.policy == SCHED_POLICY_BEST;
-   foreach_block (block, &ssa->ir->block_list) {
-      const struct ir3_ssa_block *info = &ssa->blocks[block->index];
-      require(&c, searching ? info->entry_pressure : info->peak[IR3_SSA_GPR]);
+   for (unsigned i = 0; i < ssa->block_count; i++)
+      rule_out_below(&c,
+                     searching ? ssa->blocks[i].entry_pressure : ssa->blocks[i].peak[IR3_SSA_GPR]);
+   if (!searching)
+      return c.tiers[c.first].limit;
+
+   foreach_block (block, &ssa->ir->block_list)
+      weigh_block(&c, block);
+
+   unsigned chosen = c.first;
+   for (unsigned t = chosen + 1; t < c.count; t++) {
+      if (is_worth_the_waves(c.tiers[t].shader, c.tiers[chosen].shader))
+         chosen = t;
    }
 
-   foreach_block (block, &ssa->ir->block_list) {
-      if (!searching)
-         break;
-      if (block->index < ssa->body_index)
-         fit_preamble(&c, block);
-      else if (has_choice(&c, block))
-         sketch_block(&c, block);
-      else
-         c.fixed_cost += ssa->blocks[block->index].instr_count;
-   }
-
-   const unsigned tier = best_tier(&c);
    while (c.sketches) {
       struct ir3_sched_block *sb = c.sketches->sb;
-      const uint32_t *order = c.sketches->order[tier];
+      const uint32_t *order = c.sketches->order[chosen];
+      assert(order);
       ir3_sched_block_commit(sb, order);
       ssa->blocks[sb->block->index].peak[IR3_SSA_GPR] =
          sched_order_pressure(sb->graph, order, NULL);
       c.sketches = c.sketches->next;
       ralloc_free(sb);
    }
-   return c.tiers[tier].limit;
+   return c.tiers[chosen].limit;
 }

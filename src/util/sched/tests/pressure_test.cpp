@@ -197,6 +197,51 @@ TEST(Slide, StaysLegalAndNeverRaisesItsPrice)
    EXPECT_GT(gains, 80u);
 }
 
+TEST(Lowest, StopsAtItsGoalAndGoesOnForALowerOne)
+{
+   /* Eight loads and then their sum. The adapter's start holds four of them at a time. */
+   Block block;
+   for (unsigned i = 0; i < 8; i++)
+      block.op();
+   for (uint32_t i = 1, sum = 0; i < 8; i++)
+      sum = block.op({sum, i});
+   const auto by_halves = [](void *, uint32_t *order) {
+      const uint32_t halves[] = {0, 1, 2, 3, 8, 9, 10, 4, 5, 6, 11, 12, 13, 7, 14};
+      std::copy(std::begin(halves), std::end(halves), order);
+   };
+   const sched_start starts[] = {{SCHED_POLICY_BEST, by_halves}, {SCHED_POLICY_SARKAR, nullptr}};
+
+   sched_lowest lowest = sched_lowest_create(block.graph());
+   for (const auto &[goal, peak] : {std::pair{8u, 8u}, {5u, 4u}, {4u, 4u}, {0u, 2u}}) {
+      sched_lower(&lowest, starts, 2, goal);
+      EXPECT_EQ(lowest.peak, peak) << goal;
+      EXPECT_EQ(sched_order_pressure(block.graph(), lowest.order, nullptr), peak) << goal;
+   }
+}
+
+TEST(Lowest, CompactionAndSlidesEachLowerWhatTheStepBeforeLeft)
+{
+   uint64_t source = 0, compacted = 0, slid = 0;
+   for (uint32_t seed = 1; seed < 30; seed++) {
+      Block block;
+      block.randomise(seed, 5 * seed);
+      sched_lowest lowest = sched_lowest_create(block.graph());
+      lowest.compactions = 2;
+      lowest.weighs_excess = seed % 2;
+      source += lowest.peak;
+
+      const sched_start start = {SCHED_POLICY_SOURCE, nullptr};
+      sched_lower(&lowest, &start, 1, 0);
+      compacted += lowest.peak;
+      sched_lower_by_slides(&lowest, 0, 0);
+      slid += lowest.peak;
+      ASSERT_TRUE(sched_order_is_legal(block.graph(), lowest.order)) << seed;
+      ASSERT_EQ(sched_order_pressure(block.graph(), lowest.order, nullptr), lowest.peak) << seed;
+   }
+   EXPECT_LT(compacted, source);
+   EXPECT_LT(slid, compacted);
+}
+
 TEST(Floor, CountsWhatAChainHoldsForLater)
 {
    for (const bool converted : {false, true}) {

@@ -4,9 +4,12 @@
 
 #include "elk_sched.h"
 
+#include <algorithm>
+#include <tuple>
 #include <vector>
 
 #include "elk_cfg.h"
+#include "sched/sort.h"
 
 /* The search for a low peak stops this far below the limit, which leaves room to hide latency. */
 #define HEADROOM 16u
@@ -54,6 +57,74 @@ struct block_search {
 
 } // namespace
 
+/* A sampler message returns four components, and all of them stay until the last is read. */
+static bool
+has_wide_result(const elk_fs_inst *inst)
+{
+   return inst->dst.file == VGRF && inst->mlen &&
+          inst->size_written > MAX2(inst->exec_size * sizeof(float), REG_SIZE);
+}
+
+/* Takes the wide results in program order, and after each does all the work that it makes possible.
+ * Work that needs none of them waits for its first user.
+ *
+ * A filter whose every sum reads every texel is written sum by sum, with all the texels live. This
+ * turns it round, so that the sums are live and the texels are not.
+ */
+static void
+order_by_wide_results(void *ctx, uint32_t *order)
+{
+   const elk_sched_block *block = static_cast<elk_sched_block *>(ctx);
+   const sched_graph *graph = block->graph;
+   const uint32_t count = graph->node_count;
+
+   /* A node's place is the last wide result that it needs, then the node that it goes with. */
+   std::vector<uint32_t> needs(count), goes_with(count);
+   for (uint32_t node = 0; node < count; node++) {
+      needs[node] = has_wide_result(block->insts[node]) ? node + 1 : 0;
+      goes_with[node] = node;
+      sched_foreach_pred (edge, graph, node)
+         needs[node] = MAX2(needs[node], needs[edge->node]);
+   }
+
+   for (uint32_t node = count; node-- > 0;) {
+      if (needs[node])
+         continue;
+
+      needs[node] = count + 1;
+      sched_foreach_succ (edge, graph, node) {
+         if (std::tie(needs[edge->node], goes_with[edge->node]) <
+             std::tie(needs[node], goes_with[node])) {
+            needs[node] = needs[edge->node];
+            goes_with[node] = goes_with[edge->node];
+         }
+      }
+   }
+   sched_sort_indices(order, count, goes_with.data());
+   sched_sort(order, count, needs.data());
+}
+
+/* Returns the work done. */
+static uint64_t
+lower_peak(elk_sched_block *block, uint32_t goal)
+{
+   static const sched_start starts[] = {
+      {SCHED_POLICY_SOURCE, nullptr},
+      {SCHED_POLICY_SARKAR, nullptr},
+      {SCHED_POLICY_BEST, order_by_wide_results},
+      {SCHED_POLICY_LIFO, nullptr},
+   };
+   sched_lowest &lowest = block->lowest;
+   if (!lowest.order) {
+      lowest = sched_lowest_create(block->graph);
+      lowest.ctx = block;
+      lowest.compactions = 2;
+   }
+   if (lowest.peak > goal && lowest.starts_tried < ARRAY_SIZE(starts))
+      goal = std::max(goal, sched_bound_pressure(block->graph));
+   return sched_lower(&lowest, starts, ARRAY_SIZE(starts), goal);
+}
+
 /* The longest path first, but before that whatever leads to a HALT, which may end the thread. */
 static uint32_t *
 priorities(const elk_sched_block *block)
@@ -72,18 +143,18 @@ plan(void *ctx, sched_search *search)
    const sched_result *best = sched_search_best(search);
    uint32_t *priority = priorities(s->block);
 
-   sched_search_charge(search, elk_sched_lower_peak(s->block, s->limit - MIN2(s->limit, HEADROOM)));
-   sched_try_advance(search, s->block->lowest, priority, "longest-path");
+   sched_search_charge(search, lower_peak(s->block, sched_excess(s->limit, HEADROOM)));
+   sched_try_advance(search, s->block->lowest.order, priority, "longest-path");
 
    /* Near the limit, long paths can take the registers that more urgent work needed. A second pass
     * starts from the better order, in which the nodes have less far to overtake.
     */
    if (best->cost.tie + LARGEST_RESULT > s->limit) {
-      sched_try_advance(search, s->block->lowest, nullptr, "least-stall");
+      sched_try_advance(search, s->block->lowest.order, nullptr, "least-stall");
       sched_try_advance(search, best->order, priority, "second-pass");
    }
    if (best->cost.overflow)
-      sched_try_order(search, s->block->lowest, "lowest");
+      sched_try_order(search, s->block->lowest.order, "lowest");
    ralloc_free(priority);
 }
 

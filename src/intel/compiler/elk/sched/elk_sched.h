@@ -15,11 +15,7 @@
 struct elk_sched_block {
    elk_fs_inst **insts; /* by node */
    sched_graph *graph;  /* NULL if the block has only one order */
-
-   /* The order of lowest peak found so far, and how much of the search for it is spent. */
-   uint32_t *lowest;
-   uint32_t lowest_peak;
-   unsigned attempts;
+   sched_lowest lowest; /* each mode takes this search up where the last left it */
 };
 
 /* One block's row of the liveness that elk's scheduler computes. */
@@ -38,11 +34,6 @@ unsigned elk_sched_latency(const elk_fs_inst *inst, unsigned table_latency);
 /* Describes the registers of the `count` nodes that the builder holds. */
 void elk_sched_add_values(sched_builder *b, const elk_fs_visitor *v, elk_fs_inst *const *insts,
                           unsigned count, const elk_sched_liveness &liveness);
-
-/* Takes up the search for block->lowest where the last mode left it, until its peak is at most
- * `goal` or nothing is left to try. Returns the work done.
- */
-uint64_t elk_sched_lower_peak(elk_sched_block *block, uint32_t goal);
 
 /* Reorders every block. `blocks` is indexed by block number. */
 void elk_sched_run(sched_run *run, elk_fs_visitor *v, elk_sched_block *blocks,

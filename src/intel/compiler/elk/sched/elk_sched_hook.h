@@ -60,7 +60,7 @@ elk_sched_export_block(void *mem_ctx, const sched_run *run, const Scheduler &elk
    elk_sched_add_values(b, elk.v, insts, count,
                         {elk.livein[block->num], elk.liveout[block->num],
                          elk.hw_liveout[block->num], unsigned(elk.reg_pressure_in[block->num])});
-   return {insts, sched_freeze(b), nullptr, 0, 0};
+   return {insts, sched_freeze(b), {}};
 }
 
 /* The first mode exports the graphs, and the later ones reuse them. */
