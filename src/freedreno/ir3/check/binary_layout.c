@@ -8,6 +8,7 @@
 
 #include "ir3/ir3_shader.h"
 #include "util/hash_table.h"
+#include "util/ralloc.h"
 
 #define CACHE_LINE_INSTRUCTIONS 16
 
@@ -26,6 +27,12 @@ address_of(const struct binary *b, const struct ir3_block *block)
 {
    const struct hash_entry *entry = _mesa_hash_table_search(b->block_address, block);
    return entry ? (uintptr_t)entry->data : NO_ADDRESS;
+}
+
+static unsigned
+target_of(const struct binary *b, unsigned branch)
+{
+   return branch + b->ops[branch].instr->cat0.immed;
 }
 
 static bool
@@ -64,17 +71,42 @@ only_killed_threads_take(const struct binary *b, unsigned address)
           kill->srcs[0]->num == branch->srcs[0]->num && kill->cat0.inv1 == branch->cat0.inv1;
 }
 
+/* A block whose successors are both elsewhere ends in two branches, and takes one or the other. */
+static bool
+completes_previous_branch(const struct binary *b, unsigned address)
+{
+   static const opc_t opposites[][2] = {
+      {OPC_BR, OPC_BR},     {OPC_BANY, OPC_BALL}, {OPC_BALL, OPC_BANY},
+      {OPC_BRAA, OPC_BRAO}, {OPC_BRAO, OPC_BRAA},
+   };
+   const struct ir3_instruction *second = b->ops[address].instr;
+   const struct ir3_instruction *first = address ? b->ops[address - 1].instr : NULL;
+
+   bool is_opposite = false;
+   for (unsigned i = 0; first && first->block == second->block && i < ARRAY_SIZE(opposites); i++)
+      is_opposite |= first->opc == opposites[i][0] && second->opc == opposites[i][1];
+
+   for (unsigned n = 0; is_opposite && n < second->srcs_count; n++) {
+      is_opposite =
+         first->srcs[n]->num == second->srcs[n]->num &&
+         (n ? first->cat0.inv2 != second->cat0.inv2 : first->cat0.inv1 != second->cat0.inv1);
+   }
+   return is_opposite;
+}
+
 static bool
 link_branch(struct binary *b, unsigned address)
 {
    struct op *op = &b->ops[address];
-   const unsigned target = address + op->instr->cat0.immed;
+   const unsigned target = target_of(b, address);
 
    if (target >= b->size || target != address_of(b, op->instr->cat0.target))
       return reject_at(b, address, "branch-target", "it does not land at the start of its block");
 
-   if (!only_killed_threads_take(b, address))
-      op->next[op->instr->opc != OPC_JUMP] = target;
+   if (op->instr->opc == OPC_JUMP || completes_previous_branch(b, address))
+      op->next[0] = target;
+   else if (!only_killed_threads_take(b, address))
+      op->next[1] = target;
    else if (!(b->ops[target].flags & IR3_INSTR_JP))
       return reject_at(b, target, "reconvergence", "killed threads wait here, but it has no (jp)");
    return true;
@@ -154,10 +186,39 @@ link_threads(struct binary *b)
    return link_predication(b);
 }
 
-/* The code does not show which branches diverge, so the wave's paths are Mesa's. */
+/* The wave always runs the threads with the lowest address. So threads can be waiting at a (jp)
+ * only from the first branch to it, or from the top of a loop that goes round before reaching it.
+ * Returns that first address for each (jp).
+ */
+static unsigned *
+find_waiting_ranges(struct binary *b)
+{
+   unsigned *since = ralloc_array(b, unsigned, b->size);
+
+   for (unsigned a = 0; a < b->size; a++)
+      since[a] = a ? a - 1 : 0;
+   for (unsigned a = 0; a < b->size; a++) {
+      if (is_branch(b->ops[a].instr))
+         since[target_of(b, a)] = MIN2(since[target_of(b, a)], a);
+   }
+
+   for (unsigned point = 0; point < b->size; point++) {
+      for (unsigned a = point; (b->ops[point].flags & IR3_INSTR_JP) && a-- > since[point];) {
+         if (is_branch(b->ops[a].instr))
+            since[point] = MIN2(since[point], target_of(b, a));
+      }
+   }
+   return since;
+}
+
+/* The code does not show which branches diverge, so the wave's edges are Mesa's, less those to a
+ * point at which no thread can be waiting yet.
+ */
 static bool
 link_wave(struct binary *b)
 {
+   const unsigned *waiting_since = find_waiting_ranges(b);
+
    foreach_block (block, &b->variant->ir->block_list) {
       const unsigned start = address_of(b, block), size = list_length(&block->instr_list);
 
@@ -166,9 +227,10 @@ link_wave(struct binary *b)
 
       for (unsigned i = 0; size && i < block->physical_successors_count; i++) {
          const unsigned to = address_of(b, block->physical_successors[i]);
-         if (to != NO_ADDRESS) {
+         const unsigned from = start + size - 1;
+         if (to < b->size && from < to && from >= waiting_since[to]) {
             *(struct wave_edge *)util_dynarray_grow(&b->wave_edges, struct wave_edge, 1) =
-               (struct wave_edge){start + size - 1, to};
+               (struct wave_edge){from, to};
          }
       }
    }

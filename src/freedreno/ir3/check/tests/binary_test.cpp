@@ -1,23 +1,12 @@
 /* SPDX-License-Identifier: MIT */
 
-/* Programs are in Mesa's assembly language, with "|" between instructions. "{good/bad}" gives two
- * versions: the first must pass and the second must break the rule, so that the difference between
- * them is seen to be the cause.
+/* "{good/bad}" gives two versions of a program: the first must pass and the second must break the
+ * rule, so that the difference between them is seen to be the cause.
  */
 
-#include <algorithm>
-#include <functional>
-#include <map>
-
-#include "shader_fixture.h"
-
-#include "ir3/ir3_assembler.h"
-#include "ir3/ir3_compiler.h"
+#include "assembly_fixture.h"
 
 namespace {
-
-const fd_dev_id A307 = {307, 0}, A530 = {530, 0}, A630 = {630, 0}, A660 = {660, 0};
-const fd_dev_id A730 = {730, 0x07030001};
 
 std::string
 choose(std::string text, bool bad)
@@ -36,100 +25,8 @@ times(unsigned count, const std::string &instr)
    return count ? instr + " | " + times(count - 1, instr) : "";
 }
 
-/* The assembler leaves out what only the compiler knows. Every array has four elements. */
-void
-complete(instruction instr)
-{
-   if (is_store(instr))
-      instr->dsts_count = 0;
-   if (instr->opc == OPC_SWZ || instr->opc == OPC_GAT || instr->opc == OPC_SCT)
-      instr->repeat = instr->opc == OPC_SWZ ? 1 : 3;
-
-   for (unsigned i = 0; i < instr->dsts_count + instr->srcs_count; i++) {
-      ir3_register *reg =
-         i < instr->dsts_count ? instr->dsts[i] : instr->srcs[i - instr->dsts_count];
-      if (reg->flags & IR3_REG_RELATIV) {
-         reg->array.base = reg->array.offset;
-         reg->size = 4;
-      }
-   }
-}
-
-bool
-has_target(instruction instr)
-{
-   return is_flow(instr) && instr->cat0.target_label;
-}
-
-/* The assembler makes one block of the whole program. */
-void
-split_into_blocks(struct ir3 *ir, const std::vector<instruction> &code, bool divergent)
-{
-   std::map<unsigned, ir3_block *> blocks = {{0, NULL}};
-   for (unsigned a = 0; a < code.size(); a++) {
-      if (has_target(code[a]))
-         blocks[a + 1] = blocks[a + code[a]->cat0.immed] = NULL;
-   }
-
-   list_inithead(&ir->block_list);
-   for (auto &entry : blocks) {
-      entry.second = ir3_block_create(ir);
-      entry.second->divergent_condition = divergent;
-      list_addtail(&entry.second->node, &ir->block_list);
-   }
-
-   for (unsigned a = 0; a < code.size(); a++) {
-      ir3_block *block = code[a]->block = std::prev(blocks.upper_bound(a))->second;
-      list_addtail(&code[a]->node, &block->instr_list);
-
-      unsigned successors = 0;
-      if (blocks.count(a + 1) && code[a]->opc != OPC_JUMP)
-         block->successors[successors++] = blocks[a + 1];
-      if (has_target(code[a]))
-         block->successors[successors] = code[a]->cat0.target = blocks[a + code[a]->cat0.immed];
-   }
-}
-
-class ir3_binary : public ::testing::Test {
+class ir3_binary : public assembly_fixture {
 protected:
-   std::string verdict(std::string text)
-   {
-      std::replace(text.begin(), text.end(), '|', '\n');
-      text += adds_end ? "\nend\n" : "\n";
-
-      ir3_compiler_options options = {};
-      options.disable_cache = true;
-      ir3_compiler *compiler = ir3_compiler_create(NULL, &gpu, fd_dev_info_raw(&gpu), &options);
-      ir3_kernel_info info = {};
-      FILE *file = fmemopen(&text[0], text.size(), "r");
-      ir3_shader *shader = ir3_parse_asm(compiler, &info, file);
-      fclose(file);
-
-      std::string result = "does not assemble";
-      if (shader) {
-         result = verdict(shader->variants);
-         ir3_shader_destroy(shader);
-      }
-      ir3_compiler_destroy(compiler);
-      return result;
-   }
-
-   std::string verdict(ir3_shader_variant *variant)
-   {
-      std::vector<instruction> code;
-      foreach_instr (instr, &ir3_start_block(variant->ir)->instr_list) {
-         complete(instr);
-         code.push_back(instr);
-      }
-      split_into_blocks(variant->ir, code, divergent);
-      ir3_calc_reconvergence(variant);
-      if (adjust)
-         adjust(variant, code);
-
-      const ir3_fault fault = ir3_binary_verify(variant);
-      return fault.rule ? fault.rule : "ok";
-   }
-
    void expect_caught(const char *rule, const std::string &text)
    {
       EXPECT_EQ(verdict(choose(text, false)), "ok") << text;
@@ -140,10 +37,6 @@ protected:
    {
       EXPECT_EQ(verdict(text), "ok") << text;
    }
-
-   fd_dev_id gpu = A630;
-   bool divergent = false, adds_end = true;
-   std::function<void(ir3_shader_variant *, const std::vector<instruction> &)> adjust;
 };
 
 const std::string WRITE = "add.f r0.x, r1.x, r1.x | ", READ = "add.f r2.x, r0.x, r0.x | ";
@@ -292,6 +185,15 @@ TEST_F(ir3_binary, every_path_counts)
    expect_accepted("br p0.x, #else |" + SAMPLE + "jump #join | else: |" + READ + "join: | nop");
 }
 
+TEST_F(ir3_binary, opposite_branches_do_not_fall_through)
+{
+   pairs_branches = true;
+   for (std::string pair :
+        {"br p0.x, #one | br {!/}p0.x", "br p0.x, #one | br !p0.{x/y}",
+         "bany p0.x, #one | {ball/bany} !p0.x", "braa p0.x, p0.y, #one | brao !p0.x, {!/}p0.y"})
+      expect_caught("read-sy", SAMPLE + pair + ", #two |" + READ + "one: | nop | two: | nop");
+}
+
 TEST_F(ir3_binary, hazards_go_round_loops)
 {
    expect_caught("read-delay", "to: |" + READ + WRITE + "(rpt{2/1})nop | br p0.x, #to");
@@ -308,6 +210,17 @@ TEST_F(ir3_binary, shared_registers_follow_the_wave)
    expect_caught("write-after-write", text);
    expect_accepted("br p0.x, #else |" + SAMPLE + "jump #join | else: | (jp)" + WRITE +
                    "join: | (jp)nop");
+}
+
+TEST_F(ir3_binary, the_wave_goes_only_where_threads_can_be_waiting)
+{
+   adjust = [](ir3_shader_variant *, const std::vector<instruction> &code) {
+      ir3_block_link_physical(code[1]->block, code[6]->block);
+   };
+   expect_caught("read-ss",
+                 "top: | (ss)mov.u32u32 r48.x, r1.x | br p0.x, #out | (ss)br p0.y, #wait | "
+                 "br p0.z, #{out/top} | nop | jump #out | "
+                 "wait: | (jp)mov.u32u32 r0.x, r48.x | out: | nop");
 }
 
 TEST_F(ir3_binary, barrier_wait)
