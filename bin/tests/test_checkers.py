@@ -48,6 +48,11 @@ def test_a_lookup_leaves_the_other_register_file_its_delay(target, policy):
     assert_passes(compile_shaders(target, HAZARDS / 'half-beside-lookup.shader_test', MESA_SCHED_POLICY=policy))
 
 
+@pytest.mark.parametrize('target', ['a660', 'a750'])
+def test_a_mova_waits_for_the_scalar_alu_of_an_earlier_block(target):
+    assert_passes(compile_shaders(target, HAZARDS / 'scalar-index-then-mova.shader_test'))
+
+
 def test_an_indexed_constant_may_feed_a_lookup_on_a7xx(tmp_path):
     (tmp_path / 'lod.shader_test').write_text('''[require]
 GLSL ES >= 3.00

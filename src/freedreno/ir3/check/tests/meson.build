@@ -4,7 +4,13 @@ test(
   'ir3_check',
   executable(
     'ir3_check_test',
-    files('after_ra_test.cpp', 'before_ra_test.cpp', 'binary_test.cpp', 'order_test.cpp'),
+    files(
+      'after_ra_test.cpp',
+      'before_ra_test.cpp',
+      'binary_test.cpp',
+      'legalize_test.cpp',
+      'order_test.cpp',
+    ),
     link_with : libfreedreno_ir3,
     link_args : ld_args_build_id,
     include_directories : [inc_freedreno, inc_include, inc_src],
