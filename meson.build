@@ -5,7 +5,9 @@
 project(
   'mesa-sched',
   'c',
-  version : '0.1.0',
+  version : run_command(
+    'sed', '-n', 's/^#define MESA_SCHED_VERSION "\(.*\)"$/\\1/p', 'include/sched/version.h', check : true,
+  ).stdout().strip(),
   license : 'MIT',
   meson_version : '>= 1.0',
   default_options : ['c_std=gnu11', 'warning_level=2', 'buildtype=debugoptimized'],

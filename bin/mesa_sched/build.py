@@ -211,8 +211,19 @@ def _copy_out(flavour: Flavour, libdir: Path) -> None:
         environment.write_vulkan_manifests(libdir, flavour.vulkan_drivers)
 
 
+def check_settings(flavour: Flavour, **variables: str) -> None:
+    """Refuse a switch that the drivers would only warn about, since a measurement without it would mislead."""
+    switches = {name: value for name, value in {**os.environ, **variables}.items() if name.startswith('MESA_SCHED_')}
+    if switches:
+        result = subprocess.run([ensure_tool('mesa-sched-settings'), *['debug'] * flavour.debug], env=switches,
+                                stdout=subprocess.PIPE, text=True, errors='replace')
+        if result.returncode:
+            raise UserError(result.stdout.strip())
+
+
 def ensure(flavour: Flavour) -> Path:
     """Build the flavour unless it is current, and return the directory of its libraries."""
+    check_settings(flavour)
     packages.require('build', *['vulkan'] * flavour.vulkan, *flavour.windows)
     if 'wayland' in flavour.windows:
         packages.require_wayland_protocols()

@@ -11,13 +11,14 @@ import pkgutil
 import signal
 import sys
 
-from . import verbs
+from . import paths, verbs
 from .errors import UserError, say
 
 
 def make_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog='mesa-sched', description='Build Mesa with and without the mesa-sched schedulers, and compare them.')
+    parser.add_argument('--version', action='version', version=f'mesa-sched {paths.version()}')
     subparsers = parser.add_subparsers(metavar='VERB', required=True)
     for found in pkgutil.iter_modules(verbs.__path__):
         verb = importlib.import_module(f'{verbs.__name__}.{found.name}')

@@ -16,31 +16,63 @@ VARIANTS = ('ours', 'stock', 'checked-stock')
 
 
 @dataclass(frozen=True)
+class Patch:
+    name: str
+    diffs: dict[str, str]  # by the name that Mesa gives the file
+
+    @property
+    def names(self) -> list[str]:
+        return list(self.diffs)
+
+    @property
+    def text(self) -> str:
+        return ''.join(self.diffs.values())
+
+
+def _diffs(path: Path) -> dict[str, str]:
+    text = path.read_text()
+    start = '^diff --git a/' if '\ndiff --git ' in f'\n{text}' else '^--- a/'
+    return {re.split(r'\s', diff.partition(' a/')[2])[0]: diff
+            for diff in re.split(f'(?={start})', text, flags=re.M)[1:]}
+
+
+def _patch(path: Path, version: str) -> Patch:
+    """A file of the same name in patches/VERSION/ replaces the diffs of the files it names, or with none all."""
+    override = path.parent / version / path.name
+    if not override.exists():
+        return Patch(path.name, _diffs(path))
+    replaced = _diffs(override)
+    return Patch(path.name, {**_diffs(path), **replaced} if replaced and path.exists() else replaced)
+
+
+@dataclass(frozen=True)
 class Overlay:
     files: dict[str, Path]  # ours, by their path inside Mesa
-    patches: list[Path]
+    patches: list[Patch]
 
     def fingerprint(self) -> str:
         digest = hashlib.sha256()
-        for name, path in [*self.files.items(), *((patch.name, patch) for patch in self.patches)]:
+        for name, path in self.files.items():
             digest.update(name.encode() + hashlib.sha256(path.read_bytes()).digest())
+        for patch in self.patches:
+            digest.update(patch.text.encode())
         return digest.hexdigest()
 
     def patched_names(self) -> list[str]:
-        return sorted({name for patch in self.patches for name in re.findall(r'^--- a/(\S+)', patch.read_text(), re.M)})
+        return sorted({name for patch in self.patches for name in patch.names})
 
     def patched(self, original: Callable[[str], bytes]) -> dict[str, bytes]:
-        """The content of each of Mesa's files that the patches change."""
-        names = self.patched_names()
+        """The content of each of Mesa's files that the patches change or move."""
         with tempfile.TemporaryDirectory() as directory:
-            for name in names:
+            for name in self.patched_names():
                 paths.write_atomically(Path(directory, name), original(name))
             for patch in self.patches:
-                result = subprocess.run(['patch', '-p1', '--force', '--fuzz=0', '-d', directory, '-i', patch],
-                                        stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+                result = subprocess.run(['patch', '-p1', '--force', '--fuzz=0', '--no-backup-if-mismatch'], cwd=directory,
+                                        input=patch.text, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
                 if result.returncode:
-                    raise UserError(f'{patch} does not apply:\n{result.stdout.strip()}')
-            return {name: Path(directory, name).read_bytes() for name in names}
+                    raise UserError(f'{patch.name} does not apply:\n{result.stdout.strip()}')
+            return {path.relative_to(directory).as_posix(): path.read_bytes()
+                    for path in Path(directory).rglob('*') if path.is_file()}
 
 
 def select(version: str, variant: str, root: Path = paths.ROOT) -> Overlay:
@@ -54,14 +86,12 @@ def select(version: str, variant: str, root: Path = paths.ROOT) -> Overlay:
         for_checkers = name.startswith(('include/', 'src/util/sched/')) or '/check/' in name
         return variant == 'ours' or (variant == 'checked-stock' and for_checkers)
 
-    # A patch in patches/VERSION/ takes the place of the one with its name. One without hunks only cancels it.
-    patches = {patch.name: patch for directory in (root / 'patches', root / 'patches' / version)
+    patches = {patch.name for directory in (root / 'patches', root / 'patches' / version)
                for patch in directory.glob('*.patch')}
     files = {path.relative_to(root).as_posix(): path for top in ('include', 'src')
              for path in sorted((root / top).rglob('[!.]*')) if path.is_file()}
     return Overlay({name: path for name, path in files.items() if wants_file(name)},
-                   [patch for name, patch in sorted(patches.items())
-                    if wants_patch(int(name[:2])) and '\n@@ ' in patch.read_text()])
+                   [_patch(root / 'patches' / name, version) for name in sorted(patches) if wants_patch(int(name[:2]))])
 
 
 def sync(tree: Path, overlay: Overlay) -> list[str]:
@@ -95,10 +125,10 @@ def sync(tree: Path, overlay: Overlay) -> list[str]:
             path.unlink(missing_ok=True)
             path.parent.mkdir(parents=True, exist_ok=True)
             path.symlink_to(overlay.files[name])
-        elif (originals / name).exists():
-            content = contents.get(name, original(name))
+        elif name in contents or (originals / name).exists():
+            content = contents[name] if name in contents else original(name)
             if path.is_symlink() or not path.exists() or path.read_bytes() != content:
                 paths.write_atomically(path, content)
-        elif path.is_symlink():
-            path.unlink()
+        else:
+            path.unlink(missing_ok=True)
     return replaced

@@ -3,6 +3,7 @@
 import fcntl
 import hashlib
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -17,6 +18,10 @@ CACHE = Path(os.environ.get('XDG_CACHE_HOME') or Path.home() / '.cache').absolut
 # `meson install` leaves out the top-level project. An installed copy may be read-only.
 INSTALLED = not (ROOT / 'meson.build').exists()
 WORK = CACHE / 'work' / hashlib.sha256(bytes(ROOT)).hexdigest()[:12] if INSTALLED else ROOT / 'build'
+
+
+def version() -> str:
+    return str(re.findall(r'MESA_SCHED_VERSION "(.*)"', (ROOT / 'include/sched/version.h').read_text())[0])
 
 
 @contextmanager

@@ -20,7 +20,7 @@ X86_ONLY = ('-msse', '-mtls-dialect', '-mfpmath', '-DUSE_X86', '-DUSE_SSE', '-DH
 # What the engine and its tests need from Mesa.
 SUPPORT = ('src/gtest/src/', 'src/c11/impl/', *(f'src/util/{name}.c' for name in (
     'dag', 'fast_urem_by_const', 'hash_table', 'memstream', 'os_misc', 'ralloc', 'set', 'simple_mtx', 'futex',
-    'u_call_once', 'u_dynarray', 'u_printf')))
+    'u_call_once', 'log', 'u_debug', 'u_process', 'os_time', 'u_dynarray', 'u_printf')))
 
 
 @dataclass(frozen=True)

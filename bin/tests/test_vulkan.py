@@ -27,7 +27,7 @@ def suits_vulkan(file):
 FILES = [file for file in sorted(paths.SHADERS.rglob('*.shader_test')) if suits_vulkan(file)]
 
 
-def create_pipeline(target, policy, file, directory):
+def create_pipeline(target, policy, file, directory, **more):
     names = [SUFFIXES[stage] for stage in stages(file)]
     for name, text in zip(names, stages(file).values()):
         (directory / f'shader.{name}').write_text(text.replace('#version 300 es', '#version 310 es'))
@@ -35,7 +35,7 @@ def create_pipeline(target, policy, file, directory):
                     *(f'shader.{name}' for name in names)], cwd=directory, check=True)
     variables = environment.for_target(target, build.ensure(build.Flavour(debug=True, vulkan=True)))
     run = subprocess.run([build.ensure_tool('mesa-sched-pipeline', vulkan=True), *(f'{name}.spv' for name in names)],
-                         env={**variables, 'MESA_SCHED_DEBUG': 'check,stats', 'MESA_SCHED_POLICY': policy},
+                         env={**variables, 'MESA_SCHED_DEBUG': 'check,stats', 'MESA_SCHED_POLICY': policy, **more},
                          cwd=directory, capture_output=True, text=True)
     return run.returncode, run.stderr
 
@@ -55,6 +55,22 @@ def test_the_illegal_policy_is_caught(target, name, tmp_path):
                                      tmp_path)
     assert status != 0
     assert f'sched check failed: {name}: ' in output, output
+
+
+@pytest.mark.parametrize('target', ['v3d42', 'a630'])
+def test_driconf_selects_stock_and_the_pipeline_cache_follows(target, tmp_path):
+    def outcome(policy, **more):
+        status, output = create_pipeline(target, policy, paths.SHADERS / 'compute/cloth-step.shader_test', tmp_path,
+                                         **more)
+        assert status == 0 and f'(mesa-sched {paths.version()})\n' in output, output
+        return 'policy=stock:' in output, re.search('pipeline cache: (.*)', output)[1]
+
+    (tmp_path / 'test.conf').write_text('''<driconf><device><engine engine_name_match="^mesa-sched$">
+        <option name="mesa_sched_policy" value="stock"/></engine></device></driconf>''')
+    best, stock = outcome(''), outcome('stock')
+    assert stock[0] and not best[0] and stock[1] != best[1]
+    assert outcome('', DRIRC_CONFIGDIR=str(tmp_path)) == stock
+    assert outcome('best', DRIRC_CONFIGDIR=str(tmp_path)) == best
 
 
 def test_both_kinds_of_pipeline_are_covered():

@@ -5,14 +5,17 @@
  * MESA_SCHED_DEBUG=stats prints one line a run:
  *
  *    sched stats: pass=qpu blocks=N optimal=N cost=N bound=N peak=N work=N time_us=N memory_kb=N
- *    policy=NAME:BLOCKS,...
+ *    policy=NAME:BLOCKS,... shader=HASH stage=FS ir_blocks=N
+ *
+ * `blocks` counts those that the engine ordered, and `ir_blocks` all that the shader has.
  *
  * MESA_SCHED_DEBUG=explain prints "sched explain: " and one JSON object a block:
  *
  *    {"pass": "qpu", "block": 0, "winner": "beam", "cost": 40, "bound": 38, "limit": 32,
- *     "entry_pressure": 3, "steps": [STEP, ...]}
+ *     "entry_pressure": 3, "shader": "HASH", "stage": "FS", "ir_block": 1, "steps": [STEP, ...]}
  *
- * `block` counts from 0 in each run. The steps are in issue order, each as
+ * `block` counts from 0 in each run, and `ir_block` is the position that the range of blocks
+ * tests. The steps are in issue order, each as
  *
  *    {"node": 7, "text": "fadd ...", "cycle": 5, "cycles": 1, "stall": 0, "pressure": 9,
  *     "critical": true, "reason": "longest path", "ready": [7, 9], "held_by": 4}
@@ -36,9 +39,20 @@ extern "C" {
 
 struct sched_run {
    enum sched_pass pass;
+   struct sched_shader shader;
+   /* For the blocks in range. */
+   enum sched_policy requested;
+   /* For the block in hand. Before the first, for steps that change the whole shader: `source`
+    * unless every block is in range.
+    */
    enum sched_policy policy;
    uint64_t seed;
    unsigned debug; /* enum sched_debug */
+
+   uint32_t ir_blocks;
+   uint32_t ir_block;
+   uint64_t block_lo;
+   uint64_t block_end;
 
    uint32_t blocks;
    uint32_t optimal_blocks;
@@ -56,8 +70,13 @@ struct sched_run {
    size_t peak_heap;
 };
 
-/* `trace` is the back end's own flag, such as schedmsgs. */
-void sched_run_begin(struct sched_run *run, enum sched_pass pass, bool trace);
+/* `trace` is the back end's own flag, such as schedmsgs. If run->policy is then `stock`, the caller
+ * runs Mesa's scheduler and ends the run.
+ */
+void sched_run_begin(struct sched_run *run, enum sched_pass pass, struct sched_shader shader,
+                     uint32_t ir_blocks, bool trace);
+/* Call before any work on a block, with its position in the shader. */
+void sched_run_enter_block(struct sched_run *run, uint32_t ir_block);
 void sched_run_end(struct sched_run *run);
 
 /* What sched_solve() adds to the run for each block. */

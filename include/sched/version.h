@@ -1,19 +1,13 @@
 /* SPDX-License-Identifier: MIT */
 
-/* The Mesa release under the overlay, as major * 100 + minor. Only compat.h files test it. */
+/* The one place that gives the version. The command and the top meson.build read it too. */
 
 #ifndef SCHED_VERSION_H
 #define SCHED_VERSION_H
 
-#include "util/macros.h"
+#define MESA_SCHED_VERSION "0.2.0"
 
-/* Mesa gives its version to C only as a string, and a new compiler flag would rebuild every file
- * between stock and ours. The later release spells this macro in capitals.
- */
-#ifdef UNREACHABLE
-#define MESA_SCHED_BASE 2601
-#else
-#define MESA_SCHED_BASE 2500
-#endif
+/* Follows Mesa's own version in GL_VERSION and in Vulkan's driverInfo. */
+#define MESA_SCHED_IDENTITY " (mesa-sched " MESA_SCHED_VERSION ")"
 
 #endif

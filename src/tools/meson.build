@@ -24,6 +24,14 @@ executable(
   install_dir : get_option('libexecdir'),
 )
 
+executable(
+  'mesa-sched-settings',
+  files('settings.c', '../util/sched/support/settings.c'),
+  include_directories : include_directories('../../include'),
+  install : true,
+  install_dir : get_option('libexecdir'),
+)
+
 shared_module(
   'mesa-sched-piglit',
   files('piglit_dispatch.c'),

@@ -56,6 +56,19 @@ create_device(VkInstance instance)
       .queueCreateInfoCount = 1,
       .pQueueCreateInfos = &queue,
    };
+   VkPhysicalDeviceDriverProperties driver = {
+      .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DRIVER_PROPERTIES,
+   };
+   VkPhysicalDeviceProperties2 properties = {
+      .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2,
+      .pNext = &driver,
+   };
+   vkGetPhysicalDeviceProperties2(gpu, &properties);
+   fprintf(stderr, "driver: %s\npipeline cache: ", driver.driverInfo);
+   for (unsigned i = 0; i < VK_UUID_SIZE; i++)
+      fprintf(stderr, "%02x", properties.properties.pipelineCacheUUID[i]);
+   fputc('\n', stderr);
+
    VkDevice device;
    REQUIRE(vkCreateDevice(gpu, &info, NULL, &device));
    return device;
@@ -237,7 +250,15 @@ main(int argc, char **argv)
    if (argc != 2 && argc != 3)
       errx(2, "give COMPUTE.spv, or VERTEX.spv and FRAGMENT.spv");
 
-   const VkInstanceCreateInfo info = {.sType = VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO};
+   const VkApplicationInfo application = {
+      .sType = VK_STRUCTURE_TYPE_APPLICATION_INFO,
+      .pEngineName = "mesa-sched",
+      .apiVersion = VK_API_VERSION_1_2,
+   };
+   const VkInstanceCreateInfo info = {
+      .sType = VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO,
+      .pApplicationInfo = &application,
+   };
    VkInstance instance;
    REQUIRE(vkCreateInstance(&info, NULL, &instance));
    VkDevice device = create_device(instance);

@@ -112,6 +112,7 @@ def parse_shader(message: str) -> Optional[tuple[str, Statistics]]:
 
 def parse_call(path: str, text: str) -> SchedulerCall:
     fields = dict(re.findall(r'(\w+)=(\S*)', text))
+    fields.pop('shader', None)  # A hash may be all digits, and is no count.
     return SchedulerCall(path, fields.get('pass', '?'),
                          {name: int(value) for name, value in fields.items() if value.isdecimal()},
                          {name: int(count) for name, count in re.findall(r'([^,:]+):(\d+)', fields.get('policy', ''))})

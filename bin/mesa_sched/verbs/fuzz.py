@@ -59,6 +59,8 @@ def main(args: argparse.Namespace) -> int:
 
     if args.policy and flavour.variant != 'ours':
         raise UserError(f"--policy has no effect with --{flavour.variant}: Mesa's own schedulers have no policies")
+    for policy in args.policy or ():
+        build.check_settings(flavour, MESA_SCHED_POLICY=policy)
     packages.require('measure')
     from ..generator.campaign import Campaign
 

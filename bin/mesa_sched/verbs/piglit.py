@@ -69,7 +69,10 @@ def main(args: argparse.Namespace) -> int:
     named = [path if path.exists() or not (piglit.SPEC / path).exists() else piglit.SPEC / path for path in args.paths]
     tests = corpus.find(named or [piglit.SPEC])[::args.every]
     packages.require('measure')
-    variables = piglit.softpipe_environment(build.Flavour(args.mesa, debug=True))
+    flavour = build.Flavour(args.mesa, debug=True)
+    for policy in args.policy or ():
+        build.check_settings(flavour, MESA_SCHED_POLICY=policy)
+    variables = piglit.softpipe_environment(flavour)
 
     before = _run(tests, variables, 'unscheduled', args.jobs)
     print(f'unscheduled: {_counts(before)}', flush=True)

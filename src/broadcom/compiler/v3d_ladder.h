@@ -4,13 +4,15 @@
  *
  * The scheduler learns the real size of the register file and of the TMU's queue. The ladder learns
  * the pressure of the scheduled shader: it generates no code for an attempt that cannot be the one
- * it keeps, and lets none spill that need not.
+ * it keeps, and lets none spill that need not. Mesa's own scheduler reports no pressure, so under
+ * the policy `stock` none of this happens.
  */
 
 #ifndef V3D_LADDER_H
 #define V3D_LADDER_H
 
 #include "compiler/nir/sched/target.h"
+#include "sched/nir_shader.h"
 #include "v3d_compiler.h"
 
 #define V3D_LADDER_REGISTERS_AT_TWO_THREADS 64
@@ -22,6 +24,7 @@
 
 /* Starts zeroed, and lasts for all attempts at one shader. */
 struct v3d_ladder {
+   bool stock;
    struct nir_sched_target target;
    unsigned input_addresses[V3D_MAX_VS_INPUTS / 4];
 
@@ -66,6 +69,10 @@ v3d_ladder_capacity(const struct v3d_ladder *ladder)
 static inline void
 v3d_ladder_describe(struct v3d_ladder *ladder, struct v3d_compile *c, nir_schedule_options *options)
 {
+   ladder->stock = sched_is_stock(SCHED_PASS_NIR, sched_shader_of(c->s));
+   if (ladder->stock)
+      return;
+
    const unsigned registers = V3D_LADDER_REGISTERS_AT_TWO_THREADS * 2 / MAX2(c->threads, 2);
    if (registers != ladder->target.registers)
       ladder->overflowed_excess = 0;
@@ -80,7 +87,7 @@ v3d_ladder_describe(struct v3d_ladder *ladder, struct v3d_compile *c, nir_schedu
       ladder->target.useless_pressure = v3d_ladder_capacity(ladder) + V3D_LADDER_ESTIMATE_SLACK + 1;
    if (c->s->info.stage == MESA_SHADER_VERTEX)
       v3d_ladder_locate_inputs(ladder, c);
-   nir_sched_attach_target(options, &ladder->target);
+   options->target = &ladder->target;
 
    /* The scheduler sorts these loads as far as there is room, where V3D's pass would overflow. */
    c->disable_constant_ubo_load_sorting = true;
@@ -145,7 +152,9 @@ v3d_ladder_record(struct v3d_ladder *ladder, const struct v3d_compile *c)
 static inline void
 v3d_ladder_finish_attempt(struct v3d_ladder *ladder, struct v3d_compile *c)
 {
-   if (v3d_ladder_admit(ladder, c)) {
+   if (ladder->stock) {
+      v3d_nir_to_vir(c);
+   } else if (v3d_ladder_admit(ladder, c)) {
       v3d_nir_to_vir(c);
       v3d_ladder_record(ladder, c);
    } else {

@@ -15,33 +15,16 @@
 
 #include "sched/block.h"
 #include "sched/debug_flag.h"
+#include "sched/nir_shader.h"
 
 /* For a caller that gives only a threshold, which by contract is somewhat below its registers. */
 #define REGISTERS_OVER_THRESHOLD 4
 #define DEFAULT_BATCH_LOOKUPS    8
 #define DEFAULT_BATCH_WORDS      16
 
-/* Its address tells nir_schedule() that the callback's data is a target. */
-static unsigned
-delay_through_target(nir_instr *instr, void *data)
-{
-   const struct nir_sched_target *target = data;
-   return target->delay_cb ? target->delay_cb(instr, target->delay_cb_data) : 1;
-}
-
-void
-nir_sched_attach_target(nir_schedule_options *options, struct nir_sched_target *target)
-{
-   assert(target->batch_lookups > 0 && target->batch_words > 0);
-   target->delay_cb = options->instr_delay_cb;
-   target->delay_cb_data = options->instr_delay_cb_data;
-   options->instr_delay_cb = delay_through_target;
-   options->instr_delay_cb_data = target;
-}
-
 static void
-schedule_function(nir_function_impl *impl, const nir_schedule_options *options,
-                  struct nir_sched_target *target, struct sched_run *run)
+schedule_function(struct sched_run *run, nir_function_impl *impl, uint32_t first_block,
+                  const nir_schedule_options *options, struct nir_sched_target *target)
 {
    const unsigned stage = impl->function->shader->info.stage;
    struct nir_sched_function *f = rzalloc(NULL, struct nir_sched_function);
@@ -56,6 +39,7 @@ schedule_function(nir_function_impl *impl, const nir_schedule_options *options,
    nir_sched_find_intervals(f);
 
    nir_foreach_block_unstructured (block, impl) {
+      sched_run_enter_block(run, first_block + block->index);
       struct nir_sched_block *b = nir_sched_block_create(f, block, run);
       if (b)
          nir_sched_commit(b, nir_sched_choose_order(b, run));
@@ -66,25 +50,36 @@ schedule_function(nir_function_impl *impl, const nir_schedule_options *options,
    ralloc_free(f);
 }
 
-NIR_SCHEDULE_RESULT
-nir_schedule(nir_shader *shader, const nir_schedule_options *options)
+static void
+schedule_shader(struct sched_run *run, nir_shader *shader, const nir_schedule_options *options)
 {
    struct nir_sched_target generic = {
       .registers = (unsigned)MAX2(options->threshold, 0) + REGISTERS_OVER_THRESHOLD,
       .batch_lookups = DEFAULT_BATCH_LOOKUPS,
       .batch_words = DEFAULT_BATCH_WORDS,
-      .delay_cb = options->instr_delay_cb,
-      .delay_cb_data = options->instr_delay_cb_data,
    };
-   struct nir_sched_target *target =
-      options->instr_delay_cb == delay_through_target ? options->instr_delay_cb_data : &generic;
+   struct nir_sched_target *target = options->target ? options->target : &generic;
+   assert(target->batch_lookups > 0 && target->batch_words > 0);
    target->peak_pressure = 0;
    target->excess = 0;
 
+   uint32_t first_block = 0;
+   nir_foreach_function_impl (impl, shader) {
+      schedule_function(run, impl, first_block, options, target);
+      first_block += impl->num_blocks;
+   }
+}
+
+NIR_SCHEDULE_RESULT
+nir_schedule(nir_shader *shader, const nir_schedule_options *options)
+{
    struct sched_run run;
-   sched_run_begin(&run, SCHED_PASS_NIR, NIR_DEBUG(SCHEDMSGS));
-   nir_foreach_function_impl (impl, shader)
-      schedule_function(impl, options, target, &run);
+   sched_run_begin(&run, SCHED_PASS_NIR, sched_shader_of(shader), sched_nir_blocks(shader),
+                   NIR_DEBUG(SCHEDMSGS));
+   if (run.policy == SCHED_POLICY_STOCK)
+      nir_schedule_stock(shader, options);
+   else
+      schedule_shader(&run, shader, options);
    sched_run_end(&run);
 
    NIR_SCHEDULE_RETURN(true);

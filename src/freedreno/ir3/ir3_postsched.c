@@ -7,9 +7,11 @@
  * searches from the order that it was given. docs/adreno.md has the contract and the model.
  */
 
+#include "ir3_sched.h"
+
 #include "util/ralloc.h"
 
-#include "ir3_shader.h"
+#include "sched/nir_shader.h"
 #include "sched/regs.h"
 
 static bool
@@ -42,29 +44,38 @@ delete_no_ops(struct ir3_block *block)
    }
 }
 
-bool
-ir3_postsched(struct ir3 *ir, struct ir3_shader_variant *v)
+static bool
+schedule_shader(struct sched_run *run, struct ir3 *ir, struct ir3_shader_variant *v)
 {
-   struct sched_run run;
-   sched_run_begin(&run, SCHED_PASS_IR3_POST, ir3_sched_tracing());
-
    foreach_block (block, &ir->block_list)
       delete_no_ops(block);
 
-   struct ir3_regs *regs = ir3_regs_create(&run, ir, v->mergedregs);
+   struct ir3_regs *regs = ir3_regs_create(run, ir, v->mergedregs);
    const unsigned body_index = ir3_after_preamble(ir)->index;
 
    foreach_block (block, &ir->block_list) {
+      sched_run_enter_block(run, block->index);
       const enum ir3_effort effort =
          block->index < body_index ? IR3_EFFORT_PREAMBLE : ir3_sched_body_effort(ir);
       struct ir3_sched_block *sb = ir3_regs_build_graph(regs, block);
-      const uint32_t *order = ir3_sched_block_solve(&run, sb, SCHED_NONE, effort);
+      const uint32_t *order = ir3_sched_block_solve(run, sb, SCHED_NONE, effort);
       ir3_sched_block_commit(sb, order);
       ir3_regs_pass_on(regs, sb, order);
       ralloc_free(sb);
    }
 
-   sched_run_end(&run);
    ralloc_free(regs);
    return true;
+}
+
+bool
+ir3_sched_after_ra(struct ir3 *ir, struct ir3_shader_variant *v, const nir_shader *nir)
+{
+   struct sched_run run;
+   sched_run_begin(&run, SCHED_PASS_IR3_POST, sched_shader_of(nir), list_length(&ir->block_list),
+                   ir3_sched_tracing());
+   const bool progress =
+      run.policy == SCHED_POLICY_STOCK ? ir3_postsched(ir, v) : schedule_shader(&run, ir, v);
+   sched_run_end(&run);
+   return progress;
 }

@@ -8,15 +8,20 @@
  * that stay idle from later blocks. docs/adreno.md has the contract and the model.
  */
 
+#include "ir3_sched.h"
+
 #include "util/ralloc.h"
 
-#include "ir3_shader.h"
+#include "sched/nir_shader.h"
 #include "sched/ordering.h"
 #include "sched/ssa.h"
 
 bool
-ir3_sched_add_deps(struct ir3 *ir)
+ir3_sched_add_memory_deps(struct ir3 *ir, const nir_shader *nir)
 {
+   if (sched_is_stock(SCHED_PASS_IR3, sched_shader_of(nir)))
+      return ir3_sched_add_deps(ir);
+
    bool progress = false;
    foreach_block (block, &ir->block_list)
       progress |= ir3_sched_order_memory(block);
@@ -26,44 +31,52 @@ ir3_sched_add_deps(struct ir3 *ir)
 static void
 schedule_block(struct ir3_ssa *ssa, struct ir3_block *block)
 {
+   sched_run_enter_block(ssa->run, block->index);
    const bool in_body = block->index >= ssa->body_index;
    struct ir3_sched_block *sb = ir3_ssa_build_graph(ssa, block);
    const uint32_t limit = ir3_ssa_block_limit(ssa, block, ssa->limit[IR3_SSA_GPR]);
    const uint32_t *order = ir3_sched_block_solve(
-      &ssa->run, sb, limit, in_body ? ir3_sched_body_effort(ssa->ir) : IR3_EFFORT_PREAMBLE);
-   ir3_ssa_commit(ssa, sb, order, in_body && ssa->run.policy != SCHED_POLICY_SOURCE);
+      ssa->run, sb, limit, in_body ? ir3_sched_body_effort(ssa->ir) : IR3_EFFORT_PREAMBLE);
+   ir3_ssa_commit(ssa, sb, order, in_body && ssa->run->policy != SCHED_POLICY_SOURCE);
    ralloc_free(sb);
 }
 
-int
-ir3_sched(struct ir3 *ir)
+static int
+schedule_shader(struct sched_run *run, struct ir3 *ir, struct ir3_shader_variant *v)
 {
-   /* ir3_create() makes the program a child of its variant. */
-   struct ir3_shader_variant *v = ralloc_parent(ir);
-   assert(v && v->compiler == ir->compiler);
+   const char *obstacle = ir3_sched_prepare(run, ir);
+   if (obstacle) {
+      mesa_loge("ir3_sched: %s", obstacle);
+      return -1;
+   }
 
    struct ir3_ssa *ssa = rzalloc(NULL, struct ir3_ssa);
    ssa->ir = ir;
-   sched_run_begin(&ssa->run, SCHED_PASS_IR3, ir3_sched_tracing());
+   ssa->run = run;
+   ir3_calc_dominance(ir);
+   foreach_block (block, &ir->block_list)
+      block->index = ssa->block_count++;
+   ssa->body_index = ir3_after_preamble(ir)->index;
 
-   const char *obstacle = ir3_sched_prepare(&ssa->run, ir);
-   if (!obstacle) {
-      ir3_calc_dominance(ir);
-      foreach_block (block, &ir->block_list)
-         block->index = ssa->block_count++;
-      ssa->body_index = ir3_after_preamble(ir)->index;
+   if (run->policy != SCHED_POLICY_SOURCE)
+      ir3_ssa_clone_values(ssa);
+   ir3_ssa_analyze(ssa);
+   ssa->limit[IR3_SSA_GPR] = ir3_ssa_choose_tier(ssa, v);
+   foreach_block (block, &ir->block_list)
+      schedule_block(ssa, block);
 
-      if (ssa->run.policy != SCHED_POLICY_SOURCE)
-         ir3_ssa_clone_values(ssa);
-      ir3_ssa_analyze(ssa);
-      ssa->limit[IR3_SSA_GPR] = ir3_ssa_choose_tier(ssa, v);
-      foreach_block (block, &ir->block_list)
-         schedule_block(ssa, block);
-   } else {
-      mesa_loge("ir3_sched: %s", obstacle);
-   }
-
-   sched_run_end(&ssa->run);
    ralloc_free(ssa);
-   return obstacle ? -1 : 0;
+   return 0;
+}
+
+int
+ir3_sched_before_ra(struct ir3 *ir, struct ir3_shader_variant *v, const nir_shader *nir)
+{
+   struct sched_run run;
+   sched_run_begin(&run, SCHED_PASS_IR3, sched_shader_of(nir), list_length(&ir->block_list),
+                   ir3_sched_tracing());
+   const int result =
+      run.policy == SCHED_POLICY_STOCK ? ir3_sched(ir) : schedule_shader(&run, ir, v);
+   sched_run_end(&run);
+   return result;
 }

@@ -4,6 +4,7 @@ files_sched_engine = files(
   'support/check.c',
   'support/options.c',
   'support/run.c',
+  'support/settings.c',
   'support/sort.c',
   'graph/builder.c',
   'graph/length_bound.c',

@@ -205,18 +205,19 @@ sched_trace_block(const struct sched_run *run, const struct sched_problem *probl
    if (run->debug & SCHED_DEBUG_TRACE) {
       fprintf(stderr,
               "sched trace: pass=%s block=%u nodes=%u winner=%s overflow=%" PRIu64 " cost=%" PRIu64
-              " bound=%" PRIu64 "\n",
+              " bound=%" PRIu64 " shader=%s stage=%s ir_block=%u\n",
               pass, run->blocks - 1, graph->node_count, best->winner, best->cost.overflow,
-              best->cost.cost, bound);
+              best->cost.cost, bound, run->shader.hash, run->shader.stage, run->ir_block);
       replay(&r, print_text_step);
    }
    if (run->debug & SCHED_DEBUG_EXPLAIN) {
       fprintf(
          stderr,
          "sched explain: {\"pass\": \"%s\", \"block\": %u, \"winner\": \"%s\", \"cost\": %" PRIu64
-         ", \"bound\": %" PRIu64 ", \"limit\": %u, \"entry_pressure\": %u, \"steps\": [",
+         ", \"bound\": %" PRIu64 ", \"limit\": %u, \"entry_pressure\": %u, "
+         "\"shader\": \"%s\", \"stage\": \"%s\", \"ir_block\": %u, \"steps\": [",
          pass, run->blocks - 1, best->winner, best->cost.cost, bound, problem->pressure_limit,
-         graph->entry_pressure);
+         graph->entry_pressure, run->shader.hash, run->shader.stage, run->ir_block);
       replay(&r, print_json_step);
       fprintf(stderr, "]}\n");
    }

@@ -6,13 +6,13 @@
 #define QPU_CHECK_COMPAT_H
 
 #include "qpu_check.h"
-#include "sched/version.h"
+#include "util/sched/configure/sched_config.h"
 
 /* umul24_rtop0 packs to the bits of umul24: only the compiler tells them apart. */
 static inline enum v3d_qpu_mul_op
 qc_hardware_mul_op(enum v3d_qpu_mul_op op)
 {
-#if MESA_SCHED_BASE >= 2601
+#if SCHED_HAVE_QPU_UMUL24_RTOP0
    if (op == V3D_QPU_M_UMUL24_RTOP0)
       return V3D_QPU_M_UMUL24;
 #endif

@@ -62,14 +62,12 @@ struct qpu_check_fault {
 struct qpu_check_fault qpu_check(const struct qpu_check_source *source,
                                  const struct qpu_check_binary *binary);
 
+struct sched_check;
 struct v3d_compile;
 
-/* Call before scheduling. Returns NULL when checking is off. */
-struct qpu_check_source *qpu_check_before(struct v3d_compile *c);
-
-/* Call once the code is packed. Aborts on a fault, and frees the source. */
-void qpu_check_after(struct v3d_compile *c, struct qpu_check_source *source,
-                     bool reports_edge_stalls);
+/* The hooks that sched/check.h describes: before scheduling, and once the code is packed. */
+struct sched_check *qpu_check_begin(struct v3d_compile *c);
+void qpu_check_end(struct sched_check *check);
 
 #ifdef __cplusplus
 }

@@ -9,6 +9,7 @@
 #include "broadcom/compiler/v3d_compiler.h"
 #include "broadcom/qpu/qpu_disasm.h"
 #include "sched/check.h"
+#include "sched/nir_shader.h"
 
 static struct qpu_check_uniform
 uniform_at(const struct v3d_compile *c, unsigned index)
@@ -20,13 +21,10 @@ uniform_at(const struct v3d_compile *c, unsigned index)
    };
 }
 
-struct qpu_check_source *
-qpu_check_before(struct v3d_compile *c)
+static struct qpu_check_source *
+copy_source(void *mem_ctx, struct v3d_compile *c)
 {
-   if (!sched_check_enabled())
-      return NULL;
-
-   struct qpu_check_source *source = rzalloc(c, struct qpu_check_source);
+   struct qpu_check_source *source = rzalloc(mem_ctx, struct qpu_check_source);
    unsigned *position = rzalloc_array(source, unsigned, c->next_block_index);
    unsigned num_instrs = 0;
 
@@ -64,6 +62,17 @@ qpu_check_before(struct v3d_compile *c)
    return source;
 }
 
+struct sched_check *
+qpu_check_begin(struct v3d_compile *c)
+{
+   struct sched_check *check = sched_check_begin(c, SCHED_PASS_QPU, sched_shader_of(c->s));
+   if (check) {
+      check->ir = c;
+      check->snapshot = copy_source(check, c);
+   }
+   return check;
+}
+
 static void
 list_instruction(char **text, const char *mark, unsigned number, const char *disassembly)
 {
@@ -93,11 +102,13 @@ list_block_at_fault(struct qpu_check_source *source, const struct qpu_check_bina
 }
 
 void
-qpu_check_after(struct v3d_compile *c, struct qpu_check_source *source, bool reports_edge_stalls)
+qpu_check_end(struct sched_check *check)
 {
-   if (!source)
+   if (!check)
       return;
 
+   struct v3d_compile *c = check->ir;
+   struct qpu_check_source *source = check->snapshot;
    struct qpu_check_uniform *uniforms =
       ralloc_array(source, struct qpu_check_uniform, c->num_uniforms);
    for (unsigned i = 0; i < c->num_uniforms; i++)
@@ -118,13 +129,13 @@ qpu_check_after(struct v3d_compile *c, struct qpu_check_source *source, bool rep
       .num_uniforms = c->num_uniforms,
       .block_ends = block_ends,
       .reported_stalls = c->qpu_inst_stalled_count,
-      .reports_edge_stalls = reports_edge_stalls,
+      .reports_edge_stalls = check->strict,
    };
    const struct qpu_check_fault fault = qpu_check(source, &binary);
 
    if (fault.rule) {
-      sched_check_fail("qpu", fault.rule, "%s, instruction %u: %s\n%s", vir_get_stage_name(c),
+      sched_check_fail(check, fault.rule, "%s, instruction %u: %s\n%s", vir_get_stage_name(c),
                        fault.ip, fault.detail, list_block_at_fault(source, &binary, fault.ip));
    }
-   ralloc_free(source);
+   ralloc_free(check);
 }

@@ -5,17 +5,21 @@
 #ifndef QPU_SCHED_COMPAT_H
 #define QPU_SCHED_COMPAT_H
 
-#include "sched/version.h"
+#include "util/sched/configure/sched_config.h"
 
-#if MESA_SCHED_BASE >= 2601
+#if SCHED_HAVE_QPU_NORM_UNPACKS
 #define CASE_NEWER_PURE_MUL_OPS                                                                    \
    case V3D_QPU_M_FUNPACKUNORMLO:                                                                  \
    case V3D_QPU_M_FUNPACKUNORMHI:                                                                  \
    case V3D_QPU_M_FUNPACKSNORMLO:                                                                  \
    case V3D_QPU_M_FUNPACKSNORMHI:
-#define MUL_OP_NEEDS_CLEAR_RTOP(op) ((op) == V3D_QPU_M_UMUL24_RTOP0)
 #else
 #define CASE_NEWER_PURE_MUL_OPS
+#endif
+
+#if SCHED_HAVE_QPU_UMUL24_RTOP0
+#define MUL_OP_NEEDS_CLEAR_RTOP(op) ((op) == V3D_QPU_M_UMUL24_RTOP0)
+#else
 #define MUL_OP_NEEDS_CLEAR_RTOP(op) false
 #endif
 

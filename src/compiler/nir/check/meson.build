@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: MIT
 
 files_libnir += files(
+  'hook.c',
   'nir_check_access.c',
   'nir_schedule_check.c',
 )

@@ -10,16 +10,8 @@
 #include "nir_schedule_check.h"
 
 #include "nir_check_access.h"
-#include "sched/check.h"
 #include "util/hash_table.h"
 #include "util/u_dynarray.h"
-
-/* nir_schedule.h says so when the pass behind it promises more than Mesa's own. */
-#ifdef NIR_SCHEDULE_SUITS_ANY_CALLER
-#define PROMISED NIR_CHECK_ANY_CALLER
-#else
-#define PROMISED NIR_CHECK_STOCK
-#endif
 
 struct record {
    nir_instr *instr;
@@ -237,28 +229,4 @@ nir_check_order(struct nir_check_snapshot *s)
 
    _mesa_hash_table_u64_destroy(places);
    return fault;
-}
-
-bool
-nir_schedule_checked(nir_shader *shader, const nir_schedule_options *options)
-{
-   if (!sched_check_enabled()) {
-      nir_schedule(shader, options);
-      return true;
-   }
-
-   struct nir_check_snapshot *snapshot = nir_check_take_snapshot(shader, options, PROMISED);
-   nir_schedule(shader, options);
-
-   const struct nir_check_fault fault = nir_check_order(snapshot);
-   if (fault.rule) {
-      sched_check_fail("nir", fault.rule, "%s shader, in the old order:\n   %s\n   %s",
-                       _mesa_shader_stage_to_string(shader->info.stage),
-                       fault.first ? nir_instr_as_str(fault.first, snapshot)
-                                   : "(a lost instruction)",
-                       fault.second ? nir_instr_as_str(fault.second, snapshot) : "");
-   }
-
-   ralloc_free(snapshot);
-   return true;
 }

@@ -12,10 +12,13 @@
 extern "C" {
 #endif
 
-/* Runs nir_schedule and, when checking is enabled, aborts unless the new order means the same as
- * the old one. Always reports progress, so that it can stand in NIR_PASS.
+/* nir_schedule between the hooks that sched/check.h describes. They cannot stand round NIR_PASS,
+ * which validates the shader and may clone it. Always reports progress.
  */
 bool nir_schedule_checked(nir_shader *shader, const nir_schedule_options *options);
+
+/* The same for MESA_SCHED_SOFTPIPE, which lets the scheduled shader be executed with no GPU. */
+bool nir_schedule_for_softpipe(nir_shader *shader);
 
 enum nir_check_contract {
    /* The orderings that Mesa's own pass keeps, which are enough for V3D. */

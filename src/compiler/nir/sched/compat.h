@@ -6,37 +6,80 @@
 #define NIR_SCHED_COMPAT_H
 
 #include "nir.h"
-#include "sched/version.h"
+#include "util/sched/configure/sched_config.h"
 
-#if MESA_SCHED_BASE >= 2601
-
+#if SCHED_HAVE_NIR_SCHEDULE_PROGRESS
 #define NIR_SCHEDULE_RESULT           bool
 #define NIR_SCHEDULE_RETURN(progress) return progress
+#else
+#define NIR_SCHEDULE_RESULT           void
+#define NIR_SCHEDULE_RETURN(progress) return
+#endif
+
+/* Where divergence is not metadata it lives in the definitions, which do not change. */
+#if SCHED_HAVE_NIR_DIVERGENCE_METADATA
+#define NIR_SCHED_DIVERGENCE nir_metadata_divergence
+#else
+#define NIR_SCHED_DIVERGENCE nir_metadata_none
+#endif
 
 static inline nir_instr *
 nir_sched_producer(nir_def *def)
 {
+#if SCHED_HAVE_NIR_DEF_INSTR
    return nir_def_instr(def);
+#else
+   return def->parent_instr;
+#endif
 }
 
 static inline void
 nir_sched_preserve_metadata(nir_function_impl *impl)
 {
-   nir_progress(true, impl,
-                nir_metadata_control_flow | nir_metadata_live_defs | nir_metadata_divergence);
+   const nir_metadata kept =
+      nir_metadata_control_flow | nir_metadata_live_defs | NIR_SCHED_DIVERGENCE;
+#if SCHED_HAVE_NIR_PROGRESS
+   nir_progress(true, impl, kept);
+#else
+   nir_metadata_preserve(impl, kept);
+#endif
 }
 
 static inline bool
 nir_sched_is_call(const nir_instr *instr)
 {
-   return instr->type == nir_instr_type_call || instr->type == nir_instr_type_cmat_call;
+#if SCHED_HAVE_NIR_CMAT_CALL
+   if (instr->type == nir_instr_type_cmat_call)
+      return true;
+#endif
+   return instr->type == nir_instr_type_call;
 }
 
 static inline bool
 nir_sched_is_annotation(UNUSED const nir_instr *instr)
 {
+#if SCHED_HAVE_NIR_DEBUG_INFO_INSTR
+   return instr->type == nir_instr_type_debug_info;
+#else
+   return false;
+#endif
+}
+
+#if SCHED_HAVE_NIR_UNPACK_HALF
+
+static inline bool
+nir_sched_unpacks_half(nir_op op)
+{
+   return op == nir_op_unpack_half_2x16_split_x || op == nir_op_unpack_half_2x16_split_y;
+}
+
+static inline bool
+nir_sched_selects_half(UNUSED nir_alu_instr *alu)
+{
    return false;
 }
+
+#else
 
 static inline bool
 nir_sched_unpacks_half(nir_op op)
@@ -63,48 +106,6 @@ nir_sched_selects_half(nir_alu_instr *alu)
       return nir_sched_only_feeds(&alu->def, nir_op_f2f32);
    return alu->op == nir_op_ushr && nir_src_is_const(alu->src[1].src) &&
           nir_alu_src_as_uint(alu->src[1]) == 16 && nir_sched_only_feeds(&alu->def, nir_op_u2u16);
-}
-
-#else
-
-#define NIR_SCHEDULE_RESULT           void
-#define NIR_SCHEDULE_RETURN(progress) return
-
-static inline nir_instr *
-nir_sched_producer(nir_def *def)
-{
-   return def->parent_instr;
-}
-
-/* Divergence is not metadata here: it lives in the definitions, which do not change. */
-static inline void
-nir_sched_preserve_metadata(nir_function_impl *impl)
-{
-   nir_metadata_preserve(impl, nir_metadata_control_flow | nir_metadata_live_defs);
-}
-
-static inline bool
-nir_sched_is_call(const nir_instr *instr)
-{
-   return instr->type == nir_instr_type_call;
-}
-
-static inline bool
-nir_sched_is_annotation(const nir_instr *instr)
-{
-   return instr->type == nir_instr_type_debug_info;
-}
-
-static inline bool
-nir_sched_unpacks_half(nir_op op)
-{
-   return op == nir_op_unpack_half_2x16_split_x || op == nir_op_unpack_half_2x16_split_y;
-}
-
-static inline bool
-nir_sched_selects_half(UNUSED nir_alu_instr *alu)
-{
-   return false;
 }
 
 #endif

@@ -225,9 +225,9 @@ nir_sched_add_cost(const struct nir_sched_function *f, nir_instr *instr,
    else if (instr->type == nir_instr_type_intrinsic)
       add_intrinsic_cost(f, nir_instr_as_intrinsic(instr), node);
 
-   const struct nir_sched_target *target = f->target;
-   if (target->delay_cb) {
-      const unsigned delay = target->delay_cb(instr, target->delay_cb_data);
+   const nir_schedule_options *options = f->options;
+   if (options->instr_delay_cb) {
+      const unsigned delay = options->instr_delay_cb(instr, options->instr_delay_cb_data);
       latency = CLAMP(delay, latency, MAX_LATENCY);
    } else if (node->lookup) {
       latency = DEFAULT_LOOKUP_LATENCY;

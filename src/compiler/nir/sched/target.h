@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 
-/* What a back end may tell nir_schedule() beyond nir_schedule_options, and what it learns in
+/* What a back end may tell nir_schedule() through options->target, and what it learns in
  * return. None of it changes which orders are legal.
  */
 
@@ -33,16 +33,7 @@ struct nir_sched_target {
     */
    unsigned peak_pressure;
    uint64_t excess;
-
-   /* Private: the options' own callback. */
-   unsigned (*delay_cb)(nir_instr *instr, void *data);
-   void *delay_cb_data;
 };
-
-/* Makes `options` carry `target`, in place of its threshold. The structure has no field to spare,
- * so the target wraps the delay callback: set that first.
- */
-void nir_sched_attach_target(nir_schedule_options *options, struct nir_sched_target *target);
 
 #ifdef __cplusplus
 }

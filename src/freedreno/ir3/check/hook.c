@@ -2,25 +2,32 @@
 
 /* Runs the checker around the compiler's two scheduling passes, and reports a fault. */
 
-#include "ir3/ir3_shader.h"
 #include "sched/check.h"
+#include "sched/nir_shader.h"
 #include "util/log.h"
 #include "util/ralloc.h"
 
+#include "compat.h"
+#include "ir3/ir3_shader.h"
 #include "snapshot.h"
 
-struct ir3_snapshot *
-ir3_check_begin_sched(struct ir3 *ir)
+struct sched_check *
+ir3_check_begin(enum sched_pass pass, struct ir3_shader_variant *v, const nir_shader *nir)
 {
-   return sched_check_enabled() ? ir3_snapshot_take(ir, IR3_CHECK_BEFORE_RA) : NULL;
-}
-
-struct ir3_snapshot *
-ir3_check_begin_postsched(struct ir3 *ir, bool merged_registers)
-{
-   if (!sched_check_enabled())
+   struct sched_check *check = sched_check_begin(v->ir, pass, sched_shader_of(nir));
+   if (!check)
       return NULL;
-   return ir3_snapshot_take(ir, merged_registers ? IR3_CHECK_AFTER_RA_MERGED : IR3_CHECK_AFTER_RA);
+
+   if (pass == SCHED_PASS_IR3) {
+      check->snapshot = ir3_snapshot_take(v->ir, IR3_CHECK_BEFORE_RA);
+   } else {
+      check->snapshot =
+         ir3_snapshot_take(v->ir, v->mergedregs ? IR3_CHECK_AFTER_RA_MERGED : IR3_CHECK_AFTER_RA);
+      if (IR3_CHECK_STOCK_LOSES_WAITS && !check->strict)
+         ir3_check_allow_lost_waits(check->snapshot);
+   }
+   ralloc_steal(check, check->snapshot);
+   return check;
 }
 
 static void
@@ -36,29 +43,30 @@ show(const char *label, struct ir3_instruction *instr)
 }
 
 void
-ir3_check_end(struct ir3_snapshot *snapshot)
+ir3_check_end(struct sched_check *check)
 {
-   if (!snapshot)
+   if (!check)
       return;
 
-   struct ir3_fault fault = ir3_snapshot_compare(snapshot);
+   struct ir3_fault fault = ir3_snapshot_compare(check->snapshot);
    if (fault.rule) {
       show("the instruction", fault.instr);
       show("the other", fault.other);
-      sched_check_fail(snapshot->stage == IR3_CHECK_BEFORE_RA ? "ir3" : "ir3-post", fault.rule,
-                       "%s", fault.reason);
+      sched_check_fail(check, fault.rule, "%s", fault.reason);
    }
-   ralloc_free(snapshot);
+   ralloc_free(check);
 }
 
 void
-ir3_check_binary(const struct ir3_shader_variant *variant)
+ir3_check_binary(const struct ir3_shader_variant *variant, const nir_shader *nir)
 {
-   if (!sched_check_enabled() || !variant->bin)
-      return;
-
-   const struct ir3_fault fault = ir3_binary_verify(variant);
-   if (fault.rule)
-      sched_check_fail("ir3-binary", fault.rule, "%s\n%s", fault.reason,
-                       ir3_binary_listing(variant, fault.instr));
+   struct sched_check *check = sched_check_begin(NULL, SCHED_PASS_IR3_POST, sched_shader_of(nir));
+   if (check && variant->bin) {
+      check->name = "ir3-binary";
+      const struct ir3_fault fault = ir3_binary_verify(variant);
+      if (fault.rule)
+         sched_check_fail(check, fault.rule, "%s\n%s", fault.reason,
+                          ir3_binary_listing(variant, fault.instr));
+   }
+   ralloc_free(check);
 }

@@ -10,7 +10,7 @@
 #ifndef IR3_CHECK_H
 #define IR3_CHECK_H
 
-#include <stdbool.h>
+#include "sched/check.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -20,6 +20,7 @@ struct ir3;
 struct ir3_instruction;
 struct ir3_shader_variant;
 struct ir3_snapshot;
+struct nir_shader;
 
 enum ir3_check_stage {
    IR3_CHECK_BEFORE_RA,
@@ -37,6 +38,8 @@ struct ir3_fault {
 /* The snapshot is a ralloc child of the shader, and can be compared once. */
 struct ir3_snapshot *ir3_snapshot_take(struct ir3 *ir, enum ir3_check_stage stage);
 struct ir3_fault ir3_snapshot_compare(struct ir3_snapshot *snapshot);
+/* For Mesa 26.1's own pass, which recomputes (ss) and (sy). */
+void ir3_check_allow_lost_waits(struct ir3_snapshot *snapshot);
 
 /* Takes an assembled variant that still has its IR, and looks for a broken rule of the hardware. */
 struct ir3_fault ir3_binary_verify(const struct ir3_shader_variant *variant);
@@ -45,13 +48,13 @@ struct ir3_fault ir3_binary_verify(const struct ir3_shader_variant *variant);
 const char *ir3_binary_listing(const struct ir3_shader_variant *variant,
                                const struct ir3_instruction *instr);
 
-/* The compiler's hooks. They do nothing unless checking is on, and abort on a fault. */
-struct ir3_snapshot *ir3_check_begin_sched(struct ir3 *ir);
-struct ir3_snapshot *ir3_check_begin_postsched(struct ir3 *ir, bool merged_registers);
-/* For Mesa 26.1's own pass, which recomputes (ss) and (sy). Accepts NULL. */
-void ir3_check_allow_lost_waits(struct ir3_snapshot *snapshot);
-void ir3_check_end(struct ir3_snapshot *snapshot);
-void ir3_check_binary(const struct ir3_shader_variant *variant);
+/* The hooks that sched/check.h describes, for SCHED_PASS_IR3 or SCHED_PASS_IR3_POST. */
+struct sched_check *ir3_check_begin(enum sched_pass pass, struct ir3_shader_variant *v,
+                                    const struct nir_shader *nir);
+void ir3_check_end(struct sched_check *check);
+
+/* The hook for a variant that has just been assembled. */
+void ir3_check_binary(const struct ir3_shader_variant *variant, const struct nir_shader *nir);
 
 #ifdef __cplusplus
 }

@@ -128,6 +128,6 @@ ir3_snapshot_take(struct ir3 *ir, enum ir3_check_stage stage)
 void
 ir3_check_allow_lost_waits(struct ir3_snapshot *s)
 {
-   for (unsigned i = 0; s && i < s->input_count; i++)
+   for (unsigned i = 0; i < s->input_count; i++)
       s->records[i].was.flags &= ~WAIT_FLAGS;
 }

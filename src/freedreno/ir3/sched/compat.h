@@ -5,25 +5,25 @@
 #ifndef IR3_SCHED_COMPAT_H
 #define IR3_SCHED_COMPAT_H
 
-#include "sched/version.h"
+#include "util/sched/configure/sched_config.h"
 
 #include "ir3.h"
 
 /* Operands that fill an encoding slot and name no storage. */
-#if MESA_SCHED_BASE >= 2601
+#if SCHED_HAVE_IR3_REG_DUMMY
 #define IR3_SCHED_REG_PLACEHOLDER IR3_REG_DUMMY
 #else
 #define IR3_SCHED_REG_PLACEHOLDER 0
 #endif
 
-#if MESA_SCHED_BASE >= 2601
-#define ir3_sched_max_waves(compiler) ((compiler)->info->max_waves)
-#else
+#if SCHED_HAVE_IR3_COMPILER_MAX_WAVES
 #define ir3_sched_max_waves(compiler) ((compiler)->max_waves)
+#else
+#define ir3_sched_max_waves(compiler) ((compiler)->info->max_waves)
 #endif
 
-/* The ralloc parent of `deps[]`. From 26.1 an instruction is no ralloc context. */
-#if MESA_SCHED_BASE >= 2601
+/* The ralloc parent of `deps[]`. A linearly allocated instruction is no ralloc context. */
+#if SCHED_HAVE_IR3_LINEAR_ALLOCATION
 #define ir3_sched_deps_owner(instr) ((instr)->block->shader)
 #else
 #define ir3_sched_deps_owner(instr) (instr)
@@ -34,7 +34,7 @@ static inline void
 ir3_sched_detach(struct ir3_instruction *instr)
 {
    ir3_instr_remove(instr);
-#if MESA_SCHED_BASE >= 2601
+#if SCHED_HAVE_IR3_RPT_POINTERS
    instr->rpt_prev = instr->rpt_next = NULL;
 #endif
 }

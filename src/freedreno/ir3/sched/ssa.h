@@ -73,7 +73,7 @@ struct ir3_ssa_block {
 
 struct ir3_ssa {
    struct ir3 *ir;
-   struct sched_run run;
+   struct sched_run *run;
    struct ir3_ssa_def *defs;
    uint32_t def_count;
    struct ir3_ssa_block *blocks;

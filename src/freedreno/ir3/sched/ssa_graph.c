@@ -252,7 +252,7 @@ add_instr(struct build *b, struct ir3_instruction *instr)
 struct ir3_sched_block *
 ir3_ssa_build_graph(struct ir3_ssa *ssa, struct ir3_block *block)
 {
-   struct ir3_sched_block *sb = ir3_sched_block_create(&ssa->run, block);
+   struct ir3_sched_block *sb = ir3_sched_block_create(ssa->run, block);
    struct build b = {.ssa = ssa, .sb = sb, .entry = ir3_ssa_entry_time(ssa, block)};
    util_dynarray_init(&b.parts, sb);
    util_dynarray_init(&b.opened, sb);

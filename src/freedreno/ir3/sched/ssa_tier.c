@@ -236,7 +236,7 @@ ir3_ssa_choose_tier(struct ir3_ssa *ssa, struct ir3_shader_variant *v)
    list_tiers(&c, v);
 
    /* No order changes what is live between blocks. A forced policy takes each block as it comes. */
-   const bool searching = ssa->run.policy == SCHED_POLICY_BEST;
+   const bool searching = ssa->run->policy == SCHED_POLICY_BEST;
    for (unsigned i = 0; i < ssa->block_count; i++)
       rule_out_below(&c,
                      searching ? ssa->blocks[i].entry_pressure : ssa->blocks[i].peak[IR3_SSA_GPR]);

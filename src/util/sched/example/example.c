@@ -68,7 +68,11 @@ main(void)
 {
    void *mem_ctx = ralloc_context(NULL);
    struct sched_run run;
-   sched_run_begin(&run, SCHED_PASS_NIR, false); /* A real back end adds its own pass. */
+   /* A real back end adds its own pass, and names its shader with sched_shader_of(). */
+   sched_run_begin(&run, SCHED_PASS_NIR, (struct sched_shader){"", "example"}, 1, false);
+   if (run.policy == SCHED_POLICY_STOCK)
+      run.requested = SCHED_POLICY_SOURCE; /* It has no scheduler of Mesa's to turn to. */
+   sched_run_enter_block(&run, 0);
 
    const struct sched_problem problem = {
       .graph = describe_block(mem_ctx, &run),

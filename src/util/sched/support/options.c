@@ -1,168 +1,128 @@
 /* SPDX-License-Identifier: MIT */
 
+/* The switches in force in this process: driconf's policy, and over it the environment. */
+
 #include "sched/options.h"
 
-#include <errno.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "sched/random.h"
+#include "util/log.h"
 #include "util/macros.h"
 #include "util/os_misc.h"
+#include "util/sched/configure/sched_config.h"
+#include "util/u_atomic.h"
+#include "util/u_call_once.h"
 
-static const char *const pass_names[SCHED_PASS_COUNT] = {
-   "nir", "qpu", "ir3", "ir3-post", "gp", "elk",
+static const bool has_scheduler[SCHED_PASS_COUNT] = {
+   [SCHED_PASS_NIR] = SCHED_HAVE_NIR_SCHEDULER, [SCHED_PASS_QPU] = SCHED_HAVE_QPU_SCHEDULER,
+   [SCHED_PASS_IR3] = SCHED_HAVE_IR3_SCHEDULER, [SCHED_PASS_IR3_POST] = SCHED_HAVE_IR3_SCHEDULER,
+   [SCHED_PASS_GP] = SCHED_HAVE_GP_SCHEDULER,   [SCHED_PASS_ELK] = SCHED_HAVE_ELK_SCHEDULER,
 };
 
-static const char *const policy_names[SCHED_POLICY_COUNT] = {
-   "best",        "source", "goodman-hsu", "min-pressure", "critical-path",
-   "nearest-use", "sarkar", "lifo",        "random",       "illegal",
-};
-
-/* In the order of enum sched_debug's bits. */
-static const char *const debug_names[] = {"trace", "check", "stats", "explain"};
-
-const char *
-sched_pass_name(enum sched_pass pass)
-{
-   return pass_names[pass];
-}
-
-const char *
-sched_policy_name(enum sched_policy policy)
-{
-   return policy_names[policy];
-}
-
-#define SEPARATORS ", \t\r\n"
-
-/* The index of the `length` characters at `word` in `names`, or -1 with a message. */
-static int
-look_up(const char *word, size_t length, const char *const *names, unsigned count, const char *what,
-        char *error)
-{
-   for (unsigned i = 0; i < count; i++) {
-      if (strlen(names[i]) == length && !strncmp(word, names[i], length))
-         return (int)i;
-   }
-
-   int used = snprintf(error, SCHED_OPTIONS_ERROR_SIZE, "%s \"%.*s\"; choose from", what,
-                       (int)MIN2(length, 40), word);
-   for (unsigned i = 0; i < count; i++)
-      used += snprintf(error + used, SCHED_OPTIONS_ERROR_SIZE - used, " %s", names[i]);
-   return -1;
-}
-
-static bool
-parse_debug_flag(struct sched_options *options, const char *word, size_t length, char *error)
-{
-   const int flag = look_up(word, length, debug_names, ARRAY_SIZE(debug_names),
-                            "MESA_SCHED_DEBUG: unknown flag", error);
-   if (flag >= 0)
-      options->debug |= 1u << flag;
-   return flag >= 0;
-}
-
-/* [PASS=]POLICY[:SEED]. `named` holds the passes that an item has named, which no default undoes.
+/* What driconf asked for. It is fixed at its first use: an open shader cache has it in its key, and
+ * the passes over one shader must agree.
  */
-static bool
-parse_policy(struct sched_options *options, const char *word, size_t length, unsigned *named,
-             char *error)
+static struct sched_options application;
+static util_once_flag application_is_fixed = UTIL_ONCE_FLAG_INIT;
+
+static void
+fix_application(const void *options)
 {
-   const char *end = word + length;
-   unsigned passes = ~*named;
-   const char *equals = memchr(word, '=', length);
-   if (equals) {
-      const int pass = look_up(word, equals - word, pass_names, SCHED_PASS_COUNT,
-                               "MESA_SCHED_POLICY: unknown pass", error);
-      if (pass < 0)
-         return false;
-      passes = 1u << pass;
-      *named |= passes;
-      word = equals + 1;
-   }
-
-   const char *colon = memchr(word, ':', end - word);
-   const int policy = look_up(word, (colon ? colon : end) - word, policy_names,
-                              MESA_DEBUG ? SCHED_POLICY_COUNT : SCHED_POLICY_ILLEGAL,
-                              "MESA_SCHED_POLICY: this build has no policy", error);
-   if (policy < 0)
-      return false;
-
-   uint64_t seed = 0;
-   if (colon) {
-      char *stop;
-      errno = 0;
-      seed = strtoull(colon + 1, &stop, 10);
-      if (colon[1] < '0' || colon[1] > '9' || stop != end || errno) {
-         snprintf(error, SCHED_OPTIONS_ERROR_SIZE,
-                  "MESA_SCHED_POLICY: the seed \"%.*s\" is not an unsigned 64-bit number",
-                  (int)(end - colon - 1), colon + 1);
-         return false;
-      }
-   }
-
-   for (unsigned pass = 0; pass < SCHED_PASS_COUNT; pass++) {
-      if (passes & (1u << pass)) {
-         options->policy[pass] = (enum sched_policy)policy;
-         options->seed[pass] = seed;
-      }
-   }
-   return true;
+   if (options)
+      application = *(const struct sched_options *)options;
 }
 
-/* Moves `text` to its next word, and returns that word's length. */
-static size_t
-next_word(const char **text)
+static void
+warn_once(uint32_t *warned, const char *setting, const char *fault)
 {
-   if (!*text)
-      return 0;
-   *text += strspn(*text, SEPARATORS);
-   return strcspn(*text, SEPARATORS);
+   if (!p_atomic_read(warned) && !p_atomic_cmpxchg(warned, 0, 1))
+      mesa_logw("mesa-sched ignores %s: %s", setting, fault);
 }
 
-bool
-sched_options_parse(struct sched_options *options, const char *debug, const char *policy,
-                    char error[SCHED_OPTIONS_ERROR_SIZE])
+void
+sched_options_set_application_policy(const char *text)
 {
-   *options = (struct sched_options){0};
-   for (size_t length; (length = next_word(&debug)); debug += length) {
-      if (!parse_debug_flag(options, debug, length, error))
-         return false;
-   }
+   static uint32_t warned;
+   const char *name = "the driconf option mesa_sched_policy";
+   struct sched_options asked = {0};
+   char error[SCHED_OPTIONS_ERROR_SIZE];
 
-   unsigned named = 0;
-   for (size_t length; (length = next_word(&policy)); policy += length) {
-      if (!parse_policy(options, policy, length, &named, error))
-         return false;
+   if (!sched_options_set(&asked, SCHED_SETTING_POLICY, text, MESA_DEBUG, error)) {
+      warn_once(&warned, name, error);
+   } else if (sched_options_cache_key(&asked)) {
+      util_call_once_data(&application_is_fixed, fix_application, &asked);
+      if (sched_options_cache_key(&asked) != sched_options_cache_key(&application))
+         warn_once(&warned, name, "this process already runs with another value");
    }
-   return true;
 }
 
 struct sched_options
 sched_options_get(void)
 {
-   struct sched_options options;
-   char error[SCHED_OPTIONS_ERROR_SIZE];
-   if (!sched_options_parse(&options, os_get_option("MESA_SCHED_DEBUG"),
-                            os_get_option("MESA_SCHED_POLICY"), error)) {
-      fprintf(stderr, "%s\n", error);
-      /* exit() would join Mesa's compiler threads, and this may be one of them. */
-      _Exit(EXIT_FAILURE);
+   static uint32_t warned[SCHED_SETTING_COUNT];
+   util_call_once_data(&application_is_fixed, fix_application, NULL);
+   struct sched_options options = application;
+
+   for (enum sched_setting setting = 0; setting < SCHED_SETTING_COUNT; setting++) {
+      const char *variable = sched_setting_variable(setting);
+      char error[SCHED_OPTIONS_ERROR_SIZE];
+      if (!sched_options_set(&options, setting, os_get_option(variable), MESA_DEBUG, error))
+         warn_once(&warned[setting], variable, error);
    }
    return options;
+}
+
+enum sched_policy
+sched_options_policy(const struct sched_options *options, enum sched_pass pass,
+                     const struct sched_shader *shader)
+{
+   const bool in_range =
+      strncmp(shader->hash, options->shader_lo, strlen(options->shader_lo)) >= 0 &&
+      strncmp(shader->hash, options->shader_hi, strlen(options->shader_hi)) <= 0;
+   return in_range && has_scheduler[pass] ? options->policy[pass] : SCHED_POLICY_STOCK;
+}
+
+bool
+sched_is_stock(enum sched_pass pass, struct sched_shader shader)
+{
+   const struct sched_options options = sched_options_get();
+   return sched_options_policy(&options, pass, &shader) == SCHED_POLICY_STOCK;
+}
+
+/* A field at its default of zero leaves the key alone. */
+static void
+fold(uint64_t *key, unsigned *field, uint64_t value)
+{
+   ++*field;
+   if (value)
+      *key = sched_random(sched_random(*key, *field), value);
 }
 
 uint64_t
 sched_options_cache_key(const struct sched_options *options)
 {
    uint64_t key = 0;
+   unsigned field = 0;
    for (unsigned pass = 0; pass < SCHED_PASS_COUNT; pass++) {
-      if (options->policy[pass] != SCHED_POLICY_BEST || options->seed[pass]) {
-         key = sched_random(key, pass * SCHED_POLICY_COUNT + options->policy[pass]);
-         key = sched_random(key, options->seed[pass]);
-      }
+      fold(&key, &field, options->policy[pass]);
+      fold(&key, &field, options->seed[pass]);
    }
+   for (unsigned digit = 0; digit < SCHED_HASH_DIGITS; digit++) {
+      fold(&key, &field, options->shader_lo[digit]);
+      fold(&key, &field, options->shader_hi[digit]);
+   }
+   fold(&key, &field, options->block_lo);
+   fold(&key, &field, options->block_end);
+   fold(&key, &field, options->softpipe);
    return key;
+}
+
+void
+sched_options_mark_uuid(uint8_t *uuid)
+{
+   const struct sched_options options = sched_options_get();
+   const uint64_t key = sched_options_cache_key(&options);
+   for (unsigned byte = 0; byte < sizeof(key); byte++)
+      uuid[byte] ^= (uint8_t)(key >> 8 * byte);
 }

@@ -2,6 +2,7 @@
 
 #include "sched/run.h"
 
+#include <assert.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -35,21 +36,42 @@ sample_heap(struct sched_run *run)
 }
 
 void
-sched_run_begin(struct sched_run *run, enum sched_pass pass, bool trace)
+sched_run_begin(struct sched_run *run, enum sched_pass pass, struct sched_shader shader,
+                uint32_t ir_blocks, bool trace)
 {
    const struct sched_options options = sched_options_get();
    *run = (struct sched_run){
       .pass = pass,
-      .policy = options.policy[pass],
+      .shader = shader,
+      .requested = sched_options_policy(&options, pass, &shader),
       .seed = options.seed[pass],
       .debug = options.debug | (trace ? SCHED_DEBUG_TRACE : 0),
+      .ir_blocks = ir_blocks,
+      .block_lo = options.block_lo,
+      .block_end = options.block_end ? MIN2(options.block_end, ir_blocks) : ir_blocks,
    };
+
+   run->policy = run->requested;
+   if (run->policy != SCHED_POLICY_STOCK && (run->block_lo > 0 || run->block_end < ir_blocks)) {
+      run->policy = SCHED_POLICY_SOURCE;
+      if (run->block_lo >= run->block_end)
+         run->requested = SCHED_POLICY_SOURCE;
+   }
 
    if (run->debug & SCHED_DEBUG_STATS) {
       sample_heap(run);
       run->start_heap = run->peak_heap;
       run->start_ns = thread_time_ns();
    }
+}
+
+void
+sched_run_enter_block(struct sched_run *run, uint32_t ir_block)
+{
+   assert(run->requested != SCHED_POLICY_STOCK && ir_block < run->ir_blocks);
+   const bool in_range = ir_block >= run->block_lo && ir_block < run->block_end;
+   run->ir_block = ir_block;
+   run->policy = in_range ? run->requested : SCHED_POLICY_SOURCE;
 }
 
 /* Small blocks are sampled now and then, to keep the statistics cheap. */
@@ -93,8 +115,11 @@ sched_run_end(struct sched_run *run)
            sched_pass_name(run->pass), run->blocks, run->optimal_blocks, run->cost, run->bound,
            run->peak_pressure, run->work, time_us,
            DIV_ROUND_UP(run->peak_heap - run->start_heap, 1024));
+   if (run->requested == SCHED_POLICY_STOCK)
+      fprintf(stderr, "stock:%u", run->ir_blocks);
    for (unsigned i = 0; i < SCHED_MAX_WINNERS && run->winners[i].name; i++)
       fprintf(stderr, "%s%s:%u", i ? "," : "", run->winners[i].name, run->winners[i].blocks);
-   fputc('\n', stderr);
+   fprintf(stderr, " shader=%s stage=%s ir_blocks=%u\n", run->shader.hash, run->shader.stage,
+           run->ir_blocks);
    funlockfile(stderr);
 }

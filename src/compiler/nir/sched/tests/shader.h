@@ -102,7 +102,7 @@ public:
       target.registers = registers;
       target.batch_lookups = 8;
       target.batch_words = batch_words;
-      nir_sched_attach_target(&options, &target);
+      options.target = &target;
    }
 
    /* The independent checker passes judgement on every order that a test produces. */

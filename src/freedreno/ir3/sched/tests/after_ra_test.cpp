@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 
-/* ir3_postsched() on allocated code. Every schedule also goes through the checker. */
+/* ir3_sched_after_ra() on allocated code. Every schedule also goes through the checker. */
 
 #include <cstdlib>
 #include <string>

@@ -22,6 +22,7 @@ extern "C" {
 
 #include "ir3/check/ir3_check.h"
 #include "ir3/ir3_compiler.h"
+#include "ir3/ir3_sched.h"
 #include "ir3/ir3_shader.h"
 
 using Instr = struct ir3_instruction *;
@@ -102,8 +103,8 @@ public:
    void schedule()
    {
       struct ir3_snapshot *snapshot = ir3_snapshot_take(ir, IR3_CHECK_BEFORE_RA);
-      ir3_sched_add_deps(ir);
-      ASSERT_EQ(ir3_sched(ir), 0);
+      ir3_sched_add_memory_deps(ir, nullptr);
+      ASSERT_EQ(ir3_sched_before_ra(ir, variant, nullptr), 0);
       ASSERT_STREQ(ir3_snapshot_compare(snapshot).rule, nullptr);
    }
 
@@ -111,7 +112,7 @@ public:
    {
       struct ir3_snapshot *snapshot = ir3_snapshot_take(
          ir, variant->mergedregs ? IR3_CHECK_AFTER_RA_MERGED : IR3_CHECK_AFTER_RA);
-      ir3_postsched(ir, variant);
+      ir3_sched_after_ra(ir, variant, nullptr);
       ASSERT_STREQ(ir3_snapshot_compare(snapshot).rule, nullptr);
    }
 

@@ -11,7 +11,6 @@
 
 #include <unordered_map>
 
-#include "sched/check.h"
 #include "util/hash_table.h"
 
 #include "../elk_cfg.h"
@@ -163,34 +162,4 @@ elk_schedule_snapshot::compare() const
    for (unsigned i = 0; i < entries.size() && !fault.rule; i++)
       fault = walk.step({entries[i].inst, positions[i]});
    return fault;
-}
-
-elk_schedule_snapshot *
-elk_check_begin(const elk_fs_visitor *shader)
-{
-   return sched_check_enabled() ? new elk_schedule_snapshot(shader) : NULL;
-}
-
-static void
-show(const elk_fs_visitor *shader, const char *label, const elk_fs_inst *inst)
-{
-   if (inst) {
-      fprintf(stderr, "%s: ", label);
-      shader->dump_instruction(inst);
-   }
-}
-
-void
-elk_check_end(elk_schedule_snapshot *snapshot)
-{
-   if (!snapshot)
-      return;
-
-   elk_schedule_fault fault = snapshot->compare();
-   if (fault.rule) {
-      show(snapshot->shader, "the instruction", fault.inst);
-      show(snapshot->shader, "the other", fault.other);
-      sched_check_fail("elk", fault.rule, "%s", fault.reason);
-   }
-   delete snapshot;
 }

@@ -12,6 +12,7 @@
 
 class elk_fs_inst;
 class elk_fs_visitor;
+struct sched_check;
 
 struct elk_schedule_fault {
    const char *rule; /* NULL when the schedule is right */
@@ -38,8 +39,8 @@ private:
    std::vector<unsigned> block_ends;
 };
 
-/* The compiler's hooks. They do nothing unless checking is on, and abort on a fault. */
-elk_schedule_snapshot *elk_check_begin(const elk_fs_visitor *shader);
-void elk_check_end(elk_schedule_snapshot *snapshot);
+/* The hooks that sched/check.h describes. */
+sched_check *elk_check_begin(const elk_fs_visitor *shader);
+void elk_check_end(sched_check *check);
 
 #endif

@@ -3,4 +3,5 @@
 libintel_compiler_elk_files += files(
   'elk_check.cpp',
   'footprint.cpp',
+  'hook.cpp',
 )

@@ -19,10 +19,25 @@
 #define SAMPLER_LATENCY 750
 
 const char *
-elk_sched_mode_name(const char *mode_name)
+elk_sched_mode_name(const elk_fs_visitor *v, instruction_scheduler_mode mode,
+                    const char *stock_name)
 {
-   const sched_policy policy = sched_options_get().policy[SCHED_PASS_ELK];
-   return policy == SCHED_POLICY_BEST ? mode_name : sched_policy_name(policy);
+   const sched_options options = sched_options_get();
+   const sched_shader shader = sched_shader_of(v->nir);
+   const sched_policy policy = sched_options_policy(&options, SCHED_PASS_ELK, &shader);
+   if (policy != SCHED_POLICY_BEST)
+      return policy == SCHED_POLICY_STOCK ? stock_name : sched_policy_name(policy);
+
+   switch (mode) {
+   case SCHEDULE_PRE:
+      return "latency";
+   case SCHEDULE_PRE_NON_LIFO:
+      return "fit";
+   case SCHEDULE_NONE:
+      return "tight-fit";
+   default:
+      return "lowest";
+   }
 }
 
 /* Before gen7 a send's operands go through message registers, so each send unblocks the next. Left
@@ -193,6 +208,7 @@ elk_sched_run(sched_run *run, elk_fs_visitor *v, elk_sched_block *blocks,
       if (!s.block->graph)
          continue;
 
+      sched_run_enter_block(run, block->num);
       sched_problem problem = {};
       problem.graph = s.block->graph;
       problem.ctx = &s;

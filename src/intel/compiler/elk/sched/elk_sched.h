@@ -10,6 +10,7 @@
 #define ELK_SCHED_H
 
 #include "elk_fs.h"
+#include "sched/nir_shader.h"
 #include "sched/solve.h"
 
 struct elk_sched_block {
@@ -45,7 +46,8 @@ bool elk_sched_may_allocate(const elk_fs_visitor *v);
 /* The same for any order: false if too much is live across a branch. */
 bool elk_sched_some_order_may_allocate(const elk_fs_visitor *v);
 
-/* For the statistics: the forced policy if there is one, else `mode_name`. */
-const char *elk_sched_mode_name(const char *mode_name);
+/* For the statistics: what the mode does under the policy in force. */
+const char *elk_sched_mode_name(const elk_fs_visitor *v, instruction_scheduler_mode mode,
+                                const char *stock_name);
 
 #endif

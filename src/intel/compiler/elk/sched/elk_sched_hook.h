@@ -66,18 +66,17 @@ elk_sched_export_block(void *mem_ctx, const sched_run *run, const Scheduler &elk
 /* The first mode exports the graphs, and the later ones reuse them. */
 template <typename Scheduler>
 void
-elk_sched_hook(elk_fs_visitor *v, Scheduler *elk, instruction_scheduler_mode mode)
+elk_sched_hook(sched_run *run, elk_fs_visitor *v, Scheduler *elk, instruction_scheduler_mode mode)
 {
-   sched_run run;
-   sched_run_begin(&run, SCHED_PASS_ELK, false);
    if (!elk->exported) {
       elk->exported = ralloc_array(elk->mem_ctx, elk_sched_block, v->cfg->num_blocks);
-      foreach_block (block, v->cfg)
-         elk->exported[block->num] = elk_sched_export_block(elk->mem_ctx, &run, *elk, block);
+      foreach_block (block, v->cfg) {
+         sched_run_enter_block(run, block->num);
+         elk->exported[block->num] = elk_sched_export_block(elk->mem_ctx, run, *elk, block);
+      }
    }
 
-   elk_sched_run(&run, v, elk->exported, mode);
-   sched_run_end(&run);
+   elk_sched_run(run, v, elk->exported, mode);
 }
 
 #endif

@@ -9,6 +9,7 @@
 #include "gpir.h"
 
 #include "sched/bound.h"
+#include "sched/nir_shader.h"
 #include "sched/search.h"
 #include "sched/trial.h"
 #include "util/ralloc.h"
@@ -39,8 +40,10 @@ search_program(struct sched_run *run, gpir_compiler *comp, enum gp_effort effort
    const uint32_t overhead = one_block ? 0 : trial_overhead(comp);
    uint32_t *group_of = ralloc_array(NULL, uint32_t, comp->cur_index);
    struct sched_cost cost = {0};
+   uint32_t position = 0;
 
    list_for_each_entry (gpir_block, block, &comp->block_list, list) {
+      sched_run_enter_block(run, position++);
       const uint32_t nodes = list_length(&block->node_list);
       const bool worth_trials = effort != GP_EFFORT_NORMAL || nodes * MAX_OVERHEAD >= overhead;
       if (nodes)
@@ -62,7 +65,7 @@ fits(struct gp_trial trial)
 
 /* On failure comp->num_instr says how many instructions are needed, for gp_report_rejection(). */
 static bool
-schedule_program(struct sched_run *run, gpir_compiler *comp)
+schedule_shader(struct sched_run *run, gpir_compiler *comp)
 {
    const uint32_t bound = gp_bound_program(comp);
    if (bound > GP_MAX_INSTRUCTIONS) {
@@ -73,30 +76,43 @@ schedule_program(struct sched_run *run, gpir_compiler *comp)
    gp_order_stores(comp);
 
    /* The back end asserts on an illegal order, and the checker should be the one to say so. */
-   if (run->policy == SCHED_POLICY_ILLEGAL) {
+   if (run->requested == SCHED_POLICY_ILLEGAL) {
       search_program(run, comp, GP_EFFORT_GUESS);
       return true;
    }
 
    struct gp_trial result = search_program(run, comp, GP_EFFORT_NORMAL);
    const bool hopeless = result.completed && result.instructions >= HOPELESS_INSTRUCTIONS;
-   if (!fits(result) && !hopeless && run->policy == SCHED_POLICY_BEST)
+   if (!fits(result) && !hopeless && run->requested == SCHED_POLICY_BEST)
       result = search_program(run, comp, GP_EFFORT_RESCUE);
 
+   gpir_debug("order chosen for register allocation\n");
+   gpir_node_print_prog_seq(comp);
    if (!fits(result))
       comp->num_instr = (int)result.instructions;
    return fits(result);
+}
+
+/* The final scheduler works out a priority of its own for a node that has none. */
+static bool
+schedule_as_stock(gpir_compiler *comp)
+{
+   const bool scheduled = gpir_reduce_reg_pressure_schedule_prog_stock(comp);
+   list_for_each_entry (gpir_block, block, &comp->block_list, list) {
+      list_for_each_entry (gpir_node, node, &block->node_list, list)
+         node->sched.dist = -1;
+   }
+   return scheduled;
 }
 
 bool
 gpir_reduce_reg_pressure_schedule_prog(gpir_compiler *comp)
 {
    struct sched_run run;
-   sched_run_begin(&run, SCHED_PASS_GP, false);
-   const bool scheduled = schedule_program(&run, comp);
+   sched_run_begin(&run, SCHED_PASS_GP, sched_shader_of(comp->nir), list_length(&comp->block_list),
+                   false);
+   const bool scheduled =
+      run.policy == SCHED_POLICY_STOCK ? schedule_as_stock(comp) : schedule_shader(&run, comp);
    sched_run_end(&run);
-
-   gpir_debug("order chosen for register allocation\n");
-   gpir_node_print_prog_seq(comp);
    return scheduled;
 }

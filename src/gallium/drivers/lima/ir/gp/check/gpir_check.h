@@ -13,6 +13,7 @@ extern "C" {
 
 struct gpir_compiler;
 struct gpir_snapshot;
+struct sched_check;
 
 struct gpir_fault {
    const char *rule; /* NULL when all is well */
@@ -26,10 +27,12 @@ struct gpir_snapshot *gpir_snapshot_take(struct gpir_compiler *comp);
 struct gpir_fault gpir_snapshot_compare_order(struct gpir_snapshot *snapshot);
 struct gpir_fault gpir_snapshot_compare_binary(struct gpir_snapshot *snapshot);
 
-/* The compiler's hooks. They do nothing unless checking is on, and abort on a fault. */
-struct gpir_snapshot *gpir_check_begin(struct gpir_compiler *comp);
-void gpir_check_order(struct gpir_snapshot *snapshot);
-void gpir_check_binary(struct gpir_snapshot *snapshot);
+/* The hooks that sched/check.h describes, at the same three points. The back end asserts on a bad
+ * order, so that cannot wait for the end.
+ */
+struct sched_check *gpir_check_begin(struct gpir_compiler *comp);
+void gpir_check_order(struct sched_check *check);
+void gpir_check_end(struct sched_check *check);
 
 #ifdef __cplusplus
 }

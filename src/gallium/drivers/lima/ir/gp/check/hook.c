@@ -2,35 +2,41 @@
 
 /* Runs the checker from gpir_compile_nir, and reports a fault. */
 
-#include <stddef.h>
-
 #include "sched/check.h"
+#include "sched/nir_shader.h"
 
+#include "../gpir.h"
 #include "gpir_check.h"
 
 static void
-report(struct gpir_fault fault)
+report(const struct sched_check *check, struct gpir_fault fault)
 {
    if (fault.rule)
-      sched_check_fail("gp", fault.rule, "%s", fault.detail);
+      sched_check_fail(check, fault.rule, "%s", fault.detail);
 }
 
-struct gpir_snapshot *
+struct sched_check *
 gpir_check_begin(struct gpir_compiler *comp)
 {
-   return sched_check_enabled() ? gpir_snapshot_take(comp) : NULL;
+   struct sched_check *check = sched_check_begin(comp, SCHED_PASS_GP, sched_shader_of(comp->nir));
+   if (check) {
+      check->snapshot = gpir_snapshot_take(comp);
+      ralloc_steal(check, check->snapshot);
+   }
+   return check;
 }
 
 void
-gpir_check_order(struct gpir_snapshot *snapshot)
+gpir_check_order(struct sched_check *check)
 {
-   if (snapshot)
-      report(gpir_snapshot_compare_order(snapshot));
+   if (check)
+      report(check, gpir_snapshot_compare_order(check->snapshot));
 }
 
 void
-gpir_check_binary(struct gpir_snapshot *snapshot)
+gpir_check_end(struct sched_check *check)
 {
-   if (snapshot)
-      report(gpir_snapshot_compare_binary(snapshot));
+   if (check)
+      report(check, gpir_snapshot_compare_binary(check->snapshot));
+   ralloc_free(check);
 }

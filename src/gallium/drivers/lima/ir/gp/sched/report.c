@@ -3,6 +3,7 @@
 #include "report.h"
 
 #include "bound.h"
+#include "sched/nir_shader.h"
 #include "trial.h"
 #include "util/ralloc.h"
 #include "util/u_debug.h"
@@ -45,6 +46,9 @@ gp_report_rejection(const gpir_compiler *comp, struct util_debug_callback *debug
                                GPIR_PHYSICAL_REG_NUM + GPIR_VALUE_REG_NUM, GPIR_PHYSICAL_REG_NUM);
    } else if (needed <= GP_MAX_INSTRUCTIONS) {
       reason = ralloc_strdup(NULL, "the final scheduler broke a dependency in every order tried");
+   } else if (sched_is_stock(SCHED_PASS_GP, sched_shader_of(comp->nir))) {
+      reason = ralloc_asprintf(NULL, "in stock's order it passes the limit of %d instructions",
+                               GP_MAX_INSTRUCTIONS);
    } else if (needed > GP_TRIAL_INSTRUCTIONS || gp_bound_program(comp) == (uint32_t)needed) {
       reason = ralloc_asprintf(NULL, "it needs at least %d instructions; the limit is %d", needed,
                                GP_MAX_INSTRUCTIONS);

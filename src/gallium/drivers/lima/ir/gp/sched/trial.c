@@ -191,19 +191,6 @@ is_sound(const struct copy *copy)
    return effects == copy->effects;
 }
 
-void
-gp_count_spills(gpir_compiler *comp)
-{
-   list_for_each_entry (gpir_block, block, &comp->block_list, list) {
-      list_for_each_entry (gpir_instr, instr, &block->instr_list, list) {
-         for (unsigned slot = 0; slot < GPIR_INSTR_SLOT_NUM; slot++) {
-            comp->num_spills += instr->slots[slot] && is_spill(instr->slots[slot]);
-            comp->num_fills += instr->slots[slot] && is_fill(instr->slots[slot]);
-         }
-      }
-   }
-}
-
 struct gp_trial
 gp_trial_run(gpir_compiler *comp, const gpir_block *block, uint32_t limit)
 {

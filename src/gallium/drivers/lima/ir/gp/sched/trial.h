@@ -22,7 +22,4 @@ struct gp_trial {
  */
 struct gp_trial gp_trial_run(gpir_compiler *comp, const gpir_block *block, uint32_t limit);
 
-/* Adds the spills and fills of a program that the final scheduler has finished. */
-void gp_count_spills(gpir_compiler *comp);
-
 #endif

@@ -1,0 +1,67 @@
+/* SPDX-License-Identifier: MIT */
+
+/* Runs the checker round nir_schedule, and reports a fault. */
+
+#include "nir_schedule_check.h"
+
+#include "sched/check.h"
+#include "sched/nir_shader.h"
+#include "sched/run.h"
+#include "util/sched/configure/sched_config.h"
+
+/* V3D's threshold at four threads, which makes the scheduler work for both pressure and time. */
+#define SOFTPIPE_THRESHOLD 24
+
+static struct sched_check *
+nir_check_begin(nir_shader *shader, const nir_schedule_options *options)
+{
+   struct sched_check *check = sched_check_begin(NULL, SCHED_PASS_NIR, sched_shader_of(shader));
+   if (check) {
+      check->snapshot = nir_check_take_snapshot(
+         shader, options, check->strict ? NIR_CHECK_ANY_CALLER : NIR_CHECK_STOCK);
+      ralloc_steal(check, check->snapshot);
+   }
+   return check;
+}
+
+static void
+nir_check_end(struct sched_check *check)
+{
+   if (!check)
+      return;
+
+   const struct nir_check_fault fault = nir_check_order(check->snapshot);
+   if (fault.rule) {
+      sched_check_fail(check, fault.rule, "in the old order:\n   %s\n   %s",
+                       fault.first ? nir_instr_as_str(fault.first, check) : "(a lost instruction)",
+                       fault.second ? nir_instr_as_str(fault.second, check) : "");
+   }
+   ralloc_free(check);
+}
+
+bool
+nir_schedule_checked(nir_shader *shader, const nir_schedule_options *options)
+{
+   struct sched_check *check = nir_check_begin(shader, options);
+   nir_schedule(shader, options);
+   nir_check_end(check);
+   return true;
+}
+
+bool
+nir_schedule_for_softpipe(nir_shader *shader)
+{
+   /* Stock softpipe runs no scheduler, so neither does the policy `stock`. A tree that has only
+    * Mesa's scheduler does run it, to put it under the checker.
+    */
+   if (SCHED_HAVE_NIR_SCHEDULER && sched_is_stock(SCHED_PASS_NIR, sched_shader_of(shader))) {
+      struct sched_run run;
+      sched_run_begin(&run, SCHED_PASS_NIR, sched_shader_of(shader), sched_nir_blocks(shader),
+                      false);
+      sched_run_end(&run);
+      return false;
+   }
+
+   const nir_schedule_options options = {.threshold = SOFTPIPE_THRESHOLD};
+   return nir_schedule_checked(shader, &options);
+}
