@@ -7,14 +7,16 @@ since whatever else the machine does can only add time.
 
 import dataclasses
 import os
+import threading
+from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Callable, Iterator, Optional, Sequence
+from typing import Iterator, NamedTuple, Optional, Sequence
 
 from ..errors import UserError, say
 from . import corpus, log, session, tables
 from .comparison import ratio
-from .log import Log
+from .worker import Limits, Worker
 
 Pair = tuple[Optional[float], Optional[float]]
 
@@ -34,44 +36,48 @@ class Row:
         return any((ratio(*pair) or 0) > limit for pair in (self.milliseconds, self.memory_kb))
 
 
-def _faults(one: Log) -> list[log.Problem]:
-    return [problem for problem in one.problems if problem.kind in log.FAULTS]
+class _Side(NamedTuple):
+    label: str
+    driver: session.Driver
+    files: Sequence[Path]
+    runs: list[list[session.FileResult]]  # for each repeat, a result for each file
+
+    def faults(self) -> list[str]:
+        return [f'{self.label}: {log.printable(result.path)}: {message}' for run in self.runs for result in run
+                for message in result.messages if message.startswith(log.FAULTS)]
 
 
-def _alternate(run: Callable[[int], Log], repeat: int) -> tuple[list[Log], list[Log]]:
-    """In the order 0 1 1 0 0 1..., so that a drift in the machine's speed favours neither side."""
-    runs: tuple[list[Log], list[Log]] = ([], [])
-    for turn in range(repeat):
-        for side in (turn % 2, 1 - turn % 2):
-            if not any(map(_faults, runs[side])):  # a time-out is not worth waiting for twice
-                runs[side].append(run(side))
-    return runs
-
-
-def _notes(label: str, runs: Sequence[Log]) -> list[str]:
-    return [f'{label}: ' + ': '.join(problem) for one in runs for problem in _faults(one)]
+def _take_turns(name: str, sides: tuple[_Side, _Side], limits: Limits, repeat: int) -> None:
+    """Fills in the runs. The order is 0 1 1 0 0 1..., so that a drift in the machine's speed favours neither side."""
+    say(f'timing {name} on {sides[0].driver.target.name}')
+    order = [0, 1]
+    for _ in range(repeat):
+        with ExitStack() as stack:
+            workers = [stack.enter_context(closing(Worker(side.driver.runner, side.driver.environment, limits,
+                                                          threading.Event()))) for side in sides]
+            for side in sides:
+                side.runs.append([])
+            for files in zip(*(side.files for side in sides), strict=True):
+                for turn in order:
+                    side, file = sides[turn], files[turn]
+                    side.runs[-1].append(session.summarise(side.driver.target, file, workers[turn].compile(file), None))
+                order.reverse()
+        if any(side.faults() for side in sides):  # a time-out is not worth waiting for twice
+            break
 
 
 def _time_files(name: str, drivers: Sequence[session.Driver], files: Sequence[Path], settings: session.Settings,
                 repeat: int) -> Row:
-    say(f'timing {name} on {drivers[0].target.name}')
-    row = Row(drivers[0].target.name, name)
-    runs: tuple[list[list[session.FileResult]], ...] = ([], [])
-    while len(runs[0]) < repeat and not row.notes:  # a time-out is not worth waiting for twice
-        for label, side, results in zip(('stock', 'ours'), runs,
-                                        session.compile_in_turns(drivers, files, settings.limits)):
-            side.append(results)
-            faults = [f'{label}: {log.printable(result.path)}: {message}' for result in results
-                      for message in result.messages if message.startswith(log.FAULTS)]
-            row.notes += faults
-            row.failed |= label == 'ours' and bool(faults)
+    stock, ours = sides = _Side('stock', drivers[0], files, []), _Side('ours', drivers[1], files, [])
+    _take_turns(name, sides, settings.limits, repeat)
 
-    times = [1000 * sum(min(result.cpu_seconds for result in tries) for tries in zip(*side)) for side in runs]
-    peaks = [min(max(result.peak_kb for result in results) for results in side) for side in runs]
-    row.milliseconds, row.memory_kb = (times[0], times[1]), (peaks[0], peaks[1])
-    if lost := sum(max(stock.shaders - ours.shaders, 0) for stock, ours in zip(runs[0][0], runs[1][0])):
+    times = [1000 * sum(min(result.cpu_seconds for result in tries) for tries in zip(*side.runs)) for side in sides]
+    peaks = [min(max(result.peak_kb for result in run) for run in side.runs) for side in sides]
+    row = Row(ours.driver.target.name, name, (times[0], times[1]), (peaks[0], peaks[1]),
+              failed=bool(ours.faults()), notes=stock.faults() + ours.faults())
+    if lost := sum(max(old.shaders - new.shaders, 0) for old, new in zip(stock.runs[0], ours.runs[0])):
         row.notes.append(f'ours lacks {lost} of the programs that stock compiles')
-    if not any(result.shaders for side in runs for result in side[0]):
+    if not any(result.shaders for side in sides for result in side.runs[0]):
         row.notes.append('neither side compiled a shader')
     return row
 
@@ -100,28 +106,33 @@ def pair_shapes(small: Path, large: Path) -> dict[str, tuple[Path, Path]]:
     return {name: (smalls[name], larges[name]) for name in larges}
 
 
-def _largest_call(runs: Sequence[Log], pass_name: str, count: str) -> Optional[int]:
+def _calls(side: _Side) -> list[list[log.SchedulerCall]]:
+    """Those of each run."""
+    return [[log.parse_call(log.printable(result.path), message) for result in run for message in result.messages
+             if message.startswith(log.SCHED_STATS)] for run in side.runs]
+
+
+def _largest_call(runs: list[list[log.SchedulerCall]], pass_name: str, count: str) -> Optional[int]:
     """The pass's most expensive call, in the run where that was cheapest."""
-    per_run = ([call.counts[count] for call in one.calls if call.name == pass_name and count in call.counts]
-               for one in runs)
+    per_run = ([call.counts[count] for call in run if call.name == pass_name and count in call.counts] for run in runs)
     return min((max(values) for values in per_run if values), default=None)
 
 
 def scaling(ours: session.Driver, shapes: dict[str, tuple[Path, Path]], settings: session.Settings,
             repeat: int) -> Iterator[Row]:
     driver = dataclasses.replace(ours, environment=session.with_flag(ours.environment, 'MESA_SCHED_DEBUG', 'stats'))
-    settings = dataclasses.replace(settings, forward_output=False)
 
     for name, files in shapes.items():
-        say(f'timing {name} on {driver.target.name}')
-        small, large = _alternate(lambda side: session.collect(driver, [files[side]], settings), repeat)
+        sides = _Side('small', driver, files[:1], []), _Side('large', driver, files[1:], [])
+        _take_turns(name, sides, settings.limits, repeat)
+        small, large = map(_calls, sides)
 
-        for pass_name in dict.fromkeys(call.name for one in small + large for call in one.calls):
+        for pass_name in dict.fromkeys(call.name for run in small + large for call in run):
             times, memory, work = ((_largest_call(small, pass_name, count), _largest_call(large, pass_name, count))
                                    for count in ('time_us', 'memory_kb', 'work'))
             milliseconds = [None if time is None else time / 1000 for time in times]
             yield Row(driver.target.name, f'{name} {pass_name}', (milliseconds[0], milliseconds[1]), memory, work)
-        if notes := _notes('small', small) + _notes('large', large):
+        if notes := [fault for side in sides for fault in side.faults()]:
             yield Row(driver.target.name, name, failed=True, notes=notes)
 
 

@@ -90,7 +90,7 @@ def _rejections(transcript: Transcript, stages: Sequence[str]) -> Iterator[str]:
             yield log.format_problem(log.REJECTED, f'{stage}: {reason}')
 
 
-def _summarise(target: targets.Target, path: Path, main: Transcript, dumped: Optional[Transcript]) -> FileResult:
+def summarise(target: targets.Target, path: Path, main: Transcript, dumped: Optional[Transcript]) -> FileResult:
     result = FileResult(path, cpu_seconds=main.cpu_seconds, peak_kb=main.peak_kb)
     faults = _faults(main) or (_faults(dumped) if dumped else [])
     if dumped and not faults and dumped.texts('message') != main.texts('message'):
@@ -132,10 +132,10 @@ def compile_files(driver: Driver, files: Sequence[Path], settings: Settings) -> 
         try:
             if dump_environment and not settings.timed:
                 dumped = dumping.compile(path)
-                return _summarise(driver.target, path, dumped, dumped)
+                return summarise(driver.target, path, dumped, dumped)
             main = plain.compile(path)
             again = dump_environment and main.texts('linked') and not _faults(main)
-            return _summarise(driver.target, path, main, dumping.compile(path) if again else None)
+            return summarise(driver.target, path, main, dumping.compile(path) if again else None)
         finally:
             idle.put(workers)
 
@@ -148,20 +148,6 @@ def compile_files(driver: Driver, files: Sequence[Path], settings: Settings) -> 
         while not idle.empty():
             for worker in idle.get():
                 worker.close()
-
-
-def compile_in_turns(drivers: Sequence[Driver], files: Sequence[Path], limits: Limits) -> list[list[FileResult]]:
-    """Each driver's results. They take turns file by file, so that all meet the machine in the same state."""
-    workers = [Worker(driver.runner, driver.environment, limits, threading.Event()) for driver in drivers]
-    results: list[list[FileResult]] = [[] for _ in drivers]
-    try:
-        for number, path in enumerate(files):
-            for side in range(len(drivers))[::-1 if number % 2 else 1]:
-                results[side].append(_summarise(drivers[side].target, path, workers[side].compile(path), None))
-    finally:
-        for worker in workers:
-            worker.close()
-    return results
 
 
 def log_lines(driver: Driver, files: Sequence[Path], settings: Settings) -> Iterator[str]:
