@@ -2,13 +2,16 @@
 """A run outlives whatever happens to one file. The runner here is a script that misbehaves to order."""
 import os
 import re
+import select
+import signal
+import subprocess
 import sys
 from pathlib import Path
 from typing import Any
 
 import pytest
 
-from mesa_sched import targets
+from mesa_sched import paths, targets
 from mesa_sched.errors import UserError
 from mesa_sched.measure import benchmark, corpus, log, session
 from mesa_sched.measure.worker import Limits
@@ -60,6 +63,36 @@ def test_fault_is_named_and_the_rest_go_on(tmp_path: Path, script: str, limits: 
     assert (Path(problem.path).name, problem.kind) == ('1.shader_test', kind)
     assert reason in problem.reason
     assert [values['inst'] for key, values in result.shaders.items() if key.path != problem.path] == [5, 7]
+
+
+@pytest.mark.parametrize('output, reason', [
+    ('ra validation fail: wrong definition reaches source ssa_3\nfailing shader:\nblock0 {\n}',
+     'ra validation fail: wrong definition reaches source ssa_3'),
+    ('NIR validation failed after nir_schedule\n1 errors:\nimpl main {\nerror: src->ssa (nir_validate.c:9)\n}',
+     'NIR validation failed after nir_schedule: error: src->ssa (nir_validate.c:9)'),
+    ('v3d_qpu_validate at ip 4: SFU write too soon:\nnop ; nop *** ERROR ***\nnop ; nop',
+     'v3d_qpu_validate at ip 4: SFU write too soon'),
+    ("ASSERT: Scalar FS validation failed!\nmov(8) g1\nelk_fs_validate.cpp:7: A <= B failed\n  A = 2",
+     'ASSERT: Scalar FS validation failed!: elk_fs_validate.cpp:7: A <= B failed'),
+    ('error: harmless\nunknown opcode {\n}', 'unknown opcode {'),
+])
+def test_a_crash_is_named_by_the_complaint_and_not_the_dump(tmp_path: Path, output: str, reason: str) -> None:
+    [problem] = run(tmp_path, f'print({output!r}); os.abort()', forward_output=False).problems
+    assert problem.reason == f'Aborted: {reason}'
+
+
+@pytest.mark.parametrize('ending', [signal.SIGTERM, signal.SIGKILL, signal.SIGHUP])
+def test_runners_end_with_the_command(tmp_path: Path, ending: int) -> None:
+    os.mkfifo(tmp_path / 'pid')
+    stuck = f'print(os.getpid(), file=open("{tmp_path}/pid", "w"), flush=True); time.sleep(60)'
+    script = ('import sys, pathlib, test_supervision as this; '
+              'this.run(pathlib.Path(sys.argv[1]), sys.argv[2], progress=False)')
+    with subprocess.Popen([sys.executable, '-c', script, tmp_path, stuck],
+                          env={'PYTHONPATH': f'{paths.ROOT}/bin:{paths.ROOT}/bin/tests'}) as command:
+        with open(tmp_path / 'pid') as pipe:
+            runner = os.pidfd_open(int(pipe.readline()))
+        command.send_signal(ending)
+    assert select.select([runner], [], [], 20)[0]
 
 
 def test_mapped_files_are_no_part_of_the_peak(tmp_path: Path) -> None:
@@ -136,6 +169,16 @@ def test_bench_takes_turns_by_file_and_keeps_each_files_best(tmp_path: Path) -> 
     [row] = benchmark.beside_stock(driver(tmp_path), driver(tmp_path), write(tmp_path, script, script),
                                    session.Settings(), repeat=2, each=False)
     assert row.milliseconds == (1000 + 4000, 2000 + 3000)
+
+
+def test_bench_names_a_fault_and_does_not_repeat_it(tmp_path: Path) -> None:
+    script = f'open("{tmp_path}/turns", "a").write("x"); os.abort()'
+    write(tmp_path / 'small', '')
+    [file] = write(tmp_path / 'large', script)
+    [row] = benchmark.scaling(driver(tmp_path), benchmark.pair_shapes(tmp_path / 'small', tmp_path / 'large'),
+                              session.Settings(), repeat=3)
+    assert (row.failed, row.notes) == (True, [f'large: {file}: crashed: Aborted'])
+    assert (tmp_path / 'turns').read_text() == 'x'
 
 
 def test_bench_scaling_takes_the_largest_call(tmp_path: Path) -> None:

@@ -27,6 +27,11 @@ _START_SECONDS = 120
 # A deadlocked compiler uses no CPU time, so waiting is limited too, with room for a busy machine.
 _WAIT_FACTOR = 20
 _SOFTWARE_RENDERERS = ('softpipe', 'llvmpipe')
+# Nothing holds a runner to its limits once we are killed. The signal comes when the thread that started it ends.
+END_WITH_PARENT = ('setpriv', '--pdeathsig', 'KILL', '--')
+# Mesa's validators say what is wrong and then print the whole shader, with NIR's errors inside it.
+_VALIDATOR = re.compile(r'validation fail|_validate at ip')
+_VALIDATOR_DETAIL = re.compile(r'^\s*error: |:\d+: .* failed$')
 
 
 class Limits(NamedTuple):
@@ -53,8 +58,11 @@ class Transcript:
 
 class _Process:
     def __init__(self, command: Sequence[str], environment: Mapping[str, str]):
-        self.child = subprocess.Popen(command, env=environment, bufsize=0, stdin=subprocess.PIPE,
-                                      stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+        import psutil
+
+        self.child = subprocess.Popen([*END_WITH_PARENT, *command], env=environment, bufsize=0,
+                                      stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+        self.usage = psutil.Process(self.child.pid)
         assert self.child.stdin and self.child.stdout
         self.input, self.output = self.child.stdin, self.child.stdout
         self.selector = selectors.PollSelector()
@@ -77,11 +85,15 @@ class _Process:
         return bool(data)
 
     def cpu_seconds(self) -> float:
-        fields = Path(f'/proc/{self.child.pid}/stat').read_bytes().rpartition(b')')[2].split()
-        return (int(fields[11]) + int(fields[12])) / os.sysconf('SC_CLK_TCK')
+        times = self.usage.cpu_times()
+        return float(times.user + times.system)
 
     def peak_kb(self) -> int:
-        """Without mapped files: how much of a library is resident depends on the state of the page cache."""
+        """Without mapped files: how much of a library is resident depends on the state of the page cache.
+
+        psutil gives only the present size, and most files compile between two polls. getrusage()
+        gives a peak, but one that includes this process's own, from before the exec.
+        """
         status = Path(f'/proc/{self.child.pid}/status').read_bytes()
         match = re.search(rb'VmHWM:\s*(\d+).*RssFile:\s*(\d+)', status, re.S)
         return int(match[1]) - int(match[2]) if match else 0
@@ -179,5 +191,12 @@ def _crash(process: _Process, transcript: Transcript) -> Event:
         _, found, rule = line.partition(f'{log.CHECK_FAILED}: ')
         if found:
             return Event(log.CHECK_FAILED, rule)
-    last_words = [line for line in output if not line.startswith(log.SCHED_STATS)][-1:]
-    return Event(log.CRASHED, ': '.join([process.cause_of_death(), *last_words]))
+    return Event(log.CRASHED, ': '.join([process.cause_of_death(), *_last_words(output)]))
+
+
+def _last_words(output: list[str]) -> list[str]:
+    for number, line in enumerate(output):
+        if _VALIDATOR.search(line):
+            details = [later for later in output[number + 1:] if _VALIDATOR_DETAIL.search(later)]
+            return [text.strip(' \t:') for text in (line, *details[:1])]
+    return [line for line in output if re.search(r'\w', line) and not line.startswith(log.SCHED_STATS)][-1:]
