@@ -11,6 +11,7 @@ from pathlib import Path
 
 from . import apt, build, environment, packages, paths
 from .errors import UserError, say
+from .measure.worker import END_WITH_PARENT
 
 HOME = paths.CACHE / 'piglit'
 SPEC = HOME / 'tests' / 'spec'
@@ -93,9 +94,9 @@ def run_batch(tests: list[Path], variables: dict[str, str]) -> dict[Path, Result
     """A test may end the process, by a crash or an unmet requirement. A new one takes the rest."""
     results: list[Result] = []
     while left := tests[len(results):]:
+        command = [*END_WITH_PARENT, *map(str, [_runner(left[0]), *left]), '-auto', '-fbo', '-report-subtests']
         try:
-            output, ending = subprocess.run([_runner(left[0]), *left, '-auto', '-fbo', '-report-subtests'],
-                                            env=variables, stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
+            output, ending = subprocess.run(command, env=variables, stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
                                             timeout=BATCH_SECONDS).stdout, 'crash'
         except subprocess.TimeoutExpired as expired:
             output, ending = expired.stdout or b'', 'timeout'
