@@ -28,18 +28,38 @@ def make_parser() -> argparse.ArgumentParser:
     return parser
 
 
+def _discard(descriptor: int) -> None:
+    os.dup2(os.open(os.devnull, os.O_WRONLY), descriptor)
+
+
+def _fail(error: Exception) -> int:
+    """What cannot be written is dropped, or Python would try again at exit and change the status."""
+    try:
+        print(end='', flush=True)
+    except OSError:
+        _discard(1)
+    try:
+        say(f'error: {error}')
+    except OSError:
+        _discard(2)
+    return 2
+
+
 def main() -> int:
+    # Python gives None for a closed stream, and print() would then send our messages to stdout.
+    sys.stderr = sys.stderr or open(os.devnull, 'w')
+    if not sys.stdout:
+        return _fail(UserError('standard output is closed'))
     args = make_parser().parse_args()
     try:
         status = int(args.verb_main(args))
         sys.stdout.flush()
         return status
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _discard(sys.stdout.fileno())
         return 128 + signal.SIGPIPE
     except (UserError, OSError) as error:
-        say(f'error: {error}')
-        return 2
+        return _fail(error)
     except KeyboardInterrupt:
         say('interrupted; the same command carries on from here')
         return 128 + signal.SIGINT
