@@ -3,6 +3,8 @@
 import base64
 import json
 import re
+import resource
+import subprocess
 from html.parser import HTMLParser
 from pathlib import Path
 from typing import Any
@@ -10,7 +12,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from mesa_sched import cli
+from mesa_sched import cli, paths
 from mesa_sched.errors import UserError
 from mesa_sched.measure import log, pairing
 
@@ -116,6 +118,87 @@ def test_threshold_covers_cost_and_guarded_figures(report: Reporter, after: str,
     assert report.text(v3d('a', 100) + END, after + END, '--threshold', 5)[0] == status
 
 
+def change(path: str, before: int, after: int) -> dict[str, Any]:
+    return {'path': path, 'stage': 'MESA_SHADER_FRAGMENT', 'variant': 0, 'before': before, 'after': after}
+
+
+def test_the_tail_is_listed_in_every_format(report: Reporter, tmp_path: Path) -> None:
+    before = (v3d('tiny', 4) + v3d('paid', 100, 2) + v3d('worst', 100) + v3d('starved', 100) + v3d('fed', 100)
+              + v3d('spills', 100) + v3d('spilled', 100, spills=1))
+    after = (v3d('tiny', 8) + v3d('paid', 300, 4) + v3d('worst', 150) + v3d('starved', 71, 2) + v3d('fed', 70, 2)
+             + v3d('spills', 100, spills=3) + v3d('spilled', 100, spills=9))
+    result = report.data(before, after)
+    assert result['worst'] == change('worst', 100, 150)
+    assert result['starved'] == [change('starved', 4, 2)]
+    assert result['newly_spilling'] == [change('spills', 0, 6)]
+    assert (result['counts']['starved'], result['counts']['newly_spilling']) == (1, 1)
+
+    _, text = report.text(before + END, after + END, '--html', tmp_path / 'page.html')
+    assert 'Worst shader: 1.500; 1 starved, 1 newly spilling' in text
+    for output in (text, re.sub('<.*?>', ' ', (tmp_path / 'page.html').read_text())):
+        words = ' '.join(output.split())
+        assert 'Worst shader before after ratio worst FRAGMENT 100 150 1.500' in words
+        assert 'Starved, in threads before after cost starved FRAGMENT 4 2 0.710' in words
+        assert 'Newly spilling, in spills + fills before after cost spills FRAGMENT 0 6 1.000' in words
+
+
+def test_mali_never_spills_newly_since_stock_prints_no_count(report: Reporter) -> None:
+    line = 'a - MESA_SHADER_VERTEX shader: 9 inst, 0 loops, {0}:{0} spills:fills\n'
+    result = report.data(line.format(0), line.format(2))
+    assert (result['worst'], result['newly_spilling']) == (None, [])
+
+
+def test_threshold_names_the_shaders_behind_each_failure(report: Reporter) -> None:
+    before = v3d('a', 100) + v3d('b', 100) + v3d('c', 100) + END
+    after = v3d('a', 110) + v3d('b', 190) + v3d('c', 90, threads=2) + END
+    causes = json.loads(report.text(before, after, '--threshold', 1, '--json')[1])['comparisons'][0]['causes']
+    assert causes == [{'name': 'inst-and-stalls', 'shaders': [change('b', 100, 190), change('a', 100, 110)]},
+                      {'name': 'threads', 'shaders': [change('c', 4, 2)]}]
+    words = ' '.join(report.text(before, after, '--threshold', 1, '--top', 1)[1].split())
+    assert 'Over the threshold in inst-and-stalls before after ratio b FRAGMENT 100 190 1.900 and 1 more' in words
+
+
+@pytest.mark.parametrize('threads, status', [(4, 0), (2, 1)])
+def test_threshold_allows_switches_that_come_with_more_threads(report: Reporter, threads: int, status: int) -> None:
+    figures = 'a - figures: {0} thread-switches, 8 lookups, {0} batches\n'
+    assert report.text(v3d('a', 100, 2) + figures.format(1) + END, v3d('a', 100, threads) + figures.format(4) + END,
+                       '--threshold', 1)[0] == status
+
+
+@pytest.mark.parametrize('suffix', ['.shader_test', ''])
+@pytest.mark.parametrize('name', ['a - failed: b', 'a - figures: 3 b', 'a - sched stats: b', 'a - FS shader: 1 b',
+                                  '# mesa-sched log: b', 'Thread 0 took 1 seconds'])
+def test_a_name_may_look_like_a_message(name: str, suffix: str) -> None:
+    path, reason = name + suffix, 'x.shader_test - y - failed: z - FS shader: 1 inst'
+    result = log.parse('log', [v3d(path, 5), f'{path} - figures: 2 lookups',
+                               f'{path} - {log.format_problem(log.CRASHED, reason)}', END])
+    assert [(key.path, values['inst'], values['lookups']) for key, values in result.shaders.items()] == [(path, 5, 2)]
+    assert [problem[:2] for problem in result.problems] == [(path, log.CRASHED)]
+
+
+@pytest.mark.parametrize('digits', [19, 400, 5000])
+@pytest.mark.parametrize('line', [
+    v3d('b', 7).replace('7', '@'), 'a - figures: @ lookups\n', 'a - sched stats: pass=qpu cost=@\n',
+    'a - sched stats: pass=qpu policy=source:@\n', 'Thread 0 took @.5 seconds\n',
+    'Thread 0 took 1.5 seconds with a peak of @ kB\n'])
+def test_an_impossible_number_is_refused_by_line(report: Reporter, line: str, digits: int) -> None:
+    status, output = report.text(v3d('a', 1) + END, v3d('a', 1) + line.replace('@', '9' * digits) + END, '--json')
+    assert status == 2 and f'after.log:2: a number of {digits} digits' in output
+
+
+def test_large_counts_and_hashes_of_digits_are_read(report: Reporter) -> None:
+    text = v3d('a', 5) + v3d('b', 2 ** 40) + f'b - sched stats: pass=qpu cost=3 shader={"0" * 64}\n'
+    result = report.data(text, text)
+    assert (result['cost']['after'], result['after']['passes'][0]['cost']) == (2 ** 40 + 5, 3)
+
+
+def test_lines_of_one_shape_keep_their_own_names() -> None:
+    result = log.parse('log', [f'a - VS shader: {text}' for text in ('1 cat0, 2 b', '3 cat1, 4 b', '5 cat0, -6 b',
+                                                                     '7 cat0, 8 b')], allow_partial=True)
+    assert list(result.shaders.values()) == [{'cat0': 1, 'b': 2}, {'cat1': 3, 'b': 4}, {'cat0': 5, 'b': -6},
+                                             {'cat0': 7, 'b': 8}]
+
+
 def test_log_cut_anywhere_gets_a_message(report: Reporter) -> None:
     whole = header() + v3d('a', 100) + v3d('b', 100)
     for length in range(0, len(whole) + 1, 11):
@@ -132,7 +215,7 @@ def test_log_cut_after_one_thread_finished(report: Reporter) -> None:
 
 def test_saved_forms_of_a_log_read_alike(report: Reporter) -> None:
     clean = v3d('my app/a - b', 100) + v3d('caf\udce9', 10) + END
-    status, output = report.text(clean, '\ufeff' + clean.replace('\n', '\r\n').rstrip())
+    status, output = report.text(clean, '\ufeff' + clean.replace('\n', '\x1b[0m\r\n\x1b[1;32m').rstrip())
     assert status == 0 and '2 shaders compared; 0 helped, 0 hurt, 0 lost, 0 gained' in output
 
 
@@ -237,3 +320,32 @@ def test_html_is_self_contained_and_names_stay_text(report: Reporter, tmp_path: 
 def test_html_never_overwrites_a_log(report: Reporter, tmp_path: Path) -> None:
     assert report.text(v3d('a', 1) + END, v3d('a', 1) + END, '--html', tmp_path / 'after.log')[0] == 2
     assert (tmp_path / 'after.log').read_text().endswith(END)
+
+
+def test_a_failed_write_leaves_the_page_that_was_there(report: Reporter, tmp_path: Path) -> None:
+    one, page = report.write('one.log', v3d('a', 1) + END), report.write('page.html', 'the old page')
+    run = subprocess.run([paths.ROOT / 'bin/mesa-sched', 'report', one, one, '--html', page], capture_output=True,
+                         text=True, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (500, 500)),
+                         env={'PYTHONDONTWRITEBYTECODE': '1', 'PATH': '/usr/bin'})
+    assert run.returncode == 2 and f'cannot write {page}' in run.stderr
+    assert page.read_text() == 'the old page'
+    assert sorted(tmp_path.iterdir()) == [one, page]
+
+
+def test_a_page_keeps_its_link_and_its_mode(report: Reporter, tmp_path: Path) -> None:
+    page = report.write('page.html', 'the old page')
+    page.chmod(0o600)
+    (tmp_path / 'link.html').symlink_to(page)
+    assert report.text(v3d('a', 1) + END, v3d('a', 1) + END, '--html', tmp_path / 'link.html')[0] == 0
+    assert '<html' in page.read_text() and page.stat().st_mode & 0o777 == 0o600
+
+
+@pytest.mark.parametrize('redirection, status, message', [
+    ('>&-', 2, 'mesa-sched: error: standard output is closed\n'),
+    ('>/dev/full', 2, 'mesa-sched: error: [Errno 28] No space left on device\n'),
+    ('2>&- <&-', 0, ''), ('>&- 2>&-', 2, ''), ('missing.log 2>/dev/full', 2, '')])
+def test_unusable_streams_give_no_traceback(report: Reporter, redirection: str, status: int, message: str) -> None:
+    one = report.write('one.log', v3d('a', 1) + END)
+    run = subprocess.run(['sh', '-c', f'"$0" report "$1" "$1" {redirection}', paths.ROOT / 'bin/mesa-sched', one],
+                         capture_output=True, text=True)
+    assert (run.returncode, run.stderr) == (status, message)

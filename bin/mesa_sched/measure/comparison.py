@@ -1,35 +1,21 @@
 # SPDX-License-Identifier: MIT
-"""Compares two logs. The result is plain data: `--json` prints it as it is, so the fields are an interface."""
+"""Compares two logs. `--json` prints the result field by field, so the fields are an interface."""
 
+import math
 import os
 import re
-import statistics
 from collections import Counter, defaultdict
 from dataclasses import dataclass
-from typing import Iterable, Optional, Sequence
+from typing import Optional, Sequence
 
 from ..errors import UserError
 from . import log, pairing, scoring
-from .log import Log, ShaderKey, Statistics
+from .log import Log, Statistics
+from .matching import Change, Figures, Matches, simd_width
 
 JSON_VERSION = 1
-# Helped and hurt mean a change in cost of more than this.
-SIGNIFICANT_PERCENT = 2
-
-
-@dataclass
-class Shader:
-    path: str
-    stage: str
-    variant: int
-    before: Optional[Statistics]
-    after: Optional[Statistics]
-    cost_before: Optional[int] = None
-    cost_after: Optional[int] = None
-    verdict: str = ''  # helped, hurt, same, lost, gained, widened, narrowed or unscored
-
-    def name(self) -> str:
-        return f'{self.path} {self.stage.removeprefix("MESA_SHADER_")}' + (f' #{self.variant}' if self.variant else '')
+MOST_CAUSES = 1000
+_POLICY = re.compile(r'([^,:]+):(\d+)')
 
 
 @dataclass
@@ -85,6 +71,13 @@ class Side:
 
 
 @dataclass
+class Cause:
+    """A total that is over the threshold, and the shaders that are worse in it, the largest change first."""
+    name: str
+    shaders: list[Change]
+
+
+@dataclass
 class Comparison:
     target: str
     family: str
@@ -98,10 +91,11 @@ class Comparison:
     applications: list[Application]
     before: Side
     after: Side
-    shaders: list[Shader]
-
-    def with_verdict(self, verdict: str) -> list[Shader]:
-        return [shader for shader in self.shaders if shader.verdict == verdict]
+    worst: Optional[Change]  # in cost
+    starved: list[Change]  # in occupancy
+    newly_spilling: list[Change]  # in spills
+    causes: list[Cause]
+    shaders: Matches
 
 
 def ratio(before: Optional[float], after: Optional[float]) -> Optional[float]:
@@ -110,118 +104,118 @@ def ratio(before: Optional[float], after: Optional[float]) -> Optional[float]:
     return after / before if before else None if after else 1.0
 
 
-def _total(measure: scoring.Measure, shaders: Iterable[Shader]) -> Total:
-    pairs = [(shader.before, shader.after) for shader in shaders if shader.before and shader.after
-             and measure.applies_to(shader.before) and measure.applies_to(shader.after)]
-
-    def value(side: Sequence[Statistics]) -> float:
-        total = sum(map(measure.of, side))
-        return total / max(1, sum(one.get(measure.divisor, 0) for one in side)) if measure.divisor else total
-
-    values = [(value([old]), value([new])) for old, new in pairs]
-    ratios = [new / old for old, new in values if old > 0 and new > 0]
-    fell, rose = sum(new < old for old, new in values), sum(new > old for old, new in values)
+def _total(measure: scoring.Measure, figures: Figures) -> Total:
+    fell, rose, positive, logarithms = 0, 0, 0, []
+    for (old, new), shaders in Counter(zip(figures.before, figures.after)).items():
+        fell += shaders * (new < old)
+        rose += shaders * (new > old)
+        if old > 0 and new > 0:
+            positive += shaders
+            logarithms.append(shaders * math.log2(new / old))
     better, worse = (rose, fell) if measure.higher_is_better else (fell, rose)
-    before, after = value([old for old, _ in pairs]), value([new for _, new in pairs])
-    return Total(measure.name, before, after, ratio(before, after),
-                 statistics.geometric_mean(ratios) if ratios else None,
+    return Total(measure.name, figures.total_before, figures.total_after,
+                 ratio(figures.total_before, figures.total_after),
+                 2 ** (math.fsum(logarithms) / positive) if positive else None,
                  better, worse, measure.higher_is_better, measure.guarded)
 
 
-def _simd_width(stage: str) -> int:
-    match = re.search(r'SIMD(\d+)$', stage)
-    return int(match[1]) if match else 0
+def _part(figures: Figures, indices: Sequence[int]) -> Figures:
+    before, after = [figures.before[index] for index in indices], [figures.after[index] for index in indices]
+    return Figures([figures.places[index] for index in indices], before, after, sum(before), sum(after), False)
 
 
-def _why_missing(key: ShaderKey, before: Log, after: Log) -> str:
-    width = _simd_width(key.stage)
-
-    def at(other: int) -> ShaderKey:
-        return key._replace(stage=key.stage.replace(f'SIMD{width}', f'SIMD{other}'))
-
-    # Intel keeps one width of a compute shader, so the narrow program goes when a wider one fits.
-    if any(at(width * times) in after.shaders and at(width * times) not in before.shaders for times in (2, 4)):
-        return 'widened'
-    # It also discards a fragment shader's SIMD32 program unless that beats the SIMD16 one.
-    return 'narrowed' if key.stage == 'FS SIMD32' and at(16) in after.shaders else 'lost'
-
-
-def _judge(family: scoring.Family, key: ShaderKey, before: Log, after: Log) -> Shader:
-    old, new = before.shaders.get(key), after.shaders.get(key)
-    shader = Shader(*key, old, new)
-    if old is None:
-        shader.verdict = 'gained'
-    elif new is None:
-        shader.verdict = _why_missing(key, before, after)
-    elif family.only_stage not in (None, key.stage):
-        shader.verdict = 'unscored'
-    else:
-        for one, values in ((before, old), (after, new)):
-            if not family.cost.applies_to(values):
-                raise UserError(f'{one.name}: the line for {shader.name()} lacks {family.cost.name}; is it cut off?')
-        shader.cost_before, shader.cost_after = family.cost.of(old), family.cost.of(new)
-        change, margin = 100 * (shader.cost_after - shader.cost_before), SIGNIFICANT_PERCENT * shader.cost_before
-        occupancy = new.get(family.occupancy, 0) - old.get(family.occupancy, 0) if family.occupancy else 0
-        shader.verdict = ('hurt' if change > margin and occupancy <= 0 else
-                          'helped' if change < -margin and occupancy >= 0 else 'same')
-    return shader
-
-
-def _totals(family: scoring.Family, scored: Sequence[Shader], notes: list[str]) -> list[Total]:
+def _totals(family: scoring.Family, matches: Matches, notes: list[str]) -> list[Total]:
     totals, one_sided = [], []
     for measure in family.others:
-        known = [(measure.applies_to(shader.before or {}), measure.applies_to(shader.after or {})) for shader in scored]
-        if any(map(all, known)):
-            totals.append(_total(measure, scored))
-        if any(old != new for old, new in known):
+        figures = matches.figures(measure)
+        if figures.places:
+            totals.append(_total(measure, figures))
+        if figures.one_sided and not measure.at_equal_occupancy:
             one_sided.append(measure.name)
     if one_sided:
         notes.append(f'Left out where only one side has them: {", ".join(one_sided)}.')
-    if family is scoring.MALI and (spills := _total(scoring.SPILLS, scored).after):
+    if family is scoring.MALI and (spills := matches.figures(scoring.SPILLS).total_after):
         notes.append(f'Vertex spills + fills after: {spills}. Stock Mesa always prints zero.')
     if family is scoring.INTEL:
         # The vec4 back end has a scheduler of its own.
-        scalar = [shader for shader in scored if _simd_width(shader.stage)]
-        totals.append(_total(scoring.SPILLS._replace(name='SIMD spills + fills', guarded=False), scalar))
+        figures = matches.figures(scoring.SPILLS)
+        scalar = [index for index, place in enumerate(figures.places) if simd_width(matches.scored[place].stage)]
+        totals.append(_total(scoring.SPILLS._replace(name='SIMD spills + fills', guarded=False),
+                             _part(figures, scalar)))
     return totals
 
 
-def _widths(shaders: Sequence[Shader]) -> list[Width]:
-    by_width = defaultdict(list)
-    for shader in shaders:
-        by_width[_simd_width(shader.stage)].append(shader)
-    return [Width(width, sum(shader.before is not None for shader in group),
-                  sum(shader.after is not None for shader in group),
-                  sum(shader.verdict == 'gained' for shader in group),
-                  sum(shader.verdict in ('lost', 'narrowed') for shader in group))
-            for width, group in sorted(by_width.items()) if width]
+def _widths(matches: Matches) -> list[Width]:
+    counts: dict[int, Counter[str]] = defaultdict(Counter)
+    for stage, count in Counter(key.stage for key in matches.scored).items():
+        counts[simd_width(stage)]['same'] += count
+    for key, verdict in matches.unscored.items():
+        counts[simd_width(key.stage)][verdict] += 1
+    return [Width(width, count.total() - count['gained'],
+                  count.total() - count['lost'] - count['narrowed'] - count['widened'],
+                  count['gained'], count['lost'] + count['narrowed'])
+            for width, count in sorted(counts.items()) if width]
 
 
-def _applications(family: scoring.Family, scored: Sequence[Shader]) -> list[Application]:
+def _applications(family: scoring.Family, matches: Matches, root: str) -> list[Application]:
     groups = defaultdict(list)
-    for shader in scored:
-        top, slash, _ = shader.path.lstrip('/').partition('/')
-        groups[top if slash else '.'].append(shader)
-    return [Application(name, len(group), _total(family.cost, group),
-                        sum(shader.verdict == 'helped' for shader in group),
-                        sum(shader.verdict == 'hurt' for shader in group))
-            for name, group in sorted(groups.items())]
+    for place, key in enumerate(matches.scored):
+        top, slash, _ = key.path.removeprefix(root).lstrip('/').partition('/')
+        groups[top if slash else '.'].append(place)
+    applications = []
+    for name, places in sorted(groups.items()):
+        verdicts = Counter(matches.verdicts[place] for place in places)
+        applications.append(Application(name, len(places), _total(family.cost, _part(matches.cost, places)),
+                                        verdicts['helped'], verdicts['hurt']))
+    return applications
 
 
-def _side(one: Log) -> Side:
-    sums: dict[str, Counter[str]] = defaultdict(Counter)
-    policies: dict[str, Counter[str]] = defaultdict(Counter)
+def _newly_spilling(family: scoring.Family, matches: Matches) -> list[Change]:
+    if family is scoring.MALI:
+        return []
+    spills = matches.figures(family.spills)
+    return sorted((matches.change(spills, index) for index, (old, new) in enumerate(zip(spills.before, spills.after))
+                   if new and not old), key=lambda change: -change.after)
+
+
+def _starved(matches: Matches) -> list[Change]:
+    old, new = matches.occupancy
+    return [Change(*matches.relative(matches.scored[place]), old[place], new[place]) for place in matches.starved()]
+
+
+def _side(one: Log, root: str) -> Side:
+    passes: dict[str, Pass] = {}
     for call in one.calls:
-        sums[call.name].update({**call.counts, 'calls': 1})
-        policies[call.name].update(call.policies)
-    passes = [Pass(name, total['calls'], total['blocks'], total['optimal'], total['cost'], total['bound'],
-                   dict(policies[name].most_common())) for name, total in sums.items()]
+        fields = call.fields()
+        name = fields.get('pass', '?')
+        total = passes.get(name) or passes.setdefault(name, Pass(name, 0, 0, 0, 0, 0, {}))
+        total.calls += 1
+        for count in ('blocks', 'optimal', 'cost', 'bound'):
+            if (value := fields.get(count, '')).isdecimal():
+                setattr(total, count, getattr(total, count) + int(value))
+        for policy, wins in _POLICY.findall(fields.get('policy', '')):
+            total.policies[policy] = total.policies.get(policy, 0) + int(wins)
+    for total in passes.values():
+        total.policies = dict(Counter(total.policies).most_common())
     return Side(one.name, one.header, one.cpu_seconds, one.peak_kb,
-                [problem._asdict() for problem in one.problems], passes)
+                [problem._replace(path=problem.path.removeprefix(root))._asdict() for problem in one.problems],
+                list(passes.values()))
 
 
-def _failures(counts: Counter[str], before: Log, after: Log, totals: Sequence[Total],
-              threshold: Optional[float]) -> list[str]:
+def _causes(family: scoring.Family, matches: Matches, totals: Sequence[Total], threshold: float) -> list[Cause]:
+    measures = {measure.name: measure for measure in (family.cost, *family.others)}
+    causes = []
+    for total in totals:
+        sign = -1 if total.higher_is_better else 1
+        if 100 * sign * (total.after - total.before) > threshold * total.before:
+            figures = matches.figures(measures[total.name])
+            losses = [sign * (new - old) for old, new in zip(figures.before, figures.after)]
+            worse = sorted((index for index, loss in enumerate(losses) if loss > 0), key=lambda index: -losses[index])
+            causes.append(Cause(total.name, [matches.change(figures, index) for index in worse[:MOST_CAUSES]]))
+    return causes
+
+
+def _failures(counts: Counter[str], before: Log, after: Log) -> list[str]:
     failures = [f'{counts["lost"]} lost'] if counts['lost'] else []
 
     # A file that both sides crash on is not a regression, but one that neither could read is a mistake.
@@ -232,21 +226,18 @@ def _failures(counts: Counter[str], before: Log, after: Log, totals: Sequence[To
 
     if not before.shaders and not after.shaders:
         failures.append('neither side compiled a shader')
-    for total in totals:
-        worse_by = total.before - total.after if total.higher_is_better else total.after - total.before
-        if threshold is not None and 100 * worse_by > threshold * total.before:
-            failures.append(f'{total.name} is more than {threshold:g}% worse')
     return failures
 
 
 def _family(before: Log, after: Log) -> scoring.Family:
-    old, new = scoring.family_of(before.shaders.values()), scoring.family_of(after.shaders.values())
+    old, new = scoring.family_of([before.shaders.names()]), scoring.family_of([after.shaders.names()])
     if old and new and old is not new:
         raise UserError(f'{before.name} and {after.name} are from different drivers ({old.name} and {new.name})')
     return old or new or scoring.OTHER
 
 
 def compare(before: Log, after: Log, threshold: Optional[float] = None) -> Comparison:
+    """If the paths in the logs differ, those of `before` are changed to match."""
     family = _family(before, after)
     notes = []
     if shard := after.header.get('shard'):
@@ -259,26 +250,34 @@ def compare(before: Log, after: Log, threshold: Optional[float] = None) -> Compa
     old_prefix, new_prefix = pairing.find_prefixes(before.paths(), after.paths())
     if old_prefix != new_prefix:
         notes.append(f'Paths under {old_prefix or "./"} are matched with those under {new_prefix or "./"}.')
-        before = pairing.move(before, old_prefix, new_prefix)
-    root = ''.join(os.path.commonprefix(sorted(before.paths() | after.paths())).rpartition('/')[:2])
-    before, after = pairing.move(before, root, ''), pairing.move(after, root, '')
+        pairing.move(before, old_prefix, new_prefix)
+    root = ''.join(os.path.commonprefix([*before.paths(), *after.paths()]).rpartition('/')[:2])
 
-    shaders = [_judge(family, key, before, after) for key in sorted(before.shaders.keys() | after.shaders.keys())]
-    scored = [shader for shader in shaders if shader.cost_before is not None]
-    counts = Counter(shader.verdict for shader in shaders)
-    cost, totals = _total(family.cost, scored), _totals(family, scored, notes)
+    matches = Matches(family, before, after, root)
+    counts = Counter(matches.verdicts) + Counter(matches.unscored.values())
+    cost, totals = _total(family.cost, matches.cost), _totals(family, matches, notes)
+    guarded = [cost, *(total for total in totals if total.guarded)]
+    causes = [] if threshold is None else _causes(family, matches, guarded, threshold)
+    starved, newly_spilling = _starved(matches), _newly_spilling(family, matches)
 
     return Comparison(
         target=after.header.get('target') or before.header.get('target') or family.name,
         family=family.name,
         root=root,
         notes=notes,
-        failures=_failures(counts, before, after, [cost, *(total for total in totals if total.guarded)], threshold),
-        counts={'compared': len(scored), **{name: counts[name] for name in ('helped', 'hurt', 'lost', 'gained')}},
+        failures=[*_failures(counts, before, after),
+                  *(f'{cause.name} is more than {threshold:g}% worse' for cause in causes)],
+        counts={'compared': len(matches.scored),
+                **{name: counts[name] for name in ('helped', 'hurt', 'lost', 'gained')},
+                'starved': len(starved), 'newly_spilling': len(newly_spilling)},
         cost=cost,
         totals=totals,
-        widths=_widths(shaders),
-        applications=_applications(family, scored),
-        before=_side(before),
-        after=_side(after),
-        shaders=shaders)
+        widths=_widths(matches),
+        applications=_applications(family, matches, root),
+        before=_side(before, root),
+        after=_side(after, root),
+        worst=next((matches.change(matches.cost, place) for place in matches.worst()), None),
+        starved=starved,
+        newly_spilling=newly_spilling,
+        causes=causes,
+        shaders=matches)

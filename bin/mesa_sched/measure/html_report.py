@@ -39,8 +39,8 @@ def _plot(caption: str, chart_type: Any, values: Sequence[Any], **options: Any) 
 
 
 def _plots(comparison: Comparison) -> list[Plot]:
-    changes = sorted(_percent(shader.cost_before, shader.cost_after)
-                     for shader in comparison.shaders if shader.cost_before)
+    cost = comparison.shaders.cost
+    changes = sorted(_percent(before, after) for before, after in zip(cost.before, cost.after) if before)
     if len(changes) < 2 or not any(changes):
         return []
 
@@ -64,6 +64,6 @@ def render(comparisons: Sequence[Comparison]) -> str:
     environment = jinja2.Environment(loader=jinja2.FileSystemLoader(Path(__file__).parent), autoescape=True,
                                      undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True)
     return environment.get_template('report.html.j2').render(
-        summary=tables.summary(comparisons),
+        summary=tables.summary(comparisons), tail=tables.tail_summary(comparisons),
         sections=[{'comparison': one, 'headline': tables.headline(one), 'plots': _plots(one),
                    'tables': tables.details(one, _ROWS_IN_A_LIST)} for one in comparisons])

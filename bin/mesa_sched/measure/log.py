@@ -3,14 +3,16 @@
 
 import os
 import re
-from collections import Counter
+import sys
+from collections import defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Iterable, Iterator, Mapping, NamedTuple, Optional
 
 from ..errors import UserError
-
-Statistics = dict[str, int]
+from .corpus import SUFFIX
+from .shader_table import Block, ShaderTable
+from .shader_table import Statistics as Statistics
 
 # What the driver cannot do with a file...
 SKIPPED = 'skipped'
@@ -29,19 +31,27 @@ FIGURES = 'figures'
 SCHED_STATS = 'sched stats'
 
 _HEADER = '# mesa-sched log:'
-_OUR_KINDS = (SKIPPED, FAILED, REJECTED, *FAULTS, FIGURES, SCHED_STATS)
-_OUR_LINE = re.compile(rf'(.+?) - ({"|".join(_OUR_KINDS)}): (.*)')
-_SHADER_LINE = re.compile(r'(.+) - (\w[\w ]* shader: .*)')
+_PROBLEMS = (SKIPPED, FAILED, REJECTED, *FAULTS)
+_OUR_KINDS = '|'.join((*_PROBLEMS, FIGURES, SCHED_STATS))
 _SHADER_MESSAGE = re.compile(r'(\w[\w ]*) shader: (\d.*)')
+# A path may hold anything, so the last of these ends it, and format_problem() keeps them out of reasons.
+_AFTER_SUFFIX = f'{SUFFIX} - '
+_AFTER_ANY_PATH = re.compile(rf'(.+) - (?=(?:{_OUR_KINDS}): |\w[\w ]* shader: \d)')
 _TRAILER = re.compile(r'Thread \d+ took (\d+(?:\.\d+)?) seconds(?:.* peak of (\d+) kB)?')
+_ITEM = re.compile(r'(-?\d+(?::\d+)*) (\S.*)')
+_FIELD = re.compile(r'(\w+)=(\S*)')
+_MOST_DIGITS = 18  # so that a count fits 64 bits
+# A shader's hash may be all digits, and is no count.
+_LONG_COUNT = re.compile(rf'(?<!shader)[=:](\d{{{_MOST_DIGITS + 1},}})')
+_MOST_SHAPES = 8
+_COLOUR = re.compile(r'\x1b\[[\d;]*[mK]')  # as a CI job's page saves a log
 _CUT_OFF_ADVICE = 'Run it again, or pass --allow-partial to `report`'
 _ALIASES = {'instructions': 'inst', 'preamble inst': 'preamble-inst'}
 
 
-class ShaderKey(NamedTuple):
-    path: str
-    stage: str
-    variant: int  # counts from 0 among the file's shaders of that stage
+class _NumberTooLong(UserError):
+    def __init__(self, digits: str):
+        super().__init__(f'a number of {len(digits)} digits is no count that a compiler gives; is the log damaged?')
 
 
 class Problem(NamedTuple):
@@ -51,17 +61,27 @@ class Problem(NamedTuple):
 
 
 class SchedulerCall(NamedTuple):
+    """Kept as text, which is a third of the size."""
     path: str
-    name: str
-    counts: Statistics
-    policies: Statistics
+    text: str
+
+    def fields(self) -> dict[str, str]:
+        return dict(_FIELD.findall(self.text))
+
+    @property
+    def name(self) -> str:
+        return self.fields().get('pass', '?')
+
+    @property
+    def counts(self) -> Statistics:
+        return {name: int(value) for name, value in self.fields().items() if value.isdecimal() and name != 'shader'}
 
 
 @dataclass
 class Log:
     name: str
     header: dict[str, str] = field(default_factory=dict)
-    shaders: dict[ShaderKey, Statistics] = field(default_factory=dict)
+    shaders: ShaderTable = field(default_factory=ShaderTable)
     problems: list[Problem] = field(default_factory=list)
     calls: list[SchedulerCall] = field(default_factory=list)
     cpu_seconds: Optional[float] = None
@@ -82,6 +102,7 @@ def format_header(fields: Mapping[str, str]) -> str:
 
 def format_problem(kind: str, reason: str) -> str:
     # shader-db's report.py would take a line with " shader: " in it for statistics.
+    reason = re.sub(rf' - (?=({_OUR_KINDS}): )|(?<={re.escape(SUFFIX)}) - ', ', ', reason)
     return f'{kind}: {reason}'.replace(' shader: ', ' shader, ')
 
 
@@ -93,15 +114,32 @@ def format_trailer(cpu_seconds: float, shaders: int, peak_kb: int) -> str:
     return f'Thread 0 took {cpu_seconds:.3f} seconds and compiled {shaders} shaders with a peak of {peak_kb} kB'
 
 
+def _count(digits: str) -> int:
+    if len(digits) > _MOST_DIGITS:
+        raise _NumberTooLong(digits)
+    return int(digits)
+
+
 def parse_statistics(text: str) -> Statistics:
     """Reads "12 inst, 0:3 spills:fills", passing over prose such as "scheduled with mode none"."""
-    statistics = {}
-    for item in text.split(', '):
-        match = re.fullmatch(r'(-?\d+(?::\d+)*) (\S.*)', item.strip())
-        if match:
-            for value, name in zip(match[1].split(':'), match[2].split(':')):
-                statistics[_ALIASES.get(name, name)] = int(value)
-    return statistics
+    return {_ALIASES.get(name, name): _count(value)
+            for item in text.split(', ') if (match := _ITEM.fullmatch(item.strip()))
+            for value, name in zip(match[1].split(':'), match[2].split(':'))}
+
+
+def _pattern_for(text: str) -> re.Pattern[str]:
+    """Matches the statistics that have the same names as these, with a group for each number."""
+    items = (_ITEM.fullmatch(item) for item in text.split(', '))
+    return re.compile(', '.join(':'.join([f'([0-9]{{1,{_MOST_DIGITS}}})'] * len(item[1].split(':')))
+                                + re.escape(f' {item[2]}') if item else r'[^-\d\s,][^,]*' for item in items))
+
+
+class _Counts(dict[str, int]):
+    """Most counts recur, and looking one up takes a third of the time of int()."""
+
+    def __missing__(self, digits: str) -> int:
+        self[digits] = int(digits)
+        return self[digits]
 
 
 def parse_shader(message: str) -> Optional[tuple[str, Statistics]]:
@@ -111,45 +149,92 @@ def parse_shader(message: str) -> Optional[tuple[str, Statistics]]:
 
 
 def parse_call(path: str, text: str) -> SchedulerCall:
-    fields = dict(re.findall(r'(\w+)=(\S*)', text))
-    fields.pop('shader', None)  # A hash may be all digits, and is no count.
-    return SchedulerCall(path, fields.get('pass', '?'),
-                         {name: int(value) for name, value in fields.items() if value.isdecimal()},
-                         {name: int(count) for name, count in re.findall(r'([^,:]+):(\d+)', fields.get('policy', ''))})
+    if match := _LONG_COUNT.search(text):
+        raise _NumberTooLong(match[1])
+    return SchedulerCall(path, text)
+
+
+class _Reader:
+    def __init__(self, log: Log):
+        self._log = log
+        self._count = _Counts().__getitem__
+        # A driver starts few kinds of message with statistics, and each kind has few lists of names.
+        self._shapes: dict[str, list[tuple[re.Pattern[str], Block]]] = defaultdict(list)
+        self._stages: dict[str, str] = {}
+        self._latest: Optional[tuple[str, str, Block, list[int]]] = None  # its figures may follow
+        self.trailers = 0
+
+    def read(self, line: str) -> None:
+        path, found, message = line.rpartition(_AFTER_SUFFIX)
+        if found:
+            path += SUFFIX
+        elif match := _AFTER_ANY_PATH.match(line):
+            path, message = match[1], line[match.end():]
+        else:
+            return self._read_frame(line)
+
+        kind, found, text = message.partition(': ')
+        stage = self._stages.get(kind) or self._new_stage(kind, message)
+        if stage and text[:1].isdecimal():
+            if self._latest:
+                self._log.shaders.add(*self._latest)
+            block, values = self._statistics(kind, text)
+            self._latest = sys.intern(path), stage, block, values
+        elif kind == SCHED_STATS:
+            self._log.calls.append(parse_call(sys.intern(path), text))
+        elif kind == FIGURES and self._latest and self._latest[0] == path:
+            (path, stage, block, values), (more, figures) = self._latest, self._statistics(kind, text)
+            self._latest = path, stage, self._log.shaders.block_for(block.names + more.names), values + figures
+        elif found and kind in _PROBLEMS:
+            self._log.problems.append(Problem(path, kind, text))
+
+    def finish(self) -> None:
+        if self._latest:
+            self._log.shaders.add(*self._latest)
+
+    def _new_stage(self, kind: str, message: str) -> str:
+        match = _SHADER_MESSAGE.match(message)
+        return self._stages.setdefault(kind, match[1]) if match else ''
+
+    def _statistics(self, kind: str, text: str) -> tuple[Block, list[int]]:
+        shapes = self._shapes[kind]
+        for pattern, block in shapes:
+            if match := pattern.fullmatch(text):
+                return block, list(map(self._count, match.groups()))
+        statistics = parse_statistics(text)
+        block = self._log.shaders.block_for(tuple(statistics))
+        if len(shapes) < _MOST_SHAPES and (pattern := _pattern_for(text)).groups == len(statistics):
+            shapes.append((pattern, block))
+        return block, list(statistics.values())
+
+    def _read_frame(self, line: str) -> None:
+        log = self._log
+        if line.startswith(_HEADER):
+            if log.header:
+                raise UserError('a second log starts here; give each log as a file of its own')
+            log.header = dict(re.findall(r'(\w+)=(\S+)', line))
+        elif match := _TRAILER.match(line):
+            self.trailers += 1
+            _count(match[1].partition('.')[0])
+            if log.header.get('timed') != 'no':
+                log.cpu_seconds = (log.cpu_seconds or 0) + float(match[1])
+                log.peak_kb = _count(match[2]) if match[2] else None
 
 
 def parse(name: str, lines: Iterable[str], allow_partial: bool = False) -> Log:
     log = Log(name)
-    variants: Counter[tuple[str, str]] = Counter()
-    latest: dict[str, Statistics] = {}
-    trailers = 0
-
-    for number, line in enumerate((line.rstrip() for line in lines), 1):
-        if line.startswith(_HEADER):
-            if log.header:
-                raise UserError(f'{name}:{number}: a second log starts here; give each log as a file of its own')
-            log.header = dict(re.findall(r'(\w+)=(\S+)', line))
-        elif match := _OUR_LINE.fullmatch(line):
-            path, kind, text = match.groups()
-            if kind == FIGURES:
-                latest.get(path, {}).update(parse_statistics(text))
-            elif kind == SCHED_STATS:
-                log.calls.append(parse_call(path, text))
-            else:
-                log.problems.append(Problem(path, kind, text))
-        elif (match := _SHADER_LINE.fullmatch(line)) and (shader := parse_shader(match[2])):
-            path, (stage, statistics) = match[1], shader
-            log.shaders[ShaderKey(path, stage, variants[path, stage])] = latest[path] = statistics
-            variants[path, stage] += 1
-        elif match := _TRAILER.match(line):
-            trailers += 1
-            if log.header.get('timed') != 'no':
-                log.cpu_seconds = (log.cpu_seconds or 0) + float(match[1])
-                log.peak_kb = int(match[2]) if match[2] else None
+    reader = _Reader(log)
+    for number, line in enumerate(lines, 1):
+        try:
+            if line := line.rstrip():
+                reader.read(line)
+        except UserError as error:
+            raise UserError(f'{name}:{number}: {error}') from error
+    reader.finish()
 
     if not log.shaders and not log.problems and not log.header:
         raise UserError(f'{name} holds no shader statistics: expected lines like "PATH - STAGE shader: 12 inst, ..."')
-    if not trailers and not allow_partial:
+    if not reader.trailers and not allow_partial:
         raise UserError(f'{name} is cut off: it lacks the closing "Thread 0 took ..." line. {_CUT_OFF_ADVICE}')
     return log
 
@@ -157,6 +242,8 @@ def parse(name: str, lines: Iterable[str], allow_partial: bool = False) -> Log:
 def _whole_lines(name: str, lines: Iterable[str], allow_partial: bool) -> Iterator[str]:
     """A log from several threads may be cut off after one of them has signed off."""
     for line in lines:
+        if '\x1b' in line:
+            line = _COLOUR.sub('', line)
         if line.endswith('\n') or _TRAILER.match(line) or ' - ' not in line:
             yield line
         elif not allow_partial:

@@ -2,13 +2,12 @@
 """The options and the output that `report` and `compare` share."""
 
 import argparse
-import dataclasses
 import json
-import sys
+import os
 from pathlib import Path
 from typing import Sequence
 
-from .. import packages
+from .. import packages, paths
 from ..errors import UserError
 from .arguments import at_least
 from .comparison import JSON_VERSION, Comparison
@@ -36,18 +35,41 @@ def prepare(args: argparse.Namespace) -> None:
 
 
 def write(path: Path, text: str) -> None:
+    """A failure leaves the file that was there. A link stays a link, and a device or a pipe is just written to."""
     try:
-        path.write_text(text, encoding='utf-8')
+        if path.exists() and not path.is_file():
+            path.write_text(text, encoding='utf-8')
+        else:
+            paths.write_atomically(path.resolve(), text.encode(), _mode_for(path))
     except OSError as error:
         raise UserError(f'cannot write {path}: {error.strerror}') from error
+
+
+def _mode_for(path: Path) -> int:
+    if path.exists():
+        return path.stat().st_mode & 0o777
+    os.umask(mask := os.umask(0))
+    return 0o666 & ~mask
+
+
+def _print_json(comparisons: Sequence[Comparison]) -> None:
+    """The shaders go out one by one, a line each, since all of them together may not fit in memory."""
+    encode = json.JSONEncoder(allow_nan=False, default=vars).encode
+    print(f'{{"version": {JSON_VERSION}, "comparisons": [')
+    for one in comparisons:
+        head = {name: value for name, value in vars(one).items() if name != 'shaders'}
+        text = json.dumps(head, indent=1, allow_nan=False, default=vars)
+        print(text.removesuffix('\n}') + ',\n "shaders": [', end='')
+        for number, shader in enumerate(one.shaders):
+            print(',' * bool(number) + '\n  ' + encode(vars(shader)), end='')
+        print('\n ]\n}' + ',' * (one is not comparisons[-1]))
+    print(']}')
 
 
 def emit(comparisons: Sequence[Comparison], args: argparse.Namespace) -> int:
     """Prints the report and returns the exit status."""
     if args.json:
-        json.dump({'version': JSON_VERSION, 'comparisons': [dataclasses.asdict(one) for one in comparisons]},
-                  sys.stdout, indent=1, allow_nan=False)
-        print()
+        _print_json(comparisons)
     else:
         from . import text_report
         print(text_report.render(comparisons, args.top or None))

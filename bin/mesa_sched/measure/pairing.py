@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: MIT
 """Decides which logs, and which paths in them, are to be compared with which."""
 
-import dataclasses
+import sys
 from collections import Counter, defaultdict
 from pathlib import Path
 from typing import Callable, Collection, Optional, Sequence
@@ -10,6 +10,8 @@ from ..errors import UserError
 from . import log
 from .corpus import Shard
 from .log import Log
+
+_MOST_VOTERS = 2000
 
 
 def read_by_target(paths: Sequence[Path], allow_partial: bool = False) -> dict[str, list[Log]]:
@@ -41,6 +43,7 @@ def _require_every_shard(logs: Sequence[Log]) -> None:
 
 
 def merge(logs: Sequence[Log]) -> Log:
+    """It takes the shaders away from the logs."""
     if len(logs) == 1:
         return logs[0]
 
@@ -52,7 +55,7 @@ def merge(logs: Sequence[Log]) -> Log:
             if path in owners:
                 raise UserError(f'{path} is in both {owners[path]} and {one.name}, so they are not shards of one run')
             owners[path] = one.name
-        merged.shaders.update(one.shaders)
+        merged.shaders.absorb(one.shaders)
         merged.problems += one.problems
         merged.calls += one.calls
 
@@ -91,43 +94,45 @@ def _suffixes(path: str) -> list[str]:
 def find_prefixes(before: Collection[str], after: Collection[str]) -> tuple[str, str]:
     """The two directories that hold the same corpus.
 
-    Each path votes with the longest tail that it shares with exactly one path on the other side.
+    A sample of the paths votes, each with the longest tail that it shares with exactly one path on the other side.
     """
     if not set(before).isdisjoint(after):
         return '', ''
 
+    voters = sorted(after)[::min(len(before), len(after)) // _MOST_VOTERS + 1]
+    tails = {suffix for path in voters for suffix in _suffixes(path)}
     owners = defaultdict(list)
     for path in before:
-        for suffix in _suffixes(path):
-            owners[suffix].append(path)
+        if path.rpartition('/')[2] in tails:
+            for suffix in tails.intersection(_suffixes(path)):
+                owners[suffix].append(path)
 
     votes: Counter[tuple[str, str]] = Counter()
-    for path in sorted(after):
+    for path in voters:
         suffix = next((suffix for suffix in _suffixes(path) if suffix in owners), '')
         if len(owners.get(suffix, ())) == 1:
             votes[owners[suffix][0].removesuffix(suffix), path.removesuffix(suffix)] += 1
     return votes.most_common(1)[0][0] if votes else ('', '')
 
 
-def _map_paths(one: Log, new_path: Callable[[str], Optional[str]]) -> Log:
-    return dataclasses.replace(
-        one,
-        shaders={key._replace(path=path): value for key, value in one.shaders.items() if (path := new_path(key.path))},
-        problems=[item._replace(path=path) for item in one.problems if (path := new_path(item.path))],
-        calls=[item._replace(path=path) for item in one.calls if (path := new_path(item.path))])
+def _map_paths(one: Log, new_path: Callable[[str], Optional[str]]) -> None:
+    one.shaders.map_paths(new_path)
+    one.problems = [item._replace(path=path) for item in one.problems if (path := new_path(item.path))]
+    one.calls = [item._replace(path=path) for item in one.calls if (path := new_path(item.path))]
 
 
-def move(one: Log, old: str, new: str) -> Log:
-    return _map_paths(one, lambda path: new + path.removeprefix(old) if path.startswith(old) else path)
+def move(one: Log, old: str, new: str) -> None:
+    if old != new:
+        _map_paths(one, lambda path: sys.intern(new + path.removeprefix(old)) if path.startswith(old) else path)
 
 
 def restrict(baseline: Log, paths: Collection[str]) -> Log:
-    """The part of a saved log that is about these files."""
+    """Cuts a saved log down to the part that is about these files."""
     wanted = set(paths)
-    baseline = move(baseline, *find_prefixes(baseline.paths(), wanted))
+    move(baseline, *find_prefixes(baseline.paths(), wanted))
     if missing := sorted(wanted - baseline.paths()):
         raise UserError(f'the baseline {baseline.name} lacks {len(missing)} of the files, such as {missing[0]}')
-    if wanted == baseline.paths():
-        return baseline
-    part = _map_paths(baseline, lambda path: path if path in wanted else None)
-    return dataclasses.replace(part, cpu_seconds=None, peak_kb=None)
+    if wanted != baseline.paths():
+        _map_paths(baseline, lambda path: path if path in wanted else None)
+        baseline.cpu_seconds = baseline.peak_kb = None
+    return baseline

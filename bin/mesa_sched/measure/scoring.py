@@ -13,6 +13,7 @@ class Measure(NamedTuple):
     higher_is_better: bool = False
     guarded: bool = False  # must not get worse in total
     divisor: Optional[str] = None
+    at_equal_occupancy: bool = False  # leaves out the shaders whose occupancy changed
 
     def applies_to(self, statistics: Statistics) -> bool:
         return all(part in statistics for part in self.parts)
@@ -45,8 +46,12 @@ V3D = Family('v3d', _plain('inst-and-stalls'), (
     SPILLS,
     _plain('uniforms'),
     _plain('loops'),
-    _plain('thread-switches', guarded=True),
-    Measure('lookups a batch', ('lookups',), higher_is_better=True, guarded=True, divisor='batches'),
+    _plain('thread-switches'),
+    Measure('lookups a batch', ('lookups',), higher_is_better=True, divisor='batches'),
+    # More threads share one lookup queue, so they need smaller batches and more switches.
+    Measure('switches, equal threads', ('thread-switches',), guarded=True, at_equal_occupancy=True),
+    Measure('batch, equal threads', ('lookups',), higher_is_better=True, guarded=True, divisor='batches',
+            at_equal_occupancy=True),
     _plain('after-lock', guarded=True),
     _plain('lookups-before-discard', guarded=True),
     _plain('loop-cycles', guarded=True),
@@ -81,8 +86,8 @@ OTHER = Family('other', _plain('inst'), (SPILLS, _plain('loops')))
 _LIMA_STATISTICS = {'inst', 'loops', 'spills', 'fills'}
 
 
-def family_of(shaders: Iterable[Statistics]) -> Optional[Family]:
-    """Told from the statistics, since shader-db's logs name no GPU."""
+def family_of(shaders: Iterable[Iterable[str]]) -> Optional[Family]:
+    """Told from the names of the statistics, since shader-db's logs name no GPU."""
     names = {name for statistics in shaders for name in statistics}
     for family in (V3D, ADRENO, INTEL):
         if names.issuperset(family.cost.parts):

@@ -1,13 +1,15 @@
 # SPDX-License-Identifier: MIT
 """Lays a comparison out as tables of strings, which the text and the HTML report both print."""
 
-import math
 import re
 from collections import defaultdict
-from typing import NamedTuple, Optional, Sequence
+from typing import Callable, NamedTuple, Optional, Sequence, TypeVar
 
-from . import log
-from .comparison import Comparison, Shader, Side, Total, ratio
+from . import log, scoring
+from .comparison import Comparison, Side, Total, ratio
+from .matching import Change, growth, name_of
+
+_Item = TypeVar('_Item')
 
 # Changes in these are listed shader by shader, since a total can hide a loss behind a gain.
 _WATCHED = {'threads': -1, 'waves': -1, 'double-threadsize': -1, 'spills': 1, 'stp': 1}
@@ -29,8 +31,10 @@ def _count(value: Optional[int]) -> str:
     return str(value) if value else '-'
 
 
-def _first(table: Table, limit: Optional[int]) -> Table:
-    return Table(table.headers, table.rows[:limit], len(table.rows) - len(table.rows[:limit]))
+def _list(headers: Sequence[str], items: Sequence[_Item], row: Callable[[_Item], Sequence[str]],
+          limit: Optional[int]) -> Table:
+    rows = list(map(row, items[:limit]))
+    return Table(headers, rows, len(items) - len(rows))
 
 
 def _resources(before: Side, after: Side) -> list[list[str]]:
@@ -54,26 +58,42 @@ def _sides(comparison: Comparison) -> list[str]:
     return names if all(names) and names[0] != names[1] else ['before', 'after']
 
 
-def _cost_change(shader: Shader) -> float:
-    change = ratio(shader.cost_before, shader.cost_after)
-    return math.inf if change is None else change
+def _change_row(change: Change) -> list[str]:
+    return [name_of(change), number(change.before), number(change.after), number(ratio(change.before, change.after))]
 
 
-def _largest_changes(comparison: Comparison, verdict: str) -> Table:
-    shaders = sorted(comparison.with_verdict(verdict), key=_cost_change, reverse=verdict == 'hurt')
-    return Table([f'Most {verdict}', *_sides(comparison), 'ratio'],
-                 [[shader.name(), number(shader.cost_before), number(shader.cost_after),
-                   number(ratio(shader.cost_before, shader.cost_after))] for shader in shaders])
+def _with_cost(comparison: Comparison, change: Change) -> list[str]:
+    return [*_change_row(change)[:3], number(ratio(*comparison.shaders.cost_of(change)))]
 
 
-def _setbacks(comparison: Comparison, name: str, worse: int) -> Table:
-    return Table([f'Worse in {name}', *_sides(comparison), 'cost'],
-                 [[shader.name(), number(shader.before[name]), number(shader.after[name]),
-                   number(ratio(shader.cost_before, shader.cost_after))]
-                  for shader in comparison.shaders
-                  if shader.cost_before is not None and shader.before and shader.after
-                  and name in shader.before and name in shader.after
-                  and worse * (shader.after[name] - shader.before[name]) > 0])
+def _largest_changes(comparison: Comparison, verdict: str, limit: Optional[int]) -> Table:
+    matches, cost = comparison.shaders, comparison.shaders.cost
+    places = sorted((place for place, its in enumerate(matches.verdicts) if its == verdict),
+                    key=lambda place: growth(cost.before[place], cost.after[place]), reverse=verdict == 'hurt')
+    return _list([f'Most {verdict}', *_sides(comparison), 'ratio'], places,
+                 lambda place: _change_row(matches.change(cost, place)), limit)
+
+
+def _setbacks(comparison: Comparison, name: str, worse: int, limit: Optional[int]) -> Table:
+    figures = comparison.shaders.figures(scoring.Measure(name, (name,)))
+    indices = [index for index, (old, new) in enumerate(zip(figures.before, figures.after)) if worse * (new - old) > 0]
+    return _list([f'Worse in {name}', *_sides(comparison), 'cost'], indices,
+                 lambda index: _with_cost(comparison, comparison.shaders.change(figures, index)), limit)
+
+
+def _tail(comparison: Comparison, limit: Optional[int]) -> list[Table]:
+    family, sides = comparison.shaders.family, _sides(comparison)
+    return [_list(['Worst shader', *sides, 'ratio'], [comparison.worst] if comparison.worst else [], _change_row, None),
+            *(_list([title, *sides, 'cost'], changes, lambda change: _with_cost(comparison, change), limit)
+              for title, changes in ((f'Starved, in {family.occupancy}', comparison.starved),
+                                     (f'Newly spilling, in {family.spills.name}', comparison.newly_spilling)))]
+
+
+def _causes(comparison: Comparison, limit: Optional[int]) -> list[Table]:
+    worse = {total.name: total.worse for total in (comparison.cost, *comparison.totals)}
+    lists = [(cause.name, cause.shaders[:limit]) for cause in comparison.causes]
+    return [Table([f'Over the threshold in {name}', *_sides(comparison), 'ratio'], list(map(_change_row, shown)),
+                  worse[name] - len(shown)) for name, shown in lists]
 
 
 def _passes(side: Side, label: str) -> Table:
@@ -88,15 +108,15 @@ def general_reason(kind: str, reason: str) -> str:
     return f'{kind}: ' + re.sub(r'\d+:\d+\(\d+\): (?:error: )?', '', reason)
 
 
-def _reasons(comparison: Comparison) -> Table:
+def _reasons(comparison: Comparison, limit: Optional[int]) -> Table:
     counts: dict[str, list[int]] = defaultdict(lambda: [0, 0])
     for column, side in enumerate((comparison.before, comparison.after)):
         for problem in side.problems:
             if problem['kind'] not in log.FAULTS:
                 counts[general_reason(problem['kind'], problem['reason'])][column] += 1
-    return Table(['Not compiled', *_sides(comparison)],
-                 [[reason, *map(_count, sides)]
-                  for reason, sides in sorted(counts.items(), key=lambda item: (-max(item[1]), item[0]))])
+    return _list(['Not compiled', *_sides(comparison)],
+                 sorted(counts.items(), key=lambda item: (-max(item[1]), item[0])),
+                 lambda item: [item[0], *map(_count, item[1])], limit)
 
 
 def _faults(side: Side, label: str) -> Table:
@@ -104,10 +124,20 @@ def _faults(side: Side, label: str) -> Table:
                                          for problem in side.problems if problem['kind'] in log.FAULTS])
 
 
-def _lost(comparison: Comparison) -> Table:
+def _lost(comparison: Comparison, limit: Optional[int]) -> Table:
     reasons = {problem['path']: ': {kind}: {reason}'.format_map(problem) for problem in comparison.after.problems}
-    return Table(['Lost'], [[shader.name() + reasons.get(shader.path, '')]
-                            for shader in comparison.with_verdict('lost')])
+    return _list(['Lost'], comparison.shaders.with_verdict('lost'),
+                 lambda key: [name_of(key) + reasons.get(key.path, '')], limit)
+
+
+def _worst_ratio(comparison: Comparison) -> str:
+    worst = comparison.worst
+    return number(growth(worst.before, worst.after)) if worst else 'none'
+
+
+def tail_line(comparison: Comparison) -> str:
+    return (f'Worst shader: {_worst_ratio(comparison)}; {comparison.counts["starved"]} starved, '
+            f'{comparison.counts["newly_spilling"]} newly spilling')
 
 
 def headline(comparison: Comparison) -> str:
@@ -119,14 +149,6 @@ def details(comparison: Comparison, limit: Optional[int]) -> list[Table]:
     """`limit` cuts the lists of shaders short, but never the faults."""
     before, after = sides = _sides(comparison)
     applications = comparison.applications if len(comparison.applications) > 1 else []
-    lists = [
-        _lost(comparison),
-        Table(['Gained'], [[shader.name()] for shader in comparison.with_verdict('gained')]),
-        _largest_changes(comparison, 'hurt'),
-        _largest_changes(comparison, 'helped'),
-        *(_setbacks(comparison, name, worse) for name, worse in _WATCHED.items() if comparison.family != 'mali'),
-        _reasons(comparison),
-    ]
     tables = [
         Table(['Totals', *sides, 'ratio', 'gmean', 'good/bad'],
               [*map(_total_row, [comparison.cost, *comparison.totals]),
@@ -138,7 +160,14 @@ def details(comparison: Comparison, limit: Optional[int]) -> list[Table]:
         _passes(comparison.after, after),
         Table(['By application', 'shaders', *sides, 'ratio', 'gmean', 'hurt'],
               [[one.name, number(one.shaders), *_total_row(one.cost)[1:5], number(one.hurt)] for one in applications]),
-        *(_first(table, limit) for table in lists),
+        _lost(comparison, limit),
+        _list(['Gained'], comparison.shaders.with_verdict('gained'), lambda key: [name_of(key)], limit),
+        *_tail(comparison, limit),
+        _largest_changes(comparison, 'hurt', limit),
+        _largest_changes(comparison, 'helped', limit),
+        *(_setbacks(comparison, name, worse, limit) for name, worse in _WATCHED.items() if comparison.family != 'mali'),
+        *_causes(comparison, limit),
+        _reasons(comparison, limit),
         _faults(comparison.before, before),
         _faults(comparison.after, after),
     ]
@@ -150,3 +179,9 @@ def summary(comparisons: Sequence[Comparison]) -> Table:
                  [[one.target, *_total_row(one.cost)[1:5], number(one.counts['hurt']), number(one.counts['lost']),
                    number(ratio(one.before.cpu_seconds, one.after.cpu_seconds)),
                    number(ratio(one.before.peak_kb, one.after.peak_kb))] for one in comparisons])
+
+
+def tail_summary(comparisons: Sequence[Comparison]) -> Table:
+    return Table(['Tail', 'worst shader', 'starved', 'newly spilling'],
+                 [[one.target, _worst_ratio(one), number(one.counts['starved']), number(one.counts['newly_spilling'])]
+                  for one in comparisons])

@@ -34,11 +34,11 @@ def render(comparisons: Sequence[Comparison], limit: Optional[int]) -> str:
     paragraphs = []
     for comparison in comparisons:
         notes = [_fill(note, _WIDTH) for note in comparison.notes]
-        paragraphs.append('\n'.join([tables.headline(comparison), *notes]))
+        paragraphs.append('\n'.join([tables.headline(comparison), tables.tail_line(comparison), *notes]))
         paragraphs += map(format_table, tables.details(comparison, limit))
 
     if len(comparisons) > 1:
-        paragraphs.append(format_table(tables.summary(comparisons)))
+        paragraphs += map(format_table, (tables.tail_summary(comparisons), tables.summary(comparisons)))
     if failures := [f'FAILED {one.target}: {"; ".join(one.failures)}' for one in comparisons if one.failures]:
         paragraphs.append('\n'.join(failures))
     return '\n\n'.join(paragraphs)
