@@ -35,8 +35,7 @@ schedule_shader(struct sched_run *run, struct v3d_compile *c)
    }
    qpu_sched_find_liveness(blocks, count);
 
-   blocks->entry =
-      (struct qpu_sched_hazards){QPU_LONG_AGO, QPU_LONG_AGO, QPU_LONG_AGO, QPU_NO_REG, false};
+   blocks->entry = (struct qpu_sched_hazards){QPU_LONG_AGO, QPU_LONG_AGO, QPU_LONG_AGO, false};
    for (struct qpu_sched_block *block = blocks; block != next; block++) {
       sched_run_enter_block(run, block - blocks);
       void *block_ctx = ralloc_context(NULL);

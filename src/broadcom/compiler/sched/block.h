@@ -23,6 +23,7 @@
 #define QPU_BRANCH_SLOTS     3
 #define QPU_UNIFA_LATENCY    4    /* from a write of unifa to a load through it */
 #define QPU_LONG_AGO         (-8) /* a tick that no rule reaches back to */
+#define QPU_LATE_LATENCY     2    /* see QPU_LATE_RESULT */
 #define QPU_COEF_LATENCY     2    /* from ldvary to a read of its C coefficient */
 
 /* An operation can have an immediate or a computed form, and each pair two fused ones. */
@@ -112,6 +113,15 @@ enum qpu_sched_effect {
 
 #define QPU_TMU_WRITE (QPU_TMU_PARAMETER | QPU_TMU_DATA | QPU_TMU_LOOKUP | QPU_TMU_CONFIG_WRITE)
 #define QPU_TLB       (QPU_TLB_READ | QPU_TLB_WRITE)
+/* The result lands after the next instruction has issued. The hardware makes that instruction wait
+ * if it reads the register, but not if it only writes it. Mesa gives a VPM read no latency, but its
+ * code never relies on that.
+ */
+#define QPU_LATE_RESULT (QPU_SFU | QPU_VPM_READ)
+/* These keep the constant operand that Mesa gave them. For setmsf it is an immediate, and no GPU
+ * has run the pairs that an idle signal field would allow.
+ */
+#define QPU_KEEPS_CONSTANT (QPU_UNIFORM | QPU_MSF_WRITE | QPU_BARRIER)
 
 struct qpu_sched_op {
    struct qinst *inst; /* NULL for a join that the scheduler added */
@@ -178,7 +188,6 @@ struct qpu_sched_hazards {
    int32_t switch_tick; /* the first instruction of the latest thread section */
    int32_t unifa_tick;
    int32_t setmsf_tick;
-   uint8_t sfu_reg;  /* what an SFU wrote in the previous instruction */
    bool rf0_at_risk; /* 7.1: in this section, rf0 was written beside another signal's result */
 };
 
@@ -236,6 +245,13 @@ qpu_sched_loads_constant(const struct v3d_compile *c, const struct qinst *inst)
 {
    return (inst->qpu.sig.ldunif || inst->qpu.sig.ldunifrf) &&
           c->uniform_contents[inst->uniform] == QUNIFORM_CONSTANT;
+}
+
+static inline bool
+qpu_sched_is_coef(const struct qpu_sched_block *block, uint32_t value)
+{
+   const uint32_t def = block->values[value].def;
+   return def != SCHED_NONE && block->ops[def].coef == value;
 }
 
 static inline uint32_t

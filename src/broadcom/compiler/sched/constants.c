@@ -36,7 +36,7 @@ static unsigned
 find_small_operand(const struct qpu_sched_block *block, const struct qpu_sched_op *op,
                    uint32_t *code)
 {
-   if (!op->units || (op->effects & (QPU_UNIFORM | QPU_BARRIER)))
+   if (!op->units || (op->effects & QPU_KEEPS_CONSTANT))
       return QPU_NO_OPERAND;
 
    if (op->signals) {

@@ -10,8 +10,6 @@
 #include "analysis.h"
 #include "machine.h"
 
-/* An SFU result can be read in the next instruction, which then stalls for a cycle. */
-#define SFU_LATENCY 2
 /* Longer than any hazard that the hardware has. */
 #define BARRIER_LATENCY 4
 /* Vertex outputs beyond this many words stay in order. */
@@ -55,7 +53,7 @@ result_latency(const struct builder *b, uint32_t value)
    if (op->coef == value)
       return QPU_COEF_LATENCY;
    /* The packer adds the cycle if it has to issue the move. */
-   return op->effects & QPU_SFU ? SFU_LATENCY : !op->is_copy && op->fused_form == SCHED_NONE;
+   return op->effects & QPU_SFU ? QPU_LATE_LATENCY : !op->is_copy && op->fused_form == SCHED_NONE;
 }
 
 static void
@@ -76,9 +74,8 @@ order_values(struct builder *b, const struct qpu_sched_op *op)
       /* The coefficients take turns in one register. The packer would find that out; the edge lets
        * the priorities know.
        */
-      const uint32_t def = block->values[value].def;
-      if (def != SCHED_NONE && block->ops[def].coef == value) {
-         if (b->coef_reader < def)
+      if (qpu_sched_is_coef(block, value)) {
+         if (b->coef_reader < block->values[value].def)
             sched_add_dep(b->graph, b->coef_reader, b->node, 1);
          if (block->values[value].last == b->node)
             b->coef_reader = b->node;

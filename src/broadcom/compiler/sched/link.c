@@ -67,8 +67,9 @@ can_run_early(const struct v3d_device_info *devinfo, const struct qinst *inst)
    const struct v3d_qpu_instr *qpu = &inst->qpu;
 
    return !is_branch(inst) && inst->uniform == ~0 && !qpu->sig.thrsw && !qpu->sig.ldvary &&
-          !v3d_qpu_writes_unifa(devinfo, qpu) && !v3d_qpu_uses_sfu(qpu) && !inst->is_tlb_z_write &&
-          qpu->alu.add.op != V3D_QPU_A_SETMSF && qpu->alu.mul.op != V3D_QPU_M_MULTOP;
+          !v3d_qpu_writes_unifa(devinfo, qpu) && !v3d_qpu_uses_sfu(qpu) &&
+          !v3d_qpu_reads_vpm(qpu) && !inst->is_tlb_z_write && qpu->alu.add.op != V3D_QPU_A_SETMSF &&
+          qpu->alu.mul.op != V3D_QPU_M_MULTOP;
 }
 
 /* Copies the target's first instructions over the nops that end `block`. Returns how many. */
@@ -84,10 +85,6 @@ fill_from_target(const struct v3d_compile *c, struct qblock *block, struct qinst
 
    for (struct qinst *inst = branch; (inst = next_in_block(block, inst));)
       slot = !v3d_qpu_is_nop(&inst->qpu) ? NULL : slot ? slot : inst;
-
-   /* After a nop, no copy can stall on an SFU; straight after one, the nop costs nothing. */
-   if (slot && v3d_qpu_instr_is_sfu(&list_entry(slot->link.prev, struct qinst, link)->qpu))
-      slot = next_in_block(block, slot);
 
    for (struct qinst *inst = list_first_entry(&target->instructions, struct qinst, link);
         slot && inst && can_run_early(c->devinfo, inst); inst = next_in_block(target, inst)) {
@@ -120,8 +117,7 @@ static bool
 stalls_after(const struct v3d_device_info *devinfo, const struct qinst *first,
              const struct qinst *second)
 {
-   if (!first || !second || is_branch(second) || !v3d_qpu_instr_is_sfu(&first->qpu) ||
-       first->qpu.alu.add.magic_write)
+   if (is_branch(second) || !v3d_qpu_instr_is_sfu(&first->qpu) || first->qpu.alu.add.magic_write)
       return false;
 
    const struct v3d_qpu_instr *qpu = &second->qpu;
@@ -133,28 +129,17 @@ stalls_after(const struct v3d_device_info *devinfo, const struct qinst *first,
           (qpu->raddr_b == reg && !qpu->sig.small_imm_b && v3d_qpu_uses_mux(qpu, V3D_QPU_MUX_B));
 }
 
-/* Counted on the final code. An SFU in a last delay slot stalls if either way on reads it. */
+/* Counted on the final code. No branch slot holds an SFU, so address order shows every stall. */
 static uint32_t
 count_stalls(struct v3d_compile *c)
 {
-   const struct qinst **code = rzalloc_array(NULL, const struct qinst *, c->qpu_inst_count + 1);
-   uint32_t count = 0, stalls = 0;
+   const struct qinst *previous = NULL;
+   uint32_t stalls = 0;
 
-   vir_for_each_inst_inorder (inst, c)
-      code[count++] = inst;
-
-   for (uint32_t i = 0; i < count; i++) {
-      bool stalled = stalls_after(c->devinfo, code[i], code[i + 1]);
-
-      if (i >= QPU_BRANCH_SLOTS && is_branch(code[i - QPU_BRANCH_SLOTS])) {
-         const int32_t offset = (int32_t)code[i - QPU_BRANCH_SLOTS]->qpu.branch.offset;
-         stalled |=
-            stalls_after(c->devinfo, code[i], code[i + 1 + offset / (int32_t)sizeof(uint64_t)]);
-      }
-      stalls += stalled;
+   vir_for_each_inst_inorder (inst, c) {
+      stalls += previous && stalls_after(c->devinfo, previous, inst);
+      previous = inst;
    }
-
-   ralloc_free(code);
    return stalls;
 }
 

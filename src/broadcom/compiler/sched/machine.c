@@ -202,6 +202,11 @@ conflicting_effects(const struct qpu_sched_target *target, uint32_t effects)
       QPU_TLB | QPU_TMU_WRITE | QPU_SYNC,
       QPU_UNIFORM | QPU_UNIFA_READ,
    };
+   /* These break no known rule, but no GPU has run them. */
+   const uint32_t untried[][2] = {
+      {QPU_VARYING, QPU_TLB_WRITE | QPU_UNIFA_WRITE | QPU_MSF_WRITE},
+      {QPU_TMU_READ, QPU_MSF_WRITE},
+   };
    const uint32_t pairs[][2] = {
       {QPU_TMU_CONFIG_SIGNAL, tmu_operand},
       {QPU_TMU_READ, vpm},
@@ -218,6 +223,13 @@ conflicting_effects(const struct qpu_sched_target *target, uint32_t effects)
       for (unsigned side = 0; side < 2; side++) {
          if (!(accesses & ~pairs[i][side]))
             conflicts &= ~pairs[i][!side];
+      }
+   }
+
+   for (unsigned i = 0; i < ARRAY_SIZE(untried); i++) {
+      for (unsigned side = 0; side < 2; side++) {
+         if (effects & untried[i][side])
+            conflicts |= untried[i][!side];
       }
    }
    return conflicts;
@@ -294,14 +306,19 @@ decode_add(const struct qpu_sched_target *target, struct qpu_sched_op *op)
 }
 
 /* 7.1 has both moves on the add ALU. On 4.2 `or x, x` stands in for mov: its result is the same,
- * and so is the zero flag.
+ * and so is the zero flag. No GPU has run it into a texture lookup or the tile buffer.
  */
 static bool
-mul_op_fits_add_alu(const struct qpu_sched_target *target, const struct v3d_qpu_instr *qpu)
+mul_op_fits_add_alu(const struct qpu_sched_target *target, const struct qpu_sched_op *op)
 {
+   const struct v3d_qpu_instr *qpu = &op->inst->qpu;
+
    if (!target->has_accumulators)
       return qpu->alu.mul.op == V3D_QPU_M_MOV || qpu->alu.mul.op == V3D_QPU_M_FMOV;
 
+   if ((op->effects & (QPU_TMU_WRITE | QPU_TLB_WRITE)) &&
+       qpu->alu.mul.waddr != V3D_QPU_WADDR_TMUA && qpu->alu.mul.waddr != V3D_QPU_WADDR_TMUD)
+      return false;
    return qpu->alu.mul.op == V3D_QPU_M_MOV && qpu->flags.mpf <= V3D_QPU_PF_PUSHZ &&
           qpu->flags.muf <= V3D_QPU_UF_NORZ;
 }
@@ -313,7 +330,6 @@ decode_mul(const struct qpu_sched_target *target, struct qpu_sched_op *op)
    const int sources = v3d_qpu_mul_op_num_src(qpu->alu.mul.op);
 
    op->effects |= mul_op_effects(qpu->alu.mul.op);
-   op->units = QPU_UNIT_MUL | (mul_op_fits_add_alu(target, qpu) ? QPU_UNIT_ADD : 0);
 
    if (sources > 0)
       decode_source(target, op, 0, &qpu->alu.mul.a, qpu->sig.small_imm_c);
@@ -322,6 +338,7 @@ decode_mul(const struct qpu_sched_target *target, struct qpu_sched_op *op)
    decode_destination(target, op, qpu->alu.mul.magic_write, qpu->alu.mul.waddr);
    op->keeps_old_dst = qpu->alu.mul.output_pack != V3D_QPU_PACK_NONE;
    decode_flags(op, qpu->flags.mc, qpu->flags.mpf, qpu->flags.muf);
+   op->units = QPU_UNIT_MUL | (mul_op_fits_add_alu(target, op) ? QPU_UNIT_ADD : 0);
 }
 
 static void
@@ -394,12 +411,14 @@ qpu_sched_decode_op(const struct qpu_sched_target *target, struct qinst *inst, u
    return op;
 }
 
-/* The branch has already chosen the next uniform, and read the flags and the sample mask. */
+/* The branch has already chosen the next uniform, and read the flags and the sample mask. A late
+ * result could land in whichever block comes next.
+ */
 uint32_t
 qpu_sched_barred_from_branch_slots(const struct qpu_sched_block *block)
 {
    return QPU_UNIFORM | QPU_UNIFA_WRITE | QPU_VARYING | QPU_MSF_WRITE | QPU_BARRIER |
-          (qpu_sched_block_branches_always(block) ? 0 : QPU_FLAGS_WRITE);
+          QPU_LATE_RESULT | (qpu_sched_block_branches_always(block) ? 0 : QPU_FLAGS_WRITE);
 }
 
 /* The fewest instructions from this operation to the end of its block, itself included. */
@@ -420,10 +439,12 @@ qpu_sched_tail(const struct qpu_sched_block *block, const struct qpu_sched_op *o
          return 1 + branch_length;
    } else if (block->ends_program) {
       if (op->kind == QPU_KIND_THRSW || (op->effects & (QPU_VARYING | QPU_UNIFA_WRITE)) ||
-          (block->target->has_accumulators && (op->effects & QPU_VPM_WAIT)))
+          (block->target->has_accumulators && (op->effects & (QPU_VPM_WAIT | QPU_TMU_READ))))
          return 1 + QPU_THRSW_LENGTH;
       if (op->effects & QPU_UNIFORM)
          return QPU_THRSW_LENGTH;
+   } else if (op->effects & QPU_LATE_RESULT) {
+      return QPU_LATE_LATENCY;
    }
    return 1;
 }
@@ -469,7 +490,7 @@ qpu_sched_decode(void *mem_ctx, struct qpu_sched_block *block)
       }
 
       /* Room for the constant's optional load. */
-      if (op.signals == QPU_SIG_SMALL_IMM && !(op.effects & QPU_UNIFORM) &&
+      if (op.signals == QPU_SIG_SMALL_IMM && !(op.effects & QPU_KEEPS_CONSTANT) &&
           !(seen_immediates & BITFIELD64_BIT(op.small_imm))) {
          append(block, qpu_sched_blank_op(QPU_KIND_JOIN, NULL, 0));
          seen_immediates |= BITFIELD64_BIT(op.small_imm);

@@ -9,9 +9,7 @@
 
 #include "analysis.h"
 
-#define FUSIBLE_EFFECTS                                                                            \
-   (QPU_ANYTHING | QPU_TMU_PARAMETER | QPU_TMU_DATA | QPU_TMU_LOOKUP | QPU_TLB_WRITE |             \
-    QPU_FLAGS_READ | QPU_FLAGS_WRITE)
+#define FUSIBLE_EFFECTS (QPU_ANYTHING | QPU_TMU_LOOKUP | QPU_FLAGS_READ | QPU_FLAGS_WRITE)
 
 static bool
 moves_whole_value(const struct qpu_sched_op *op)
@@ -28,10 +26,8 @@ static bool
 is_copy(const struct qpu_sched_block *block, const struct qpu_sched_op *move)
 {
    const struct qpu_sched_value *source = &block->values[move->src[0]];
-   const bool is_coef = source->def != SCHED_NONE && block->ops[source->def].coef == move->src[0];
-
-   return move->dst != SCHED_NONE && move->effects == QPU_ANYTHING && !is_coef &&
-          source->last < block->op_count;
+   return move->dst != SCHED_NONE && move->effects == QPU_ANYTHING &&
+          !qpu_sched_is_coef(block, move->src[0]) && source->last < block->op_count;
 }
 
 /* A bitwise operation's zero flag depends on nothing but its result. */
@@ -46,6 +42,14 @@ sets_same_flag(const struct qpu_sched_op *producer, const struct qpu_sched_op *m
           flags->mpf <= V3D_QPU_PF_PUSHZ && flags->muf <= V3D_QPU_UF_NORZ;
 }
 
+/* Mesa's own code sends the TMU nothing but moves, and sums as addresses. */
+static bool
+sums_an_address(const struct qpu_sched_op *producer, const struct qpu_sched_op *move)
+{
+   return producer->inst->qpu.alu.add.op == V3D_QPU_A_ADD &&
+          move->inst->qpu.alu.mul.waddr == V3D_QPU_WADDR_TMUA;
+}
+
 static struct qpu_sched_op *
 find_fusible_producer(const struct qpu_sched_block *block, const struct qpu_sched_op *move)
 {
@@ -57,6 +61,8 @@ find_fusible_producer(const struct qpu_sched_block *block, const struct qpu_sche
 
    struct qpu_sched_op *producer = &block->ops[source->def];
    if (!producer->units || producer->effects != QPU_ANYTHING || producer->is_copy)
+      return NULL;
+   if ((move->effects & QPU_TMU_LOOKUP) && !sums_an_address(producer, move))
       return NULL;
    return !(move->effects & QPU_FLAGS_WRITE) || sets_same_flag(producer, move) ? producer : NULL;
 }

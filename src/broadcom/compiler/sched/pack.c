@@ -164,7 +164,7 @@ static uint32_t
 count_stalls(const struct qpu_sched_packer *p)
 {
    const struct qpu_sched_packing *out = p->out;
-   unsigned sfu_reg = p->block->entry.sfu_reg;
+   unsigned sfu_reg = QPU_NO_REG;
    uint32_t stalls = 0;
 
    for (int32_t tick = 0; tick < out->length; tick++) {
@@ -193,7 +193,7 @@ qpu_sched_pack(struct qpu_sched_packer *p, const uint32_t *order, struct qpu_sch
       pack_bundle(p);
       qpu_sched_offer_leftovers(p);
       qpu_sched_close_bundle(p);
-      out->hazards.sfu_reg = sfu_result_reg(p->block, out, p->tick);
+      p->sfu_reg = sfu_result_reg(p->block, out, p->tick);
    }
 
    qpu_sched_finish_block(p);
@@ -220,13 +220,8 @@ qpu_sched_hand_over(const struct qpu_sched_block *block, const struct qpu_sched_
       .switch_tick = MAX2(packing->hazards.switch_tick - start, QPU_LONG_AGO),
       .unifa_tick = MAX2(packing->hazards.unifa_tick - start, QPU_LONG_AGO),
       .setmsf_tick = MAX2(packing->hazards.setmsf_tick - start, QPU_LONG_AGO),
-      .sfu_reg = block->entry.sfu_reg,
       .rf0_at_risk = true, /* the next block may be reached from elsewhere too */
    };
-   if (start == packing->branch_tick)
-      next->entry.sfu_reg = QPU_NO_REG;
-   else if (start)
-      next->entry.sfu_reg = sfu_result_reg(block, packing, start - 1);
 }
 
 void

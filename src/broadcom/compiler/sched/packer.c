@@ -65,6 +65,7 @@ qpu_sched_reset_packer(struct qpu_sched_packer *p, const uint32_t *order,
    p->out = out;
    p->tick = p->first_rank = p->first_source = 0;
    p->lock_tick = -1;
+   p->sfu_reg = QPU_NO_REG;
    p->ops_left = block->op_count - (block->branch != SCHED_NONE);
    out->length = 0;
    out->branch_tick = -1;

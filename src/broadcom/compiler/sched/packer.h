@@ -20,6 +20,7 @@ struct qpu_sched_value_state {
    uint32_t uses_left;
    int32_t def_tick; /* QPU_LONG_AGO until it is defined here */
    int32_t write_tick;
+   bool lands_late;      /* of its latest write: see QPU_LATE_RESULT */
    bool shares_register; /* with the other side of a copy that was not issued */
 };
 
@@ -35,7 +36,8 @@ struct qpu_sched_registers {
    struct qpu_sched_register file[QPU_REG_COUNT];
    uint64_t free_rf; /* those of the target's pool that have no holder */
    unsigned free_accs;
-   uint32_t next_thrsw; /* the position of the first one not placed */
+   bool implicit_reg_had_coef; /* as its latest holder */
+   uint32_t next_thrsw;        /* the position of the first one not placed */
 };
 
 struct qpu_sched_packer {
@@ -58,6 +60,7 @@ struct qpu_sched_packer {
    uint32_t unplanned_load; /* the first that the open bundle has passed over */
    uint32_t ops_left;
    int32_t lock_tick;
+   uint8_t sfu_reg; /* what an SFU wrote in the bundle before the open one */
 
    /* How many ranks early a uniform may be loaded. Then it holds a register, and cannot use r5. */
    uint32_t uniform_window;

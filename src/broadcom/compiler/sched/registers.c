@@ -66,6 +66,9 @@ hold(struct qpu_sched_packer *p, unsigned reg, uint32_t value)
 
    p->regs.file[reg].holder = value;
    p->out->reg[value] = reg;
+   if (reg == p->block->target->implicit_reg)
+      p->regs.implicit_reg_had_coef = qpu_sched_is_coef(p->block, value);
+
    if (qpu_sched_is_acc(reg))
       p->regs.free_accs &= ~qpu_sched_acc_bit(reg);
    else
@@ -90,7 +93,7 @@ release(struct qpu_sched_packer *p, unsigned reg, int32_t free_tick)
 }
 
 /* An instruction reads before it writes, so the one that makes the last read may reuse the
- * register. The one that makes the last write may not.
+ * register. The one that makes the last write may not, nor the next if that write lands late.
  */
 static void
 release_if_dead(struct qpu_sched_packer *p, uint32_t value, int32_t tick)
@@ -99,7 +102,7 @@ release_if_dead(struct qpu_sched_packer *p, uint32_t value, int32_t tick)
    const unsigned reg = p->out->reg[value];
 
    if (!state->uses_left && p->regs.file[reg].holder == value)
-      release(p, reg, MAX2(tick, state->write_tick + 1));
+      release(p, reg, MAX2(tick, state->write_tick + (state->lands_late ? QPU_LATE_LATENCY : 1)));
 }
 
 static uint32_t
@@ -118,12 +121,16 @@ qpu_sched_reset_registers(struct qpu_sched_packer *p)
 
    regs->free_rf = block->target->rf_pool;
    regs->free_accs = QPU_ALL_ACCS;
+   regs->implicit_reg_had_coef = false;
    regs->next_thrsw = find_thrsw(block, 0);
 
    for (uint32_t v = 0; v < block->value_count; v++) {
       const struct qpu_sched_value *value = &block->values[v];
-      regs->values[v] =
-         (struct qpu_sched_value_state){value->uses, QPU_LONG_AGO, QPU_LONG_AGO, false};
+      regs->values[v] = (struct qpu_sched_value_state){
+         .uses_left = value->uses,
+         .def_tick = QPU_LONG_AGO,
+         .write_tick = QPU_LONG_AGO,
+      };
       p->out->reg[v] = value->home;
    }
 
@@ -143,6 +150,21 @@ static bool
 taken_branch_needs(const struct qpu_sched_block *block, unsigned reg, int32_t tick)
 {
    return tick < block->borrowed && BITSET_TEST(block->lender->branch_target->live_in.bits, reg);
+}
+
+/* Whether a partial write could overtake the write before it, which no read makes it wait for. The
+ * implicit write of rf0 has a path of its own on 7.1, and no GPU has run a write straight after it.
+ */
+static bool
+overtakes_last_write(const struct qpu_sched_packer *p, const struct qpu_sched_op *op, int32_t tick)
+{
+   const struct qpu_sched_value_state *state = &p->regs.values[op->dst];
+
+   if (op->src[0] == op->dst || op->src[1] == op->dst)
+      return false;
+   if (p->out->reg[op->dst] == p->block->target->implicit_reg)
+      return tick == 0 || tick < state->write_tick + QPU_LATE_LATENCY;
+   return state->lands_late && tick < state->write_tick + QPU_LATE_LATENCY;
 }
 
 /* Whether `op` may start its value in `reg`. */
@@ -211,7 +233,7 @@ qpu_sched_plan_destination(const struct qpu_sched_packer *p, const struct qpu_sc
    /* A partial write goes wherever the value already is. */
    if (value->def != op->node) {
       plan->dst = p->out->reg[op->dst];
-      return !taken_branch_needs(p->block, plan->dst, tick);
+      return !taken_branch_needs(p->block, plan->dst, tick) && !overtakes_last_write(p, op, tick);
    }
 
    if (value->pinned) {
@@ -240,7 +262,9 @@ qpu_sched_coef_register_is_free(const struct qpu_sched_packer *p, uint32_t coef,
 {
    const unsigned reg = p->block->target->implicit_reg;
 
-   return qpu_sched_is_vacant(p, reg, tick + 1) && qpu_sched_honours_claim(p, reg, coef);
+   /* Mesa lets an ldvary go before the last read of a coefficient, but never of a uniform. */
+   return qpu_sched_is_vacant(p, reg, tick + p->regs.implicit_reg_had_coef) &&
+          qpu_sched_honours_claim(p, reg, coef);
 }
 
 void
@@ -305,6 +329,11 @@ qpu_sched_commit_registers(struct qpu_sched_packer *p, const struct qpu_sched_op
          use(p, op->src[s], tick);
    }
 
+   /* When a result that nothing reads lands is unknown, so it counts as late. */
+   if (op->dst != SCHED_NONE)
+      p->regs.values[op->dst].lands_late =
+         (op->effects & QPU_LATE_RESULT) || !p->block->values[op->dst].uses;
+
    if (op->dst != SCHED_NONE && p->block->values[op->dst].def == op->node) {
       define(p, op->dst, plan->dst, tick);
    } else if (op->dst != SCHED_NONE) {
@@ -329,9 +358,15 @@ qpu_sched_coalesce(struct qpu_sched_packer *p, const struct qpu_sched_op *copy)
    if (!allowed || p->regs.file[reg].holder != source || !can_take(p, copy, reg, p->tick))
       return false;
 
-   const struct qpu_sched_placement plan = {.dst = reg};
-   qpu_sched_commit_registers(p, copy, p->tick, &plan);
-   p->regs.values[source].shares_register = p->regs.values[copy->dst].shares_register = true;
+   /* It is the copy's read that makes a later partial write wait for a late result. */
+   struct qpu_sched_value_state *from = &p->regs.values[source], *to = &p->regs.values[copy->dst];
+   if (from->lands_late && (result->is_rewritten || result->pinned))
+      return false;
+
+   to->lands_late = from->lands_late;
+   from->shares_register = to->shares_register = true;
+   use(p, source, p->tick);
+   define(p, copy->dst, reg, p->tick);
    return true;
 }
 

@@ -38,7 +38,7 @@ qpu_sched_close_bundle(struct qpu_sched_packer *p)
 static bool
 fits_switch_slot(const struct qpu_sched_packer *p, uint32_t effects, unsigned signals, int slot)
 {
-   if (effects & (QPU_UNIFA_WRITE | QPU_BARRIER))
+   if (effects & (QPU_UNIFA_WRITE | QPU_VPM_WAIT | QPU_BARRIER))
       return false;
    if (p->block->target->has_accumulators)
       return slot == 0 || !(effects & QPU_VARYING);
@@ -70,8 +70,10 @@ qpu_sched_may_precede_switch(const struct qpu_sched_packer *p, const struct qpu_
 static bool
 takes_thrsw(const struct qpu_sched_packer *p, int32_t tick)
 {
-   return qpu_sched_signals_encode(p->block->target, p->out->bundles[tick].signals | QPU_SIG_THRSW,
-                                   false);
+   const struct qpu_sched_bundle *bundle = &p->out->bundles[tick];
+
+   return !(bundle->effects & QPU_MSF_WRITE) &&
+          qpu_sched_signals_encode(p->block->target, bundle->signals | QPU_SIG_THRSW, false);
 }
 
 static bool
@@ -169,7 +171,8 @@ static bool
 fits_end_slot(struct qpu_sched_packer *p, const struct qpu_sched_bundle *bundle, int slot)
 {
    const struct qpu_sched_target *target = p->block->target;
-   const uint32_t barred = QPU_VARYING | (target->has_accumulators ? QPU_VPM_WAIT : 0) |
+   const uint32_t barred = QPU_VARYING | QPU_FLAGS_READ | QPU_FLAGS_WRITE |
+                           (target->has_accumulators ? QPU_TMU_READ : 0) |
                            (slot > 0 ? QPU_UNIFORM : 0) |
                            (slot == LAST_SLOT ? QPU_TLB_Z_WRITE | QPU_TMU_WAIT : 0);
 
@@ -240,11 +243,14 @@ qpu_sched_finish_block(struct qpu_sched_packer *p)
    pad_to(out, p->block->borrowed);
 
    /* No late result lands in the next block. */
+   const bool falls_into_next = p->block->branch == SCHED_NONE && !p->block->ends_program;
    for (int32_t tick = MAX2(out->length - QPU_THRSW_LENGTH, 0); tick < out->length; tick++) {
       if (out->bundles[tick].effects & QPU_BARRIER)
          pad_to(out, tick + QPU_UNIFA_LATENCY);
       else if (out->bundles[tick].effects & QPU_VARYING)
          pad_to(out, tick + QPU_COEF_LATENCY);
+      else if ((out->bundles[tick].effects & QPU_LATE_RESULT) && falls_into_next)
+         pad_to(out, tick + QPU_LATE_LATENCY);
    }
 
    if (p->block->branch != SCHED_NONE) {

@@ -41,10 +41,14 @@ find_destination(struct qpu_sched_block *block, uint32_t *in_reg, uint32_t posit
    struct qpu_sched_op *op = &block->ops[position];
    const bool extends = op->keeps_old_dst && in_reg[op->dst_reg] != SCHED_NONE;
 
+   /* On 4.2 Mesa sends the result of tmuwt, which nothing reads, to an accumulator. */
+   const bool keeps_register =
+      op->keeps_old_dst || ((op->effects & QPU_TMU_WAIT) && qpu_sched_is_acc(op->dst_reg));
+
    if (extends)
       use_value(block, in_reg[op->dst_reg], position);
    else
-      in_reg[op->dst_reg] = add_value(block, position, op->dst_reg, op->keeps_old_dst);
+      in_reg[op->dst_reg] = add_value(block, position, op->dst_reg, keeps_register);
    op->dst = in_reg[op->dst_reg];
 
    /* Mesa never gives r5 to ldunifa, so neither do we. */
@@ -53,7 +57,7 @@ find_destination(struct qpu_sched_block *block, uint32_t *in_reg, uint32_t posit
    struct qpu_sched_value *value = &block->values[op->dst];
    value->uniform_load = (op->signals & implicit) != 0;
    value->is_rewritten = extends;
-   value->needs_rf |= (op->effects & (QPU_SFU | QPU_VPM_READ)) != 0;
+   value->needs_rf |= (op->effects & QPU_LATE_RESULT) != 0;
 }
 
 static void

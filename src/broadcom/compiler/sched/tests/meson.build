@@ -4,7 +4,14 @@ test(
   'sched_qpu',
   executable(
     'sched_qpu_tests',
-    files('order_test.cpp', 'packing_test.cpp', 'program.cpp', 'search_test.cpp', 'slots_test.cpp'),
+    files(
+      'order_test.cpp',
+      'packing_test.cpp',
+      'program.cpp',
+      'search_test.cpp',
+      'slots_test.cpp',
+      'untried_test.cpp',
+    ),
     include_directories : [inc_include, inc_src, inc_broadcom, inc_gallium, inc_gallium_aux],
     # v3d_compiler.h is written for C.
     cpp_args : cpp.get_supported_arguments('-Wno-narrowing'),

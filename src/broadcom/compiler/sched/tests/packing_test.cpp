@@ -105,13 +105,13 @@ TEST_P(Packing, ACopyOfADyingValueVanishes)
    EXPECT_EQ(count("mov") + count("or "), 0);
 }
 
-TEST_P(Packing, AMoveToAPortFusesWithItsProducer)
+TEST_P(Packing, AnAddressFusesWithItsSum)
 {
-   vir_FADD_dest(c, rf(10), rf(4), rf(5));
-   store(rf(10));
+   vir_ADD_dest(c, rf(10), rf(4), rf(5));
+   lookup(rf(10));
    schedule();
 
-   EXPECT_EQ(count("fadd tmud"), 1);
+   EXPECT_EQ(count("add tmua"), 1);
 }
 
 TEST_P(Packing, AConditionalMoveFusesWithItsProducer)
@@ -142,13 +142,13 @@ TEST_P(Packing, AZeroTestFusesOnlyWithABitwiseOperation)
 
 TEST_P(Packing, AResultWithASecondReaderKeepsItsMove)
 {
-   vir_FADD_dest(c, rf(10), rf(4), rf(5));
+   vir_ADD_dest(c, rf(10), rf(4), rf(5));
    store(rf(10));
-   store(rf(10));
+   lookup(rf(10));
    schedule();
 
-   EXPECT_EQ(count("fadd tmud"), 0);
-   EXPECT_EQ(count("tmud"), 2);
+   EXPECT_EQ(count("add tmua"), 0);
+   EXPECT_EQ(count("tmua"), 1);
 }
 
 TEST_P(Packing, ASmallConstantBecomesAnImmediate)
