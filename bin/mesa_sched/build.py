@@ -17,7 +17,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from . import board, clangd, download, environment, overlay, packages, paths, targets
+from . import board, clangd, environment, packages, paths, releases, targets, workspace
 from .errors import UserError, say
 
 # Everything optional is off, so that what happens to be installed does not change the build.
@@ -25,7 +25,6 @@ OPTIONS = ('--prefix=/usr/local', '--libdir=lib', '--wrap-mode=nofallback', '-Dp
            '-Dglx={glx}', '-Degl=enabled', '-Dgbm=enabled', '-Dglvnd=disabled', '-Dgles1=disabled',
            '-Dvalgrind=disabled', '-Dlibunwind=disabled', '-Dlmsensors=disabled', '-Dzstd=disabled',
            '-Dgallium-va=disabled', '-Dvideo-codecs=')
-VERSION_OPTIONS = {'25.0.7': ('-Dgallium-vdpau=disabled', '-Dgallium-xa=disabled'), '26.1.6': ()}
 # A Raspberry Pi's display is a vc4 device, which reaches v3d only through the vc4 driver.
 WITH_CROCUS = ('-Dgallium-drivers=v3d,vc4,freedreno,lima,crocus,softpipe', '-Dtools=drm-shim,intel')
 WITHOUT_CROCUS = ('-Dgallium-drivers=v3d,vc4,freedreno,lima,softpipe', '-Dtools=drm-shim')
@@ -43,7 +42,7 @@ def _has_opencl_c() -> bool:
 
 @dataclass(frozen=True)
 class Flavour:
-    mesa: str = download.DEFAULT_VERSION
+    mesa: str = releases.DEFAULT  # a release's version, or the path of a source tree
     debug: bool = False
     variant: str = 'ours'
     vulkan: bool = False  # v3dv and Turnip, in place of the OpenGL drivers
@@ -51,16 +50,33 @@ class Flavour:
     windows: tuple[str, ...] = ()  # x11, wayland
 
     @property
+    def layout(self) -> releases.Layout:
+        return releases.layout(self.mesa)
+
+    @property
+    def release(self) -> str:
+        """The tested release that it is, or comes from."""
+        return releases.base(self.mesa)
+
+    @property
+    def is_release(self) -> bool:
+        return self.mesa in releases.RELEASES
+
+    @property
+    def name(self) -> str:
+        return self.mesa if self.is_release else f'tree-{_key(self.mesa)}'
+
+    @property
     def needs_llvm(self) -> bool:
-        return self.mesa != '25.0.7' and not self.vulkan and self.board in ('', 'i915') and _has_opencl_c()
+        return self.layout.crocus_needs_opencl_c and not self.vulkan and self.board in ('', 'i915') and _has_opencl_c()
 
     @property
     def has_crocus(self) -> bool:
-        return self.mesa == '25.0.7' or self.needs_llvm
+        return not self.layout.crocus_needs_opencl_c or self.needs_llvm
 
     @property
     def tree(self) -> Path:
-        return paths.WORK / '-'.join(filter(None, (self.mesa, 'debug' if self.debug else 'release',
+        return paths.WORK / '-'.join(filter(None, (self.name, 'debug' if self.debug else 'release',
                                                    'vulkan' * self.vulkan, self.board, *self.windows)))
 
     @property
@@ -80,7 +96,8 @@ class Flavour:
         drivers = ((f'-Dgallium-drivers={board.DRIVERS[self.board].gallium}',) if self.board else
                    WITH_CROCUS if self.has_crocus else WITHOUT_CROCUS)
         windows = {'platforms': ','.join(self.windows), 'glx': 'dri' if self.has_glx else 'disabled'}
-        return (*(option.format(**windows) for option in OPTIONS), *VERSION_OPTIONS[self.mesa], *drivers,
+        return (*(option.format(**windows) for option in OPTIONS),
+                *(f'-D{name}=disabled' for name in self.layout.old_features), *drivers,
                 *(('-Dllvm=enabled', '-Ddraw-use-llvm=false') if self.needs_llvm else ('-Dllvm=disabled',)),
                 f'-Dvulkan-drivers={",".join(self.vulkan_drivers)}',
                 *(DEBUG_OPTIONS if self.debug else RELEASE_OPTIONS))
@@ -94,9 +111,10 @@ class Flavour:
         else:
             shims += ['broadcom/drm-shim/libvc4', 'gallium/drivers/lima/drm-shim/liblima',
                       *['intel/tools/libintel'] * self.has_crocus]
-            drivers = [f'src/gallium/targets/dri/libgallium-{self.mesa}.so', 'src/gbm/backends/dri/dri_gbm.so',
+            drivers = [f'src/gallium/targets/dri/libgallium-{self.layout.version}.so',
+                       'src/gbm/backends/dri/dri_gbm.so',
                        'src/egl/libEGL.so.1.0.0', 'src/gbm/libgbm.so.1.0.0',
-                       f'src/{"mapi" if self.mesa == "25.0.7" else "mesa/glapi"}/es2api/libGLESv2.so.2.0.0',
+                       f'{self.layout.gles_directory}/libGLESv2.so.2.0.0',
                        *['src/glx/libGL.so.1.2.0'] * self.has_glx]
         return {re.sub(r'\.\d\.0$', '', Path(target).name): target
                 for target in (*drivers, *(f'src/{shim}_noop_drm_shim.so' for shim in shims if not self.board))}
@@ -109,15 +127,10 @@ class Flavour:
         return f'Mesa {self.mesa} ({self.variant}, {"debug" if self.debug else "release"}{", Vulkan" * self.vulkan})'
 
 
-def supported_version(version: str) -> str:
-    if version not in download.RELEASES:
-        raise argparse.ArgumentTypeError(f'Mesa {version} is not supported; choose {" or ".join(download.RELEASES)}')
-    return version
-
-
 def add_mesa_argument(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument('--mesa', type=supported_version, default=download.DEFAULT_VERSION, metavar='VERSION',
-                        help=f'the Mesa release: {" or ".join(download.RELEASES)} (default: %(default)s)')
+    parser.add_argument('--mesa', type=releases.parse, default=releases.DEFAULT, metavar='VERSION|PATH',
+                        help=f'{", ".join(releases.RELEASES)}, or a source tree of your own, which is never written to '
+                             '(default: %(default)s)')
 
 
 def add_arguments(parser: argparse.ArgumentParser, variants: bool = True) -> None:
@@ -190,9 +203,7 @@ def ninja(source: Path, build_dir: Path, goals: list[str]) -> None:
 
 def prepare_tree(flavour: Flavour) -> None:
     """Bring the tree to the flavour's variant, ready for ninja. The caller holds the tree's lock."""
-    if not flavour.tree.exists():
-        download.extract(flavour.mesa, flavour.tree)
-    for name in overlay.sync(flavour.tree, overlay.select(flavour.mesa, flavour.variant)):
+    for name in workspace.sync(flavour.tree, flavour.mesa, flavour.variant):
         for stale in flavour.build_dir.glob(f'src/**/*{Path(name).name}.o'):
             stale.unlink()
     configure(flavour.tree, flavour.build_dir, flavour.options)
@@ -227,10 +238,11 @@ def ensure(flavour: Flavour) -> Path:
     packages.require('build', *['vulkan'] * flavour.vulkan, *flavour.windows)
     if 'wayland' in flavour.windows:
         packages.require_wayland_protocols()
-    sources = overlay.select(flavour.mesa, flavour.variant).fingerprint()
+    sources = workspace.fingerprint(flavour.mesa, flavour.variant)
     key = _key(flavour.mesa, _compilers(), *flavour.options, sources)
-    # Stock depends on nothing that a checkout edits, so checkouts share it.
-    libdir = paths.CACHE / 'stock' / key if flavour.variant == 'stock' else flavour.tree / '_lib' / flavour.variant
+    # A release's stock depends on nothing that a checkout edits, so checkouts share it.
+    shared = flavour.variant == 'stock' and flavour.is_release
+    libdir = paths.CACHE / 'stock' / key if shared else flavour.tree / '_lib' / flavour.variant
     if _is_stamped(libdir, key):
         return libdir
     with paths.locked(flavour.tree):

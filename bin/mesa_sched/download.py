@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: MIT
 """Mesa's release tarballs: fetched, hash-checked and extracted."""
+import functools
 import hashlib
 import os
 import shutil
@@ -7,26 +8,13 @@ import subprocess
 import tarfile
 import tempfile
 import urllib.request
-from collections.abc import Collection
-from dataclasses import dataclass
+from collections.abc import Iterable
 from pathlib import Path
 
 from . import apt, paths
 from .errors import UserError, say
+from .releases import RELEASES
 
-
-@dataclass(frozen=True)
-class Release:
-    sha256: str
-    suites: tuple[str, ...]  # Debian's suites whose source package holds the identical file
-
-
-RELEASES = {
-    '25.0.7': Release('592272df3cf01e85e7db300c449df5061092574d099da275d19e97ef0510f8a6',
-                      ('bookworm-backports', 'trixie')),
-    '26.1.6': Release('5296b88a0f1e012e2cb9ada150a2bbadf728ca81e5a4fb2ab43c83a4d2158606', ('trixie-backports',)),
-}
-DEFAULT_VERSION = os.environ.get('MESA_SCHED_MESA') or '25.0.7'
 ARCHIVE = 'https://archive.mesa3d.org'
 
 
@@ -76,20 +64,24 @@ def tarball(version: str) -> Path:
     return cached
 
 
-def extract(version: str, tree: Path, only: Collection[str] | None = None) -> None:
-    """Create `tree` from the tarball, or from those of the files in `only` that it has.
-
-    An interruption leaves no tree.
-    """
+def extract(version: str, tree: Path) -> None:
+    """Create `tree` from the tarball. An interruption leaves no tree."""
     source = tarball(version)
     partial = tree.with_name(f'{tree.name}.partial')
     shutil.rmtree(partial, ignore_errors=True)
     partial.mkdir(parents=True)
-    if only is not None:
-        with tarfile.open(source, mode='r|xz') as archive:
-            for member in archive:
-                if (name := member.name.partition('/')[2]) in only and (file := archive.extractfile(member)):
-                    paths.write_atomically(partial / name, file.read())
-    elif subprocess.run(['tar', '-xf', source, '--strip-components=1', '--no-same-owner', '-C', partial]).returncode:
+    if subprocess.run(['tar', '-xf', source, '--strip-components=1', '--no-same-owner', '-C', partial]).returncode:
         raise UserError(f'could not extract {source} into {partial}')
     partial.replace(tree)
+
+
+@functools.cache
+def _files(version: str, names: frozenset[str]) -> dict[str, bytes]:
+    with tarfile.open(tarball(version), mode='r|xz') as archive:
+        return {name: file.read() for member in archive
+                if (name := member.name.partition('/')[2]) in names and (file := archive.extractfile(member))}
+
+
+def files(version: str, names: Iterable[str]) -> dict[str, bytes]:
+    """Those of the named files that the release has."""
+    return dict(_files(version, frozenset(names)))

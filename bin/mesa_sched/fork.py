@@ -1,149 +1,113 @@
 # SPDX-License-Identifier: MIT
-"""Turn a user's own Mesa tree into the fork and back, or give the same change as a patch.
-
-An applied tree keeps a record in .mesa-sched/: applied.json, and under originals/ each of Mesa's
-files that was changed. The record is written first and removed last, and every file is replaced
-atomically, so a run that is killed can always be finished or reverted.
-"""
+"""Turn a user's own Mesa tree into the fork and back, or give the same change as a patch or as commits."""
 import difflib
-import hashlib
-import json
 import tempfile
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 
-from . import download, overlay, paths
-from .errors import UserError
-
-FORMAT = 1
-RECORD = '.mesa-sched/applied.json'
-ORIGINALS = '.mesa-sched/originals'
-
-# A file's new content, or None to remove it.
-Step = tuple[str, bytes | None]
+from . import download, git, install, merge, overlay, paths, releases
+from .errors import UserError, say
 
 
-@dataclass(frozen=True)
-class Change:
-    before: bytes | None
-    after: bytes
+def _content(file: bytes | Path) -> bytes:
+    return file.read_bytes() if isinstance(file, Path) else file
 
 
-def changes(version: str) -> dict[str, Change]:
-    """Every file that the overlay adds to the release or changes in it."""
-    ours = overlay.select(version, 'ours')
-    with tempfile.TemporaryDirectory() as directory:
-        pristine = Path(directory, 'mesa')
-        download.extract(version, pristine, only={*ours.patched_names(), *ours.files})
-        after = ours.patched(lambda name: (pristine / name).read_bytes())
-        after.update((name, path.read_bytes()) for name, path in ours.files.items())
-        return {name: Change(_read(pristine / name), content) for name, content in sorted(after.items())}
+def before_overlay(tree: Path) -> merge.Reader:
+    record = install.record_of(tree)
+    return lambda name: merge.reader(Path())(str(install.original_path(tree, record, name)))
 
 
-def as_patch(version: str) -> Iterator[bytes]:
-    for name, change in changes(version).items():
-        old_name = '/dev/null' if change.before is None else f'a/{name}'
-        for line in difflib.diff_bytes(difflib.unified_diff, (change.before or b'').splitlines(True),
-                                       change.after.splitlines(True), old_name.encode(), f'b/{name}'.encode()):
-            yield line if line.endswith(b'\n') else line + b'\n\\ No newline at end of file\n'
+def has_the_commits(tree: Path) -> bool:
+    """Whether the schedulers came in some other way than by `apply`."""
+    return before_overlay(tree)('include/sched/options.h') is not None
 
 
-def _read(path: Path) -> bytes | None:
-    return path.read_bytes() if path.exists() else None
+def steps_for(tree: Path, original: merge.Reader, variant: str = 'ours') -> list[merge.Step]:
+    version = releases.version_of(tree)
+    base = releases.base_for(version)
+    if has_the_commits(tree):
+        raise UserError(f'{tree} already has mesa-sched, from a patch or from commits; take those out first')
+    if version != base:
+        say(f'warning: Mesa {version} is untested; merging the overlay for {base}')
+    return merge.onto(original, base, variant)
 
 
-def _digest(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()
+def _refuse_edits(tree: Path) -> None:
+    if names := install.edited(tree):
+        raise UserError('\n  '.join([f'{tree} is unchanged, because these files have been edited since the overlay '
+                                     'was applied, and the edits would be lost:', *names]))
 
 
-def _put(tree: Path, name: str, content: bytes | None) -> None:
-    path = tree / name
-    if content is not None:
-        paths.write_atomically(path, content, path.stat().st_mode if path.exists() else 0o644)
-        return
-    path.unlink(missing_ok=True)
-    for parent in path.parents:
-        if parent.is_dir():
-            if any(parent.iterdir()):
-                break
-            parent.rmdir()
-
-
-def _commit(tree: Path, steps: list[Step]) -> None:
-    """Take every step, or none."""
-    undo: list[Step] = []
-    try:
-        for name, content in steps:
-            if (old := _read(tree / name)) != content:
-                undo.append((name, old))
-                _put(tree, name, content)
-    except BaseException:
-        for name, old in reversed(undo):
-            if _read(tree / name) != old:
-                _put(tree, name, old)
-        raise
-
-
-def _refuse(tree: Path, names: list[str], reason: str) -> None:
-    if names:
-        raise UserError('\n  '.join([f'{tree} is unchanged, because these files {reason}:', *names]))
-
-
-def _applied(tree: Path) -> dict[str, str]:
-    """The digest of each file that an earlier apply wrote."""
-    if not (tree / RECORD).exists():
-        return {}
-    try:
-        record = json.loads((tree / RECORD).read_bytes())
-        if record['format'] != FORMAT:
-            raise UserError(f'{tree / RECORD} has format {record["format"]}, which needs a newer mesa-sched')
-        return dict(record['files'])
-    except (ValueError, KeyError, TypeError) as error:
-        raise UserError(f'{tree / RECORD} is damaged: {error}') from error
-
-
-def _revert_steps(tree: Path) -> list[Step]:
-    applied = _applied(tree)
-    originals = {name: _read(tree / ORIGINALS / name) for name in applied}
-    ours = [name for name, digest in applied.items() if _digest(_read(tree / name) or b'') == digest]
-    _refuse(tree, [name for name in applied if name not in ours and _read(tree / name) != originals[name]],
-            'have been edited since the overlay was applied, and the edits would be lost')
-    return [*((name, originals[name]) for name in ours), (RECORD, None),
-            *((f'{ORIGINALS}/{name}', None) for name in applied)]
-
-
-def version_of(tree: Path) -> str:
-    if not (tree / 'VERSION').is_file() or not (tree / 'src/util').is_dir():
-        raise UserError(f'{tree} is not a Mesa source tree: it has no VERSION file or no src/util')
-    version = (tree / 'VERSION').read_text(encoding='utf-8-sig', errors='replace').strip()
-    if version not in download.RELEASES:
-        raise UserError(f'{tree} is Mesa {version}; the supported releases are {" and ".join(download.RELEASES)}')
-    return version
+def check(tree: Path) -> list[merge.Step]:
+    """All that apply() does, short of writing."""
+    releases.version_of(tree)
+    _refuse_edits(tree)
+    steps = steps_for(tree, before_overlay(tree))
+    if dropped := [Path(step.commit.name).name for step in steps if step.commit.is_fix and not step.changes]:
+        say(f'leaving out the fixes that the tree has: {", ".join(dropped)}')
+    return steps
 
 
 def apply(tree: Path) -> bool:
     """Apply the overlay, in place of any earlier one. Returns whether the tree changed."""
-    version = version_of(tree)
-    wanted = changes(version)
-    digests = {name: _digest(change.after) for name, change in wanted.items()}
-    if _applied(tree) == digests and all(_read(tree / name) == change.after for name, change in wanted.items()):
-        return False
-
-    steps = _revert_steps(tree)
-    reverted = dict(steps)
-    _refuse(tree, [name for name, change in wanted.items() if reverted.get(name, _read(tree / name)) != change.before],
-            f'differ from those of Mesa {version} (`mesa-sched patch` gives a patch that you can merge)')
-    steps += [(f'{ORIGINALS}/{name}', change.before) for name, change in wanted.items()]
-    steps.append((RECORD, json.dumps({'format': FORMAT, 'mesa': version, 'files': digests}, indent=1).encode()))
-    _commit(tree, [*steps, *((name, change.after) for name, change in wanted.items())])
-    return True
+    wanted = {name: _content(file) for name, file in merge.outcome(check(tree)).items()}
+    return bool(install.install(tree, releases.version_of(tree), wanted))
 
 
 def revert(tree: Path) -> bool:
     """Returns whether there was an overlay to remove."""
-    if not _applied(tree):
-        version_of(tree)
-        return False
-    _commit(tree, _revert_steps(tree))
-    return True
+    if not (tree / install.RECORD).exists():
+        releases.version_of(tree)
+    _refuse_edits(tree)
+    return install.uninstall(tree)
+
+
+def _steps(mesa: str) -> tuple[merge.Reader, list[merge.Step]]:
+    if mesa not in releases.RELEASES:
+        original = before_overlay(Path(mesa))
+        return original, steps_for(Path(mesa), original)
+    chosen = overlay.select(mesa, 'ours')
+    original = download.files(mesa, chosen.names).get
+    return original, merge.exactly(chosen, original)
+
+
+def as_patch(mesa: str) -> Iterator[bytes]:
+    """A plain diff, since Debian's source format takes no renames."""
+    original, steps = _steps(mesa)
+    for name, file in merge.outcome(steps).items():
+        before = original(name)
+        old_name = '/dev/null' if before is None else f'a/{name}'
+        for line in difflib.diff_bytes(difflib.unified_diff, (before or b'').splitlines(True),
+                                       _content(file).splitlines(True), old_name.encode(), f'b/{name}'.encode()):
+            yield line if line.endswith(b'\n') else line + b'\n\\ No newline at end of file\n'
+
+
+def write_series(mesa: str, directory: Path, author: dict[str, str]) -> int:
+    """Returns the number of commits."""
+    if any(directory.glob('*.patch')):
+        raise UserError(f'{directory} already holds patches, which `git am` would mix with the new ones')
+    original, steps = _steps(mesa)
+    steps = [step for step in steps if step.changes or step.commit.files]
+
+    with tempfile.TemporaryDirectory() as name:
+        scratch = Path(name)
+
+        def commit(message: str, files: dict[str, bytes | None]) -> None:
+            for file, content in files.items():
+                if content is None:
+                    (scratch / file).unlink(missing_ok=True)
+                else:
+                    paths.write_atomically(scratch / file, content)
+            git.must(scratch, 'add', '--all')
+            git.must(scratch, 'commit', '--no-verify', '--cleanup=whitespace', '--file=-', text=message.encode(),
+                     author=author)
+
+        git.must(scratch, 'init')
+        commit('Mesa', {file: original(file) for step in steps for file in step.changes})
+        for step in steps:
+            ours = {file: path.read_bytes() for file, path in step.commit.files.items()}
+            commit(step.commit.message, step.changes | ours)
+        git.must(scratch, 'format-patch', '--no-signature', '--full-index', f'-{len(steps)}',
+                 f'--output-directory={directory.absolute()}')
+    return len(steps)

@@ -1,38 +1,75 @@
 # SPDX-License-Identifier: MIT
-"""`apply` and `patch`, on the real release's files."""
+"""`apply`, `patch` and `--mesa PATH`, on the real release's files."""
+import hashlib
+import itertools
+import json
+import os
+import re
 import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 
-from mesa_sched import download, fork, paths
+from command import mesa_sched
+from mesa_sched import download, fork, git, install, merge, overlay, paths, releases, workspace
 from mesa_sched.errors import UserError
 
+RELEASE = releases.base(releases.DEFAULT)
+OURS = overlay.select(RELEASE, 'ours')
 REPLACED = 'src/compiler/nir/nir_schedule.c'
-PATCHED = 'src/util/meson.build'
+MOVED = 'src/compiler/nir/nir_schedule_stock.c'
+PATCHED = 'src/broadcom/compiler/vir.c'
+PATCHED_LINE = b'v3d_attempt_compile(struct v3d_compile *c)'
+FIX = next(commit for commit in OURS.commits if commit.name == 'fixes/gp-negated-select')
+AUTHOR = git.as_person('test', 'test@invalid')
+MINE = b'# define MINE\n'
 
 
 @pytest.fixture(scope='module')
-def changes():
-    return fork.changes(download.DEFAULT_VERSION)
+def pristine():
+    return download.files(RELEASE, OURS.names)
 
 
 @pytest.fixture
-def tree(tmp_path, changes, monkeypatch):
+def tree(tmp_path, pristine, monkeypatch):
     """The files of the release that the overlay touches."""
-    monkeypatch.setattr(fork, 'changes', lambda version: changes)
+    monkeypatch.setattr(download, 'files', lambda version, names: pristine)
     root = tmp_path / 'my mesa'
-    paths.write_atomically(root / 'VERSION', f'{download.DEFAULT_VERSION}\n'.encode())
-    paths.write_atomically(root / 'include/other.h', b'')
-    for name, change in changes.items():
-        if change.before is not None:
-            paths.write_atomically(root / name, change.before, 0o664)
+    for name, content in {**pristine, 'VERSION': f'{RELEASE}\n'.encode(), 'meson.build': b'',
+                          'include/other.h': b''}.items():
+        paths.write_atomically(root / name, content, 0o664)
     return root
+
+
+@pytest.fixture
+def own_tree(tree, pristine):
+    """Another version, with a line added at the top of each file that we touch."""
+    (tree / 'VERSION').write_text(RELEASE.rpartition('.')[0] + '.99-devel\n')
+    for name, content in pristine.items():
+        (tree / name).write_bytes(MINE + content)
+    return tree
 
 
 def snapshot(tree):
     return {str(path.relative_to(tree)): path.is_file() and (path.read_bytes(), path.stat().st_mode)
             for path in tree.rglob('*')}
+
+
+def edit(path, old, new):
+    assert old in path.read_bytes()
+    path.write_bytes(path.read_bytes().replace(old, new))
+
+
+def under_git(tree):
+    git.must(tree, 'init')
+    git.must(tree, 'add', '--all')
+    git.must(tree, 'commit', '--message=Mesa', author=AUTHOR)
+    return tree
+
+
+def same_files(one, other):
+    return subprocess.run(['diff', '-r', f'--exclude={install.HOME}', '--exclude=.git', one, other]).returncode == 0
 
 
 def test_apply_is_idempotent_and_revert_is_exact(tree):
@@ -46,29 +83,138 @@ def test_apply_is_idempotent_and_revert_is_exact(tree):
     assert not fork.revert(tree)
 
 
+def test_a_tree_of_ones_own_keeps_its_edits_and_gets_a_warning(own_tree, pristine, capsys):
+    before = snapshot(own_tree)
+    fork.check(own_tree)
+    assert snapshot(own_tree) == before and '.99-devel is untested' in capsys.readouterr().err
+
+    fork.apply(own_tree)
+    for name, content in merge.outcome(merge.exactly(OURS, pristine.get)).items():
+        assert (own_tree / name).read_bytes() == (content.read_bytes() if isinstance(content, Path) else MINE + content)
+    assert (own_tree / MOVED).read_bytes().startswith(MINE)
+    assert fork.revert(own_tree) and snapshot(own_tree) == before
+
+
+@pytest.mark.parametrize('action', [fork.apply, fork.check])
+def test_a_conflict_names_every_file_and_hunk_and_changes_nothing(own_tree, action):
+    edit(own_tree / PATCHED, PATCHED_LINE, PATCHED_LINE + b' /* mine */')
+    (own_tree / 'src/util/meson.build').unlink()
+    before = snapshot(own_tree)
+    with pytest.raises(UserError) as error:
+        action(own_tree)
+    assert re.search(rf'{PATCHED}, in patches/v3d-ladder.patch: near line \d+:\n<<<<<<< your tree\n.*mine',
+                     str(error.value))
+    assert 'src/util/meson.build, in patches/engine.patch: the file is missing' in str(error.value)
+    assert snapshot(own_tree) == before
+
+
+def test_a_fix_that_the_tree_has_is_left_out(own_tree, tmp_path, capsys):
+    git.must(own_tree, 'apply', str(paths.PATCHES / f'{FIX.name}.patch'))
+    # Mesa's own fix of this one is not ours, so only its sign can tell.
+    other = next(commit for commit in OURS.commits if commit.name == 'fixes/ir3-jp-end')
+    (name, sign), = other.signs.items()
+    (own_tree / name).write_bytes(sign.encode() + (own_tree / name).read_bytes())
+
+    fork.apply(own_tree)
+    assert {'gp-negated-select', 'ir3-jp-end'} <= set(re.findall(r'[\w-]+', capsys.readouterr().err))
+    assert b'move_jp_off_end' not in (own_tree / name).read_bytes()
+    fork.write_series(str(own_tree), tmp_path / 'series', AUTHOR)
+    assert not any(FIX.message.splitlines()[0] in patch.read_text() for patch in (tmp_path / 'series').iterdir())
+
+
+def test_the_record_stays_out_of_git(tree):
+    fork.apply(under_git(tree))
+    git.must(tree, 'add', '--all')
+    listed = git.run(tree, 'ls-files').stdout.decode()
+    assert MOVED in listed and install.HOME not in listed
+
+
 def test_the_patch_makes_the_same_tree(tree, tmp_path):
     patched = shutil.copytree(tree, tmp_path / 'patched')
-    subprocess.run(['patch', '-p1', '--fuzz=0', '-s'], input=b''.join(fork.as_patch('')), cwd=patched, check=True)
+    subprocess.run(['patch', '-p1', '--fuzz=0', '-s'], input=b''.join(fork.as_patch(RELEASE)), cwd=patched, check=True)
     fork.apply(tree)
-    assert subprocess.run(['diff', '-r', '--exclude=.mesa-sched', tree, patched]).returncode == 0
+    assert same_files(tree, patched)
+    with pytest.raises(UserError, match='already has mesa-sched'):
+        fork.apply(patched)
 
 
-def test_a_newer_overlay_replaces_an_older(tree, changes, monkeypatch):
-    before = snapshot(tree)
-    monkeypatch.setattr(fork, 'changes', lambda version: {**changes, 'src/gone/old.c': fork.Change(None, b'old')})
+def test_the_series_makes_the_same_tree_with_git_am(tree, tmp_path):
+    (tmp_path / 'gitconfig').write_text('[user]\nname=From Config\nemail=config@invalid\n[format]\nsignOff=true\n')
+    run = mesa_sched('patch', '--series', 'out', '--mesa', RELEASE, cwd=tmp_path,
+                     GIT_CONFIG_GLOBAL=str(tmp_path / 'gitconfig'))
+    assert run.returncode == 0, run.stderr
+    patches = sorted((tmp_path / 'out').iterdir())
+    assert patches[0].name.startswith('0001-')
+
+    committed = under_git(shutil.copytree(tree, tmp_path / 'committed'))
+    git.must(committed, 'am', '--whitespace=error', *map(str, patches), author=AUTHOR)
     fork.apply(tree)
-    monkeypatch.setattr(fork, 'changes', lambda version: changes)
-    assert fork.apply(tree) and not (tree / 'src/gone').exists()
-    fork.revert(tree)
-    assert snapshot(tree) == before
+    assert same_files(tree, committed)
+    log = git.run(committed, 'log', f'-{len(patches)}').stdout.decode()
+    assert log.count('Author: From Config <config@invalid>') == len(patches)
+    assert 'Signed-off-by' not in log and 'Not needed if' not in log
+
+    with pytest.raises(UserError, match='already holds patches'):
+        fork.write_series(RELEASE, tmp_path / 'out', AUTHOR)
+
+
+def test_a_series_invents_no_author(tmp_path):
+    run = mesa_sched('patch', '--series', 'out', cwd=tmp_path, GIT_CONFIG_GLOBAL=os.devnull, GIT_CONFIG_NOSYSTEM='1',
+                     GIT_AUTHOR_NAME='')
+    assert run.returncode == 2 and 'user.name' in run.stderr and not (tmp_path / 'out').exists()
+
+
+def test_every_patch_is_in_the_series_in_mesas_style_and_fixes_come_first():
+    assert {path.stem for path in paths.PATCHES.rglob('*.patch')} == {Path(commit.name).name for commit in OURS.commits}
+    for commit in OURS.commits:
+        assert re.match(r'[a-z0-9/-]+: [a-z].*[^.]\n\n\S', commit.message), commit.name
+        assert max(map(len, commit.message.splitlines())) <= 80, commit.name
+        assert not commit.is_fix or 'Affects ' in commit.message, commit.name
+    assert [is_fix for is_fix, _ in itertools.groupby(commit.is_fix for commit in OURS.commits)] == [True, False]
+
+
+def test_each_fix_applies_alone(pristine):
+    for commit in OURS.commits:
+        if commit.is_fix:
+            step, = merge.exactly(overlay.Overlay([commit]), pristine.get)
+            assert step.changes or RELEASE != releases.OLDEST, commit.name
+
+
+def test_no_patch_edits_the_lines_of_another(pristine):
+    text = b'\n' + b'\n'.join(pristine.values())
+    for commit in OURS.commits:
+        for diff in commit.diffs.values() if not commit.signs or RELEASE == releases.OLDEST else ():
+            for removed in re.findall(r'^-(?!-- a/)(.*\n)', diff.text, re.M):
+                assert f'\n{removed}'.encode() in text, (commit.name, removed)
+
+
+def applied_by_version_0_1(tree):
+    """It kept no scheduler of Mesa's, and had a file that has since gone."""
+    files = {REPLACED: b'older', PATCHED: b'older too', 'src/util/sched/beam.c': b'gone'}
+    for name, content in files.items():
+        if (tree / name).exists():
+            paths.write_atomically(tree / '.mesa-sched/originals' / name, (tree / name).read_bytes())
+        paths.write_atomically(tree / name, content, 0o664)
+    (tree / '.mesa-sched/applied.json').write_text(json.dumps({'format': 1, 'mesa': RELEASE, 'files': {
+        name: hashlib.sha256(content).hexdigest() for name, content in files.items()}}))
+
+
+@pytest.mark.parametrize('upgrade', [False, True])
+def test_an_older_overlay_upgrades_and_reverts(tree, tmp_path, upgrade):
+    before, fresh = snapshot(tree), shutil.copytree(tree, tmp_path / 'fresh')
+    applied_by_version_0_1(tree)
+    if upgrade:
+        assert fork.apply(tree) and fork.apply(fresh) and same_files(tree, fresh)
+    assert fork.revert(tree) and snapshot(tree) == before
 
 
 @pytest.mark.parametrize('name, content, cause', [
-    ('VERSION', b'24.3.1\n', 'is Mesa 24.3.1'),
-    (PATCHED, b'mine', f'differ from .*\n  {PATCHED}'),
-    ('include/sched/graph.h', b'mine', 'include/sched/graph.h'),
-    (fork.RECORD, b'{"form', 'is damaged'),
-    (fork.RECORD, b'{"format": 2}', 'needs a newer'),
+    ('VERSION', b'next\n', 'not a version of Mesa'),
+    ('include/sched/graph.h', b'mine', 'include/sched/graph.h: the tree has a file of its own'),
+    (MOVED, b'mine', f'{MOVED}, is taken'),
+    (install.RECORD, b'{"form', 'is damaged'),
+    (install.RECORD, b'{"format": 1, "files": {"../other": ""}}', 'outside the tree'),
+    (install.RECORD, b'{"format": 2}', 'needs a newer'),
 ])
 def test_apply_refuses_with_the_reason(tree, name, content, cause):
     paths.write_atomically(tree / name, content)
@@ -88,30 +234,125 @@ def test_edits_to_an_applied_tree_are_never_lost(tree, action):
     assert snapshot(tree) == before
 
 
-def fail_at(monkeypatch, victim):
-    write = paths.write_atomically
-
-    def failing(path, *rest):
-        if path == victim:
-            raise OSError('No space left on device')
-        write(path, *rest)
-    monkeypatch.setattr(paths, 'write_atomically', failing)
+OLDER = {'src/both.c': b'older', 'src/dropped.c': b'older', 'src/gone/old.c': b'older'}
+NEWER = {'src/both.c': b'newer', 'src/taken.c': b'newer', 'src/new/deep/new.c': b'newer'}
+CHANGES = {'apply': ({}, NEWER), 'upgrade': (OLDER, NEWER), 'revert': (OLDER, {})}
 
 
-def test_a_failure_halfway_changes_nothing(tree, monkeypatch):
+def change(tree, wanted):
+    assert not install.edited(tree)
+    return install.install(tree, RELEASE, wanted) if wanted else install.uninstall(tree)
+
+
+def small_tree(path, installed):
+    for name in ('both', 'dropped', 'taken'):
+        paths.write_atomically(path / f'src/{name}.c', name.encode(), 0o600)
+    change(path, installed)
+    return path
+
+
+def stopped_at(point, stop, tree, wanted):
+    """Calls `stop` in place of the change's `point`th write to the disk. Returns False if there are fewer."""
+    calls = itertools.count()
+
+    def counted(function):
+        return lambda *words, **options: stop() if next(calls) == point else function(*words, **options)
+
+    if not (child := os.fork()):
+        status = 3
+        try:
+            for name in ('mkdir', 'rmdir', 'unlink', 'replace', 'chmod'):
+                setattr(os, name, counted(getattr(os, name)))
+            change(tree, wanted)
+            status = int(next(calls) > point)
+        except InterruptedError:
+            status = 1
+        finally:
+            os._exit(status)
+    status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+    assert status in (0, 1)
+    return status == 1
+
+
+@pytest.mark.parametrize('kind', CHANGES)
+@pytest.mark.parametrize('then', [NEWER, {}], ids=['finished', 'reverted'])
+def test_killed_at_any_point_it_leaves_no_litter(tmp_path, kind, then):
+    installed, wanted = CHANGES[kind]
+    expected = snapshot(small_tree(tmp_path / 'expected', then))
+    for point in itertools.count():
+        tree = small_tree(tmp_path / str(point), installed)
+        if not stopped_at(point, lambda: os._exit(1), tree, wanted):
+            break
+        change(tree, then)
+        assert snapshot(tree) == expected, point
+    assert point > 10
+
+
+@pytest.mark.parametrize('kind', CHANGES)
+def test_a_failure_at_any_point_changes_all_or_nothing(tmp_path, kind):
+    def fail():
+        raise InterruptedError
+
+    def files(tree):
+        return {name: state for name, state in snapshot(tree).items() if not name.startswith(install.HOME)}
+
+    installed, wanted = CHANGES[kind]
+    either = [files(small_tree(tmp_path / name, each)) for name, each in (('old', installed), ('new', wanted))]
+    for point in itertools.count():
+        tree = small_tree(tmp_path / str(point), installed)
+        if not stopped_at(point, fail, tree, wanted):
+            break
+        assert files(tree) in either, point
+    assert point > 10
+
+
+def times(tree):
+    return {str(path.relative_to(tree)): path.lstat().st_mtime_ns for path in tree.rglob('*.[ch]')
+            if install.HOME not in path.parts}
+
+
+def test_an_own_tree_is_built_from_a_copy_that_follows_its_edits(own_tree, tmp_path):
+    paths.write_atomically(own_tree / 'out/meson-private/coredata.dat', b'')
+    copy, before = tmp_path / 'copy', snapshot(own_tree)
+    workspace.sync(copy, str(own_tree), 'stock')
+    assert (copy / REPLACED).read_bytes() == (own_tree / REPLACED).read_bytes() and not (copy / 'out').exists()
+    workspace.sync(copy, str(own_tree), 'ours')
+    assert (copy / REPLACED).resolve() == paths.ROOT / REPLACED and snapshot(own_tree) == before
+
+    old_times, old_print = times(copy), workspace.fingerprint(str(own_tree), 'ours')
+    edit(own_tree / PATCHED, MINE, b'edited\n')
+    (own_tree / 'include/other.h').unlink()
+    (own_tree / REPLACED).touch()
+    assert workspace.fingerprint(str(own_tree), 'ours') != old_print
+    workspace.sync(copy, str(own_tree), 'ours')
+    assert (copy / PATCHED).read_bytes().startswith(b'edited') and b'v3d_ladder' in (copy / PATCHED).read_bytes()
+    assert {name for name, _ in times(copy).items() ^ old_times.items()} == {PATCHED, 'include/other.h'}
+
+
+def test_stock_of_an_applied_tree_has_the_edits_made_since(own_tree, pristine, tmp_path):
+    fork.apply(own_tree)
+    for name in (PATCHED, MOVED):
+        edit(own_tree / name, MINE, b'edited\n')
+    (own_tree / REPLACED).write_text('tuned')
+    copy = tmp_path / 'copy'
+    for _ in range(2):
+        workspace.sync(copy, str(own_tree), 'stock')
+        assert all((copy / name).read_bytes() == b'edited\n' + pristine[name] for name in (PATCHED, REPLACED))
+        workspace.sync(copy, str(own_tree), 'ours')
+        assert all((copy / name).read_bytes() == (own_tree / name).read_bytes() for name in (PATCHED, REPLACED))
+
+
+def test_a_trees_commit_is_read_without_writing_to_it(tree):
+    assert git.commit_of(tree) is None
+    commit = git.run(under_git(tree), 'rev-parse', 'HEAD').stdout.decode()[:12]
+    assert git.commit_of(tree) == commit
+    (tree / PATCHED).write_text('edited')
+    (tree / REPLACED).touch()
     before = snapshot(tree)
-    fail_at(monkeypatch, tree / PATCHED)
-    with pytest.raises(OSError, match='No space'):
-        fork.apply(tree)
-    assert snapshot(tree) == before
+    assert git.commit_of(tree) == f'{commit}-dirty' and snapshot(tree) == before
 
 
-@pytest.mark.parametrize('action', [fork.apply, fork.revert])
-def test_a_killed_apply_can_be_finished_or_reverted(tree, changes, action):
-    before = snapshot(tree)
-    fork.apply(tree)
-    after = snapshot(tree)
-    (tree / PATCHED).write_bytes(changes[PATCHED].before)
-    (tree / 'src/util/sched/search.c').unlink()
-    assert action(tree)
-    assert snapshot(tree) == (after if action is fork.apply else before)
+@pytest.mark.parametrize('version, base', [('24.3.4', '25.0.7'), ('25.0.6', '25.0.7'), ('25.3.0-rc1', '25.0.7'),
+                                           ('26.1.0', '26.1.6'), ('26.10.0-devel', '26.1.6')])
+def test_a_tree_is_merged_from_the_release_before_it(version, base):
+    assert releases.base_for(version) == base

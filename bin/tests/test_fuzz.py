@@ -55,7 +55,7 @@ def test_the_printed_command_reproduces_a_failure():
     assert again.stdout.splitlines()[0] == failure
 
 
-@pytest.mark.skipif(build.Flavour().mesa != '25.0.7', reason='the crash is in that release')
+@pytest.mark.skipif(build.Flavour().release != '25.0.7', reason='the crash is in that release')
 def test_a_crash_that_stock_shares_is_counted_apart(monkeypatch, tmp_path):
     from mesa_sched.generator.campaign import Campaign
 

@@ -70,7 +70,7 @@ def test_each_feature_turns_up_and_compiles(target, tmp_path):
     assert compile_texts(target, tmp_path, {seed: generate(seed, language) for seed in seeds.values()}) == {}
 
 
-@pytest.mark.skipif(FLAVOUR.mesa != '25.0.7', reason='a later release may offer more than the generator uses')
+@pytest.mark.skipif(FLAVOUR.release != '25.0.7', reason='a later release may offer more than the generator uses')
 @pytest.mark.parametrize('target', [name for name in TARGETS if not dialect.for_target(name).vertex_only])
 def test_a_dialect_has_what_its_driver_offers(target, tmp_path):
     language = dialect.for_target(target)

@@ -2,16 +2,18 @@
 """Downloads, the overlay, and `env`."""
 import argparse
 import ast
+import functools
 import hashlib
 import io
 import os
+import shutil
 import sys
 import tarfile
 
 import pytest
 
 from command import mesa_sched
-from mesa_sched import apt, build, download, overlay, packages, paths, selftest
+from mesa_sched import apt, build, download, overlay, packages, paths, releases, selftest, workspace
 from mesa_sched.errors import UserError
 from mesa_sched.verbs import test as verb_test
 
@@ -25,7 +27,8 @@ def archive(tmp_path, monkeypatch):
         member = tarfile.TarInfo('mesa-1.0/VERSION')
         member.size = 3
         tar.addfile(member, io.BytesIO(b'1.0'))
-    monkeypatch.setitem(download.RELEASES, '1.0', download.Release(hashlib.sha256(path.read_bytes()).hexdigest(), ()))
+    monkeypatch.setitem(releases.RELEASES, '1.0',
+                        releases.Release(hashlib.sha256(path.read_bytes()).hexdigest(), (), None))
     monkeypatch.setattr(download, 'ARCHIVE', path.parent.as_uri())
     monkeypatch.setattr(paths, 'CACHE', tmp_path / 'cache')
     monkeypatch.setattr(apt, 'available', lambda: False)
@@ -79,18 +82,24 @@ def test_an_interrupted_configuration_starts_afresh(tmp_path):
     assert (tmp_path / 'out/build.ninja').exists()
 
 
+def one_line_patch(old, new):
+    return f'diff --git a/src/b.c b/src/b.c\n--- a/src/b.c\n+++ b/src/b.c\n@@ -1 +1 @@\n-{old}\n+{new}\n'
+
+
 @pytest.fixture
-def project(tmp_path):
+def project(tmp_path, monkeypatch):
     for name, text in {
         'tree/src/a.c': 'stock\n', 'tree/src/b.c': 'one\n', 'root/src/a.c': 'ours\n', 'root/src/x/check/c.c': 'check\n',
-        'root/patches/30-b.patch': '--- a/src/b.c\n+++ b/src/b.c\n@@ -1 +1 @@\n-one\n+two\n',
+        'root/patches/series': '\ufeff# Comment\r\n\r\nc checked-stock\r\n  src/x/ # More\r\nb ours src/a.c\r\n',
+        'root/patches/c.patch': 'Only our files\n', 'root/patches/b.patch': one_line_patch('one', 'two'),
     }.items():
         paths.write_atomically(tmp_path / name, text.encode())
+    monkeypatch.setattr(overlay, 'select', functools.partial(overlay.select, root=tmp_path / 'root'))
     return tmp_path
 
 
 def contents_as(project, variant):
-    overlay.sync(project / 'tree', overlay.select('1.0', variant, project / 'root'))
+    workspace.sync(project / 'tree', releases.OLDEST, variant)
     return {path.name: path.read_text().strip() for path in (project / 'tree/src').rglob('*.c')}
 
 
@@ -103,25 +112,48 @@ def test_a_tree_moves_between_variants(project):
 
 
 def test_a_current_tree_is_not_touched(project):
-    ours = overlay.select('1.0', 'ours', project / 'root')
-    assert overlay.sync(project / 'tree', ours) == ['src/a.c']
+    assert workspace.sync(project / 'tree', releases.OLDEST, 'ours') == ['src/a.c']
     before = (project / 'tree/src/b.c').stat()
-    assert overlay.sync(project / 'tree', ours) == []
+    assert workspace.sync(project / 'tree', releases.OLDEST, 'ours') == []
     assert (project / 'tree/src/b.c').stat().st_mtime_ns == before.st_mtime_ns
 
 
-def test_a_patch_that_does_not_apply_is_named(project):
-    (project / 'tree/src/b.c').write_text('three\n')
-    with pytest.raises(UserError, match='30-b.patch does not apply'):
+def test_a_build_tree_of_version_0_1_is_taken_over(project):
+    for name, text in {'.overlay/paths.json': '["src/b.c", "src/gone.c"]', '.overlay/originals/src/b.c': 'one\n',
+                       'src/b.c': 'older\n'}.items():
+        paths.write_atomically(project / 'tree' / name, text.encode())
+    (project / 'tree/src/gone.c').symlink_to(project / 'root/src/gone.c')
+    assert contents_as(project, 'ours') == {'a.c': 'ours', 'b.c': 'two', 'c.c': 'check'}
+
+
+@pytest.mark.parametrize('name, text, cause', [
+    ('tree/src/b.c', 'three\n', 'patches/b.patch does not apply'),
+    ('root/src/new.c', '', 'no line of .* brings in src/new.c'),
+    ('root/patches/series', 'b mine\n', 'b must be followed by one of stock'),
+    ('root/patches/b.patch', one_line_patch('one', 'two').partition('\n')[2], 'write it with `git diff`'),
+])
+def test_a_fault_in_the_overlay_is_named(project, name, text, cause):
+    (project / name).write_text(text)
+    with pytest.raises(UserError, match=cause):
         contents_as(project, 'ours')
 
 
-def test_a_release_can_replace_or_cancel_a_patch(project):
-    override = project / 'root/patches/1.0/30-b.patch'
-    paths.write_atomically(override, (project / 'root/patches/30-b.patch').read_bytes().replace(b'two', b'three'))
+def test_a_release_can_have_its_own_diff_of_a_file(project):
+    paths.write_atomically(project / f'root/patches/{releases.OLDEST}/b.patch', one_line_patch('one', 'three').encode())
     assert contents_as(project, 'ours')['b.c'] == 'three'
-    override.write_text('Not needed here.\n')
-    assert contents_as(project, 'ours')['b.c'] == 'one'
+
+
+def test_what_is_stated_of_a_release_is_what_its_tree_shows():
+    flavour = build.Flavour(debug=True)
+    build.ensure(flavour)
+    assert releases.layout(str(flavour.tree)) == flavour.layout
+
+
+def test_configuring_names_what_a_tree_lacks(tmp_path):
+    (tmp_path / 'meson.build').write_text("project('p')\nfs = import('fs')\nliblima = 0\nsubdir('configure')\n")
+    shutil.copytree(paths.ROOT / 'src/util/sched/configure', tmp_path / 'configure')
+    with pytest.raises(UserError, match=r'mesa-sched needs gpir_regalloc_prog\( in src/.*/gpir.h'):
+        build.configure(tmp_path, tmp_path / 'out', ())
 
 
 def test_every_imported_module_is_installed_before_the_first_stage(monkeypatch):
@@ -136,14 +168,14 @@ def test_every_imported_module_is_installed_before_the_first_stage(monkeypatch):
     monkeypatch.setattr(packages, 'require', packages.require.__wrapped__)
     monkeypatch.setattr(packages, '_missing', lambda wanted: probes.extend(sum(wanted.values(), [])))
     monkeypatch.setitem(verb_test.STAGES, 'lint', lambda flavour, match: selftest.Tally(['lint']))
-    verb_test.main(argparse.Namespace(only=['lint'], mesa=download.DEFAULT_VERSION, match=''))
+    verb_test.main(argparse.Namespace(only=['lint'], mesa=releases.DEFAULT, match=''))
     assert {f'module:{name}' for name in third_party} <= set(probes)
 
 
 def test_stock_has_the_shim_patch_and_nothing_else():
-    stock = overlay.select(download.DEFAULT_VERSION, 'stock')
+    stock = overlay.select(releases.OLDEST, 'stock')
     assert not stock.files
-    assert stock.patched_names() == ['src/broadcom/drm-shim/v3d_noop.c']
+    assert stock.names == {'src/broadcom/drm-shim/v3d_noop.c'}
 
 
 def test_env_runs_the_command_here_and_adds_no_output(tmp_path):

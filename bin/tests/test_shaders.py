@@ -9,7 +9,7 @@ from mesa_sched.measure import log
 
 # The files that each target has the features for. The others take all of them.
 FILES_COMPILED = {'v3d42': 23, 'v3d71': 23, 'a307': 17, 'a420': 22, 'a530': 22, 'mali400': 13, 'ilk': 13, 'snb': 17}
-if build.Flavour().mesa != '25.0.7':
+if build.Flavour().release != '25.0.7':
     FILES_COMPILED['a420'] = 17
 
 

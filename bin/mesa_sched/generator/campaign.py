@@ -63,7 +63,7 @@ class Campaign:
                 seeds = range(first + done, first + done + size)
                 files: dict[str, list[Path]] = {}
                 for lane in self._lanes:
-                    language = dialect.for_target(lane.driver.target.name, self._flavour.mesa)
+                    language = dialect.for_target(lane.driver.target.name, self._flavour.release)
                     if language.name not in files:
                         files[language.name] = program.write(seeds, language, directory / language.name)
                     for seed, result in zip(seeds, session.compile_files(lane.driver, files[language.name],

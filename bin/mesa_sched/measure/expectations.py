@@ -85,20 +85,20 @@ def check(flavour: build.Flavour, match: str = '') -> dict[str, bool]:
     """Prints the differences, and returns whether each target is as expected."""
     from .text_report import format_table
 
-    expected, outcomes = read(path_for(flavour.mesa)), {}
+    expected, outcomes = read(path_for(flavour.release)), {}
     for target in flavour.offered(name for name in targets.TESTED if match in name):
         table = difference(target, expected.get(target, {}), measure(target, flavour))
         outcomes[target] = not table.rows
         if table.rows:
             print(format_table(table), end='\n\n', flush=True)
     if not all(outcomes.values()):
-        print(f'If the change is meant, run `{refresh_command(flavour.mesa)}` and commit the table with it.')
+        print(f'If the change is meant, run `{refresh_command(flavour.release)}` and commit the table with it.')
     return outcomes
 
 
 def refresh(flavour: build.Flavour) -> Path:
     """A target that this build has no driver for keeps its rows."""
-    path, offered = path_for(flavour.mesa), flavour.offered(targets.TESTED)
+    path, offered = path_for(flavour.release), flavour.offered(targets.TESTED)
     kept = read(path) if len(offered) < len(targets.TESTED) else {}
-    write(path, flavour.mesa, kept | {target: measure(target, flavour) for target in offered})
+    write(path, flavour.release, kept | {target: measure(target, flavour) for target in offered})
     return path

@@ -2,25 +2,31 @@
 import argparse
 from pathlib import Path
 
-from .. import build, fork, packages
+from .. import fork, packages, releases
 from ..errors import UserError, say
 
-HELP = 'put the schedulers into your own Mesa tree, or take them out again'
+HELP = 'merge the schedulers into your own Mesa tree, or take them out again'
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument('--revert', action='store_true', help='restore the tree byte for byte')
-    parser.add_argument('--mesa', type=build.supported_version, metavar='VERSION',
-                        help="refuse a tree of any other release (default: the tree's own)")
+    action = parser.add_mutually_exclusive_group()
+    action.add_argument('--revert', action='store_true', help='restore the tree byte for byte')
+    action.add_argument('--check', action='store_true', help='only report whether the overlay would merge')
+    parser.add_argument('--mesa', metavar='VERSION', help='refuse a tree with any other VERSION')
     parser.add_argument('tree', type=Path, metavar='MESA_TREE')
 
 
 def main(args: argparse.Namespace) -> int:
-    if args.mesa and (version := fork.version_of(args.tree)) != args.mesa:
+    if args.mesa and (version := releases.version_of(args.tree)) != args.mesa:
         raise UserError(f'{args.tree} is Mesa {version}, not {args.mesa}')
     if args.revert:
         say(f'restored {args.tree}' if fork.revert(args.tree) else f'{args.tree} has no overlay to revert')
+        return 0
+
+    packages.require('patch')
+    if args.check:
+        fork.check(args.tree)
+        say(f'the overlay would merge into {args.tree} with no conflict')
     else:
-        packages.require('patch')
         say(f'applied the overlay to {args.tree}' if fork.apply(args.tree) else f'{args.tree} is up to date')
     return 0

@@ -53,7 +53,7 @@ def main(args: argparse.Namespace) -> int:
             raise UserError('--write takes --count, not --seconds')
         for target in chosen:
             seeds = range(args.seed, args.seed + count)
-            program.write(seeds, dialect.for_target(target.name, args.mesa), args.write / target.name)
+            program.write(seeds, dialect.for_target(target.name, flavour.release), args.write / target.name)
         say(f'wrote {count * len(chosen)} files under {args.write}')
         return 0
 

@@ -1,17 +1,23 @@
 # SPDX-License-Identifier: MIT
 import argparse
 import sys
+from pathlib import Path
 
-from .. import build, fork, packages
+from .. import build, fork, git, packages
+from ..errors import say
 
-HELP = 'print the overlay as one patch, for patch -p1'
+HELP = 'print the overlay as one patch, for patch -p1, or write it as commits, for git am'
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     build.add_mesa_argument(parser)
+    parser.add_argument('--series', type=Path, metavar='DIR', help='write 0001-*.patch and so on there')
 
 
 def main(args: argparse.Namespace) -> int:
     packages.require('patch')
-    sys.stdout.buffer.writelines(fork.as_patch(args.mesa))
+    if args.series:
+        say(f'wrote {fork.write_series(args.mesa, args.series, git.identity())} patches to {args.series}')
+    else:
+        sys.stdout.buffer.writelines(fork.as_patch(args.mesa))
     return 0

@@ -2,14 +2,14 @@
 import argparse
 import time
 
-from .. import build, packages, paths, portability, selftest
+from .. import build, each_commit, packages, paths, portability, selftest
 from ..errors import UserError, say
 
 HELP = 'set up, build, and run every test and linter'
 
 DEFAULT_STAGES = {'lint': selftest.lint, 'unit': selftest.unit, 'mesa': selftest.mesa,
                   'expectations': selftest.expectations, 'command': selftest.command, 'tidy': selftest.tidy}
-STAGES = {**DEFAULT_STAGES, 'portability': portability.run, 'vulkan': selftest.vulkan}
+STAGES = {**DEFAULT_STAGES, 'portability': portability.run, 'vulkan': selftest.vulkan, 'series': each_commit.run}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -25,10 +25,10 @@ sched_features = {
   'IR3_COMPILER_MAX_WAVES' : ['freedreno/ir3/ir3_compiler.h', ' max_waves;'],
 
   # A pass whose scheduler has not come in yet is always stock.
-  'NIR_SCHEDULER' : ['compiler/nir/meson.build', 'nir_schedule_stock.c'],
-  'QPU_SCHEDULER' : ['broadcom/compiler/meson.build', 'qpu_schedule_stock.c'],
-  'IR3_SCHEDULER' : ['freedreno/ir3/meson.build', 'ir3_sched_stock.c'],
-  'GP_SCHEDULER' : ['gallium/drivers/lima/meson.build', 'reduce_scheduler_stock.c'],
+  'NIR_SCHEDULER' : ['compiler/nir/meson.build', 'subdir(\'sched\')'],
+  'QPU_SCHEDULER' : ['broadcom/compiler/meson.build', 'subdir(\'sched\')'],
+  'IR3_SCHEDULER' : ['freedreno/ir3/meson.build', 'subdir(\'sched\')'],
+  'GP_SCHEDULER' : ['gallium/drivers/lima/meson.build', 'subdir(\'ir/gp/sched\')'],
   'ELK_SCHEDULER' : ['intel/compiler/elk/meson.build', 'subdir(\'sched\')'],
 }
 

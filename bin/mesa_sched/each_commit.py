@@ -1,0 +1,47 @@
+# SPDX-License-Identifier: MIT
+"""Put the series on a release with `git am`, build after each commit, and run meson's suite `sched` at the end.
+
+One tree is built incrementally, with the options of the tests' own build, so ccache has most of it.
+"""
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+from . import build, download, fork, git, packages, paths
+from .errors import UserError, say
+from .selftest import Tally
+
+NOBODY = git.as_person('test', 'test@invalid')
+
+
+def run(flavour: build.Flavour, match: str) -> Tally:
+    if not flavour.is_release:
+        raise UserError('the stage `series` takes a release, not a tree')
+    tally, tree = Tally(), paths.WORK / f'{flavour.mesa}-series'
+    with paths.locked(tree), tempfile.TemporaryDirectory() as series:
+        fork.write_series(flavour.mesa, Path(series), NOBODY)
+        shutil.rmtree(tree, ignore_errors=True)
+        download.extract(flavour.mesa, tree)
+        git.must(tree, 'init')
+        git.must(tree, 'add', '--all', '--force')
+        git.must(tree, 'commit', '--message=Mesa', author=NOBODY)
+        build.configure(tree, tree / '_build', flavour.options)
+
+        for patch in sorted(Path(series).iterdir()):
+            git.must(tree, 'am', str(patch), author=NOBODY)
+            if match not in patch.name:
+                continue
+            say(f'building at {patch.name}')
+            try:
+                build.ninja(tree, tree / '_build', list(flavour.libraries.values()))
+                tally.passed.append(f'the build at {patch.name}')
+            except UserError:
+                tally.failed.append(f'the build at {patch.name}')
+
+        if match in 'meson test':
+            failed = subprocess.run([packages.meson(), 'test', '-C', tree / '_build', '--suite=sched',
+                                     '--print-errorlogs', '--timeout-multiplier=10'],
+                                    env=build.tool_environment(tree)).returncode
+            (tally.failed if failed else tally.passed).append('meson test --suite sched')
+    return tally
