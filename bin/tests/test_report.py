@@ -240,6 +240,17 @@ def test_shards_add_up_and_must_be_complete(report: Reporter) -> None:
     assert 'Shard 1/2 only' in report.command(first, first)[1]
 
 
+@pytest.mark.parametrize('field', ['variant=stock', 'policy=qpu=source', 'commit=0123abcd', 'mesa=26.2.0-devel'])
+def test_shards_of_different_runs_are_not_blended(report: Reporter, field: str) -> None:
+    whole = report.write('whole.log', header() + v3d('a', 100) + v3d('b', 10) + END)
+    report.write('shards/1.log', header(shard='1/2') + v3d('a', 50) + END)
+    other = report.write('shards/2.log', header(shard='2/2').replace('\n', f' {field}\n') + v3d('b', 10) + END)
+
+    status, output = report.command(whole, other.parent)
+    name, _, value = field.partition('=')
+    assert status == 2 and f'not shards of one run: their {name} is ' in output and f' and {value}' in output
+
+
 def test_baseline_is_cut_down_to_the_files_run() -> None:
     baseline = log.parse('old', [v3d('db/app/1', 5), v3d('db/game/1', 6), END])
     part = pairing.restrict(baseline, ['/new/game/1'])

@@ -143,6 +143,12 @@ def test_the_command_refuses_a_policy_option_that_the_build_lacks(policy):
     assert run.returncode == 2 and f'no policy "{policy}"' in run.stderr
 
 
+def test_the_log_records_the_switches_in_force():
+    run = mesa_sched('run', *['--debug'] * OURS.debug, '--target', 'mali400', SAMPLE[0],
+                     MESA_SCHED_POLICY='lifo, gp=stock', MESA_SCHED_BLOCK_BISECT_HI='3')
+    assert ' policy=lifo,gp=stock block_hi=3' in run.stdout.splitlines()[0]
+
+
 def test_gl_version_names_the_commands_version():
     version = mesa_sched('--version').stdout.strip()
     assert re.fullmatch(r'mesa-sched \d+\.\d+\.\d+', version)

@@ -42,11 +42,23 @@ def _require_every_shard(logs: Sequence[Log]) -> None:
                             'add its log, or pass --allow-partial')
 
 
+def _require_one_run(logs: Sequence[Log]) -> None:
+    """Shards of different builds or policies would add up to a result that nothing gave."""
+    first = logs[0]
+    for other in logs[1:]:
+        for field in sorted({*first.header, *other.header} - {'shard', 'timed'}):
+            if first.header.get(field) != other.header.get(field):
+                values = (one.header.get(field, 'not given') for one in (first, other))
+                raise UserError(f'{first.name} and {other.name} are not shards of one run: '
+                                f'their {field} is {" and ".join(values)}')
+
+
 def merge(logs: Sequence[Log]) -> Log:
     """It takes the shaders away from the logs."""
     if len(logs) == 1:
         return logs[0]
 
+    _require_one_run(logs)
     merged = Log(f'{logs[0].name} and {len(logs) - 1} more', dict(logs[0].header))
     merged.header.pop('shard', None)
     owners: dict[str, str] = {}
