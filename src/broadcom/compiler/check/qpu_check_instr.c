@@ -128,6 +128,23 @@ is_modelled(unsigned op)
 }
 
 static bool
+is_vpm_load(enum v3d_qpu_add_op op)
+{
+   switch (op) {
+   case V3D_QPU_A_LDVPMV_IN:
+   case V3D_QPU_A_LDVPMV_OUT:
+   case V3D_QPU_A_LDVPMD_IN:
+   case V3D_QPU_A_LDVPMD_OUT:
+   case V3D_QPU_A_LDVPMG_IN:
+   case V3D_QPU_A_LDVPMG_OUT:
+   case V3D_QPU_A_LDVPMP:
+      return true;
+   default:
+      return false;
+   }
+}
+
+static bool
 translate_alus(const struct v3d_device_info *devinfo, const struct v3d_qpu_instr *qpu,
                struct qc_instr *out)
 {
@@ -173,7 +190,8 @@ translate_alus(const struct v3d_device_info *devinfo, const struct v3d_qpu_instr
                   (alu->add.op == V3D_QPU_A_TMUWT ? QC_TMUWT : 0) |
                   (alu->add.op == V3D_QPU_A_VPMWT ? QC_VPMWT : 0) |
                   (v3d_qpu_instr_is_sfu(qpu) ? QC_SFU_OP : 0) |
-                  (v3d_qpu_reads_or_writes_vpm(qpu) ? QC_VPM_ACCESS : 0);
+                  (v3d_qpu_reads_or_writes_vpm(qpu) ? QC_VPM_ACCESS : 0) |
+                  (is_vpm_load(alu->add.op) ? QC_VPM_LOAD : 0);
    return ok;
 }
 

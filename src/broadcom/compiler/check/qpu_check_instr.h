@@ -66,6 +66,7 @@ enum qc_trait {
    QC_SYNC_BY_MUL = 1 << 19,
    QC_SIGNAL_WRITES_RF = 1 << 20,
    QC_WRITES_VOLATILE = 1 << 21, /* an accumulator, the flags or rtop */
+   QC_VPM_LOAD = 1 << 22,
 };
 
 /* An opcode is an add op, or QC_MUL plus a mul op that the add ALU has no name for. */

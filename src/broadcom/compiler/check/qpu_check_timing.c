@@ -111,6 +111,23 @@ check_followers(struct qc_program *p, uint32_t earlier, unsigned ip, unsigned di
    return true;
 }
 
+/* The result lands an instruction late, and only a read waits for it. */
+static bool
+check_late_result(struct qc_program *p, unsigned ip)
+{
+   const unsigned result = p->code[ip].alu[0].dest;
+   unsigned next[2];
+
+   for (unsigned i = result <= QC_R5 ? qc_next_ips(p, ip, next) : 0; i-- > 0;) {
+      const struct qc_instr *follower = &p->code[next[i]];
+      if ((qc_writes(follower, result) || follower->implicit_dest == result) &&
+          !qc_reads(follower, result))
+         return qc_fail(p, p->code[ip].traits & QC_SFU_OP ? "sfu-overwrite" : "ldvpm-overwrite",
+                        next[i], "overwrites the previous result, which may land after it");
+   }
+   return true;
+}
+
 /* Slot 0 is the instruction that carries the signal. */
 static bool
 check_switch_slot(struct qc_program *p, unsigned thrsw_ip, unsigned slot)
@@ -225,6 +242,8 @@ check_instruction(struct qc_program *p, unsigned ip)
 
    const uint32_t delayed = instr->traits & (QC_WRITES_UNIFA | QC_LDVARY | QC_SETMSF | QC_SFU_PORT);
    if (delayed && !check_followers(p, delayed, ip, 1))
+      return false;
+   if ((instr->traits & (QC_SFU_OP | QC_VPM_LOAD)) && !check_late_result(p, ip))
       return false;
 
    /* Blocks are proved as if ldvary's late write had landed by their end. */

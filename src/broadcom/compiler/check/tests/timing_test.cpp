@@ -91,6 +91,32 @@ TEST(QpuTiming, SfuPortDelay)
                  "mov recip, rf4 | {nop/} | mov r4, rf5");
 }
 
+static void
+expect_late_result(const char *rule, const std::string &op)
+{
+   const std::string late = op + " rf5, rf4";
+
+   for (std::string write :
+        {"a:not rf5, rf6", "m:mov rf5, rf6", "m:mov.ifa rf5, rf6", "ldunifrf rf5; u1", "ldtmu rf5"})
+      expect_caught(BOTH, rule, late + " | " + write, late + " | {nop/} | " + write);
+   expect_caught(V71, rule, op + " rf0, rf4 | ldunif; u1", op + " rf0, rf4 | {nop/} | ldunif; u1");
+
+   /* Into a block that follows, and then on each side of a branch. */
+   expect_caught(BOTH, rule, late + " | -- | not rf5, rf6", late + " | -- | {nop/} | not rf5, rf6");
+   const std::string slots = "b.anya 2 | nop | {" + late + " | nop/nop | " + late + "}";
+   for (std::string sides : {" | -- | not rf5, rf6 | -- | nop", " | -- | nop | -- | not rf5, rf6"})
+      expect_caught(BOTH, rule, late + " | b.anya 2" + sides, slots + sides);
+
+   const std::string reads = late + " | not rf5, rf5";
+   EXPECT_EQ(verdict(V42, reads, reads, [](auto &, auto &b) { b.reported_stalls = 1; }), "");
+}
+
+TEST(QpuTiming, LateResultsAreNotOverwritten)
+{
+   expect_late_result("sfu-overwrite", "recip");
+   expect_late_result("ldvpm-overwrite", "ldvpmv_in");
+}
+
 TEST(QpuTiming, BranchAfterSetmsf)
 {
    const std::string source = "setmsf -, rf4 | b.anya.p 1 | --";
