@@ -11,4 +11,5 @@ libbroadcom_compiler_files += files(
   'qpu_check_meaning.c',
   'qpu_check_term.c',
   'qpu_check_timing.c',
+  'qpu_check_untried.c',
 )

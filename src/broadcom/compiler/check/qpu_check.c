@@ -18,7 +18,7 @@ qpu_check(const struct qpu_check_source *source, const struct qpu_check_binary *
       .size = binary->num_words,
    };
 
-   if (qc_read_layout(&p) && qc_check_timing(&p)) {
+   if (qc_read_layout(&p) && qc_check_timing(&p) && (!binary->strict || qc_check_untried(&p))) {
       qc_find_live_registers(&p);
       if (qc_check_meaning(&p) && qc_check_tmu_fifo(&p))
          qc_check_stalls(&p);

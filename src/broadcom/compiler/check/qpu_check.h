@@ -49,8 +49,7 @@ struct qpu_check_binary {
    /* One for each source block. Only a hint: wrong ends can fail a proof but never fake one. */
    const unsigned *block_ends;
    unsigned reported_stalls;
-   /* Mesa's own scheduler does not count a stall that crosses a branch. */
-   bool reports_edge_stalls;
+   bool strict; /* our scheduler made it, so it may hold no sequence that is untried */
 };
 
 struct qpu_check_fault {

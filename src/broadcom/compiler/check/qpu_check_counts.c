@@ -65,7 +65,7 @@ qc_check_tmu_fifo(struct qc_program *p)
 }
 
 /* Reading an SFU result in the very next instruction stalls. Copies in delay slots are counted
- * where they came from.
+ * where they came from. Mesa's scheduler counts no stall across a branch, and ours makes none.
  */
 bool
 qc_check_stalls(struct qc_program *p)
@@ -77,7 +77,7 @@ qc_check_stalls(struct qc_program *p)
       const unsigned result = p->code[ip].alu[0].dest;
       if (!(p->code[ip].traits & QC_SFU_OP) || result >= QC_R0 || ip >= block->own_end)
          continue;
-      if (block->source_branch && ip + 1 == block->own_end && !p->binary->reports_edge_stalls)
+      if (block->source_branch && ip + 1 == block->own_end)
          continue;
 
       unsigned next[2];

@@ -129,7 +129,7 @@ qpu_check_end(struct sched_check *check)
       .num_uniforms = c->num_uniforms,
       .block_ends = block_ends,
       .reported_stalls = c->qpu_inst_stalled_count,
-      .reports_edge_stalls = check->strict,
+      .strict = check->strict,
    };
    const struct qpu_check_fault fault = qpu_check(source, &binary);
 

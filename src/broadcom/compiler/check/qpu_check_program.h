@@ -55,6 +55,7 @@ unsigned qc_next_ips(const struct qc_program *p, unsigned ip, unsigned next[2]);
 /* The stages, in the order in which they run. */
 bool qc_read_layout(struct qc_program *p);
 bool qc_check_timing(struct qc_program *p);
+bool qc_check_untried(struct qc_program *p);
 void qc_find_live_registers(struct qc_program *p);
 bool qc_check_meaning(struct qc_program *p);
 bool qc_check_tmu_fifo(struct qc_program *p);

@@ -30,7 +30,7 @@ verdict(const v3d_device_info &devinfo, const Assembly &s, const Assembly &b,
       unsigned(b.uniforms.size()),
       b.block_ends.data(),
       0,
-      true,
+      false,
    };
    if (adjust)
       adjust(source, binary);

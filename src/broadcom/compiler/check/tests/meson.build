@@ -11,6 +11,7 @@ test(
       'layout_test.cpp',
       'meaning_test.cpp',
       'timing_test.cpp',
+      'untried_test.cpp',
     ),
     include_directories : [inc_include, inc_src, inc_broadcom],
     link_with : [libbroadcom_compiler, libbroadcom_qpu],
