@@ -147,7 +147,7 @@ def _totals(family: scoring.Family, matches: Matches, notes: list[str]) -> list[
 
 def _widths(matches: Matches) -> list[Width]:
     counts: dict[int, Counter[str]] = defaultdict(Counter)
-    for stage, count in Counter(key.stage for key in matches.scored).items():
+    for stage, count in Counter([key.stage for key in matches.scored]).items():
         counts[simd_width(stage)]['same'] += count
     for key, verdict in matches.unscored.items():
         counts[simd_width(key.stage)][verdict] += 1
@@ -164,7 +164,7 @@ def _applications(family: scoring.Family, matches: Matches, root: str) -> list[A
         groups[top if slash else '.'].append(place)
     applications = []
     for name, places in sorted(groups.items()):
-        verdicts = Counter(matches.verdicts[place] for place in places)
+        verdicts = Counter([matches.verdicts[place] for place in places])
         applications.append(Application(name, len(places), _total(family.cost, _part(matches.cost, places)),
                                         verdicts['helped'], verdicts['hurt']))
     return applications
@@ -236,6 +236,18 @@ def _family(before: Log, after: Log) -> scoring.Family:
     return old or new or scoring.OTHER
 
 
+def _align_paths(before: Log, after: Log, notes: list[str]) -> str:
+    """Returns the directory that holds them all."""
+    old_paths, new_paths = before.paths(), after.paths()
+    old_prefix, new_prefix = pairing.find_prefixes(old_paths, new_paths)
+    if old_prefix != new_prefix:
+        notes.append(f'Paths under {old_prefix or "./"} are matched with those under {new_prefix or "./"}.')
+        old_paths.clear()
+        pairing.move(before, old_prefix, new_prefix)
+        old_paths = before.paths()
+    return ''.join(os.path.commonprefix(list(old_paths | new_paths)).rpartition('/')[:2])
+
+
 def compare(before: Log, after: Log, threshold: Optional[float] = None) -> Comparison:
     """If the paths in the logs differ, those of `before` are changed to match."""
     family = _family(before, after)
@@ -247,12 +259,7 @@ def compare(before: Log, after: Log, threshold: Optional[float] = None) -> Compa
     if 'debug' in (before.header.get('build'), after.header.get('build')):
         notes.append('Times and memory are those of a debug build.')
 
-    old_prefix, new_prefix = pairing.find_prefixes(before.paths(), after.paths())
-    if old_prefix != new_prefix:
-        notes.append(f'Paths under {old_prefix or "./"} are matched with those under {new_prefix or "./"}.')
-        pairing.move(before, old_prefix, new_prefix)
-    root = ''.join(os.path.commonprefix([*before.paths(), *after.paths()]).rpartition('/')[:2])
-
+    root = _align_paths(before, after, notes)
     matches = Matches(family, before, after, root)
     counts = Counter(matches.verdicts) + Counter(matches.unscored.values())
     cost, totals = _total(family.cost, matches.cost), _totals(family, matches, notes)

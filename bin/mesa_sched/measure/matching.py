@@ -99,17 +99,17 @@ class Matches:
         self.family, self._root = family, root
         self._tables = old, new = before.shaders, after.shaders
         self._names = old.names() | new.names()
-        old_keys, new_keys = old.keys(), new.keys()
-        self.scored: list[ShaderKey] = []
-        self.unscored: dict[ShaderKey, str] = {key: 'gained' for key in new_keys if key not in old_keys}
-        for key in sorted(old):
-            if key not in new_keys:
-                self.unscored[key] = _why_missing(key, before, after)
-            elif family.only_stage in (None, key.stage):
-                self.scored.append(key)
-            else:
-                self.unscored[key] = 'unscored'
-        self._columns = old.columns(self.scored), new.columns(self.scored)
+        keys = sorted(old)
+        places = new.places(keys)
+        self.unscored = {key: _why_missing(key, before, after) for key, place in zip(keys, places) if place is None}
+        if len(keys) - len(self.unscored) < len(new):
+            self.unscored |= {key: 'gained' for key, place in zip(new, old.places(new)) if place is None}
+        if family.only_stage:
+            self.unscored |= {key: 'unscored' for key, place in zip(keys, places)
+                              if place is not None and key.stage != family.only_stage}
+            places = [place if key.stage == family.only_stage else None for key, place in zip(keys, places)]
+        self.scored = [key for key, place in zip(keys, places) if place is not None]
+        self._columns = old.columns(old.places(self.scored)), new.columns(places)
 
         self.cost = self.figures(family.cost)
         if len(self.cost.places) < len(self.scored):

@@ -3,7 +3,7 @@
 
 from array import array
 from collections import Counter
-from typing import Callable, Iterable, Iterator, KeysView, Mapping, NamedTuple, Optional
+from typing import Callable, Iterable, Iterator, Mapping, NamedTuple, Optional
 
 Statistics = dict[str, int]
 Column = list[Optional[int]]  # None where a shader lacks the statistic
@@ -57,8 +57,8 @@ class ShaderTable(Mapping[ShaderKey, Statistics]):
         width = len(block.names)
         return dict(zip(block.names, block.values[row * width:(row + 1) * width]))
 
-    def keys(self) -> KeysView[ShaderKey]:
-        return self._places.keys()
+    def __contains__(self, key: object) -> bool:
+        return key in self._places
 
     def __iter__(self) -> Iterator[ShaderKey]:
         return iter(self._places)
@@ -85,13 +85,17 @@ class ShaderTable(Mapping[ShaderKey, Statistics]):
             if moved := new_path(path):
                 self._places[ShaderKey(moved, stage, variant)] = place
 
-    def columns(self, keys: Iterable[ShaderKey]) -> Callable[[str], Column]:
-        """A function that gives one statistic for each of these shaders."""
+    def places(self, keys: Iterable[ShaderKey]) -> list[Optional[int]]:
+        """Where each shader is, or None. Looking a key up is slow enough to be worth doing once."""
+        return list(map(self._places.get, keys))
+
+    def columns(self, places: Iterable[Optional[int]]) -> Callable[[str], Column]:
+        """A function that gives one statistic for each of the shaders at these places."""
         starts, total = [], 0
         for block in self._blocks:
             starts.append(total)
             total += block.rows
-        rows = array('q', [starts[place >> 32] + (place & 0xffffffff) for place in map(self._places.__getitem__, keys)])
+        rows = [starts[place >> 32] + (place & 0xffffffff) for place in places if place is not None]
 
         def column(name: str) -> Column:
             whole: Column = []

@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: MIT
 import argparse
+import gc
 from pathlib import Path
 
 from ..errors import UserError
@@ -26,6 +27,10 @@ def main(args: argparse.Namespace) -> int:
         raise UserError('give BEFORE and AFTER, or --before LOG... --after LOG...')
 
     output.prepare(args)
-    before, after = (pairing.read_by_target(paths, args.allow_partial) for paths in sides)
-    return output.emit([comparison.compare(old, new, args.threshold)
-                        for old, new in pairing.pair(before, after, args.allow_partial)], args)
+    gc.disable()  # the logs hold millions of objects and no cycle, which it would search for again and again
+    try:
+        before, after = (pairing.read_by_target(paths, args.allow_partial) for paths in sides)
+        return output.emit([comparison.compare(old, new, args.threshold)
+                            for old, new in pairing.pair(before, after, args.allow_partial)], args)
+    finally:
+        gc.enable()
