@@ -10,20 +10,12 @@ import pytest
 from command import mesa_sched
 from mesa_sched import build, targets
 from mesa_sched.generator import dialect, program
+from mesa_sched.measure import drivers
 from mesa_sched.measure.worker import Limits
+from test_supervision import driver as scripted_driver
 
 # About a minute of CPU time in the debug build. A count, so that every machine tries the same seeds.
 SEEDS_IN_CI = 120
-
-ARRAY_AS_LOD = '''[require]
-GLSL ES >= 3.00
-[vertex shader]
-#version 300 es
-in vec4 p;
-uniform int i;
-uniform sampler2D t;
-void main() { float a[2]; a[0] = p.x; a[1] = p.y; a[i] = p.z; gl_Position = textureLod(t, p.xy, a[1]); }
-'''
 
 
 def fuzz(*words, **variables):
@@ -55,14 +47,20 @@ def test_the_printed_command_reproduces_a_failure():
     assert again.stdout.splitlines()[0] == failure
 
 
-@pytest.mark.skipif(build.Flavour().release != '25.0.7', reason='the crash is in that release')
-def test_a_crash_that_stock_shares_is_counted_apart(monkeypatch, tmp_path):
+@pytest.mark.parametrize('script, counts', [
+    ('print("ir3.c:" + str(len(os.environ["VARIANT"]))); os.abort()', [1, 0, 0, 1, 0]),
+    ('print(os.environ["VARIANT"]); os.abort()', [1, 0, 0, 0, 1]),
+    ('os.environ["VARIANT"] == "stock" or os.abort()', [1, 0, 0, 0, 1]),
+])
+def test_only_a_crash_that_stock_shares_is_counted_apart(monkeypatch, tmp_path, script, counts):
+    """The runner is a script, since any real crash is there to be fixed."""
     from mesa_sched.generator.campaign import Campaign
 
-    monkeypatch.setattr(program, 'generate', lambda *_: ARRAY_AS_LOD)
-    campaign = Campaign([targets.lookup('a750')], build.Flavour(debug=True), ['best'], 1, Limits())
+    monkeypatch.setattr(program, 'generate', lambda *_: script)
+    monkeypatch.setattr(drivers, 'prepare', lambda _, flavour: scripted_driver(tmp_path, VARIANT=flavour.variant))
+    campaign = Campaign([targets.lookup('hsw')], build.Flavour(debug=True), ['best'], 1, Limits())
     campaign.run(0, 1, None, tmp_path)
-    assert table(campaign.summary())['a750', 'best'] == [1, 0, 0, 1, 0]
+    assert table(campaign.summary())['hsw', 'best'] == counts
 
 
 def test_seconds_ends_the_run_with_every_policy_at_the_same_seed():
