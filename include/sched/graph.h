@@ -52,6 +52,9 @@ struct sched_node {
 struct sched_value {
    uint32_t size;
    uint32_t flags; /* enum sched_value_flags */
+   /* For the tracker: how many touches are left when one starts it, and what the last one frees. */
+   uint32_t starts_at;
+   uint32_t frees;
 };
 
 struct sched_edge {
@@ -162,8 +165,8 @@ void sched_write(struct sched_builder *b, struct sched_resource *resource, uint3
 /* Frees the builder. The edges must not form a cycle. */
 struct sched_graph *sched_freeze(struct sched_builder *b);
 
-/* For the builder: derives positions, depths, heights and totals from the rest. */
-void sched_graph_measure(struct sched_graph *graph, linear_ctx *memory);
+/* For the builder: takes the values, and derives positions, paths and totals from the rest. */
+void sched_graph_measure(struct sched_graph *graph, struct sched_value *values, linear_ctx *memory);
 
 /* The same block run from its end, for bottom-up work: edges and liveness point the other way. */
 struct sched_graph *sched_graph_reverse(void *mem_ctx, const struct sched_graph *graph);

@@ -22,22 +22,12 @@ struct sched_tracker {
 /* The block's entry. The tracker's one allocation is `touches_left`. */
 struct sched_tracker sched_tracker_create(void *mem_ctx, const struct sched_graph *graph);
 
-/* Whether the next node to touch the value starts its life. */
-static inline bool
-sched_tracker_starts(const struct sched_tracker *t, uint32_t value)
-{
-   return t->touches_left[value] == sched_list_length(t->graph->value_nodes, value) &&
-          !(t->graph->values[value].flags & SCHED_VALUE_LIVE_IN);
-}
-
-/* What that touch adds to the pressure. */
+/* What a touch adds to the pressure, when `left` remain with it. */
 static inline int32_t
-sched_tracker_touch(const struct sched_tracker *t, uint32_t value)
+sched_touch_growth(const struct sched_value *value, uint32_t left)
 {
-   const struct sched_value info = t->graph->values[value];
-   const bool ends = t->touches_left[value] == 1 && !(info.flags & SCHED_VALUE_LIVE_OUT);
-   assert(t->touches_left[value] > 0);
-   return ((int32_t)sched_tracker_starts(t, value) - (int32_t)ends) * (int32_t)info.size;
+   assert(left > 0);
+   return (int32_t)((left == value->starts_at ? value->size : 0) - (left == 1 ? value->frees : 0));
 }
 
 /* How much issuing the node now would raise the pressure. */
@@ -46,7 +36,7 @@ sched_tracker_growth(const struct sched_tracker *t, uint32_t node)
 {
    int32_t growth = 0;
    sched_foreach_in (value, t->graph->node_values, node)
-      growth += sched_tracker_touch(t, *value);
+      growth += sched_touch_growth(&t->graph->values[*value], t->touches_left[*value]);
    return growth;
 }
 
@@ -55,10 +45,8 @@ static inline uint32_t
 sched_tracker_issue(struct sched_tracker *t, uint32_t node)
 {
    int32_t growth = 0;
-   sched_foreach_in (value, t->graph->node_values, node) {
-      growth += sched_tracker_touch(t, *value);
-      t->touches_left[*value]--;
-   }
+   sched_foreach_in (value, t->graph->node_values, node)
+      growth += sched_touch_growth(&t->graph->values[*value], t->touches_left[*value]--);
    return t->pressure += growth;
 }
 
@@ -67,10 +55,8 @@ static inline void
 sched_tracker_take_back(struct sched_tracker *t, uint32_t node)
 {
    int32_t growth = 0;
-   sched_foreach_in (value, t->graph->node_values, node) {
-      t->touches_left[*value]++;
-      growth += sched_tracker_touch(t, *value);
-   }
+   sched_foreach_in (value, t->graph->node_values, node)
+      growth += sched_touch_growth(&t->graph->values[*value], ++t->touches_left[*value]);
    t->pressure -= growth;
 }
 

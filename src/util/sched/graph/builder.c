@@ -328,13 +328,12 @@ sched_freeze(struct sched_builder *b)
       nodes[node] = ELEMENT(&b->nodes, struct draft_node, node)->info;
    graph->nodes = nodes;
    ralloc_steal(graph, b->values.data);
-   graph->values = b->values.data;
 
    freeze_edges(b, graph, memory);
    assert(is_acyclic(b) && "the dependencies of a block form a cycle");
    graph->source_order = find_source_order(b, graph, memory);
    freeze_touches(b, graph, memory);
-   sched_graph_measure(graph, memory);
+   sched_graph_measure(graph, b->values.data, memory);
    ralloc_free(b);
    return graph;
 }

@@ -5,7 +5,7 @@
 #include "sched/graph.h"
 
 void
-sched_graph_measure(struct sched_graph *graph, linear_ctx *memory)
+sched_graph_measure(struct sched_graph *graph, struct sched_value *values, linear_ctx *memory)
 {
    const uint32_t count = graph->node_count;
    uint32_t *position = linear_alloc_array(memory, uint32_t, count);
@@ -30,12 +30,16 @@ sched_graph_measure(struct sched_graph *graph, linear_ctx *memory)
    }
 
    for (uint32_t value = 0; value < graph->value_count; value++) {
-      const uint32_t flags = graph->values[value].flags;
-      if ((flags & SCHED_VALUE_LIVE_IN) &&
-          ((flags & SCHED_VALUE_LIVE_OUT) || sched_list_length(graph->value_nodes, value)))
-         graph->entry_pressure += graph->values[value].size;
+      struct sched_value *info = &values[value];
+      const uint32_t touches = sched_list_length(graph->value_nodes, value);
+      const bool live_in = info->flags & SCHED_VALUE_LIVE_IN;
+      const bool live_out = info->flags & SCHED_VALUE_LIVE_OUT;
+      info->starts_at = live_in ? SCHED_NONE : touches;
+      info->frees = live_out ? 0 : info->size;
+      graph->entry_pressure += live_in && (live_out || touches) ? info->size : 0;
    }
 
+   graph->values = values;
    graph->source_position = position;
    graph->depth = depth;
    graph->height = height;
@@ -76,12 +80,11 @@ sched_graph_reverse(void *mem_ctx, const struct sched_graph *graph)
       values[value].flags = (flags & SCHED_VALUE_LIVE_IN ? SCHED_VALUE_LIVE_OUT : 0) |
                             (flags & SCHED_VALUE_LIVE_OUT ? SCHED_VALUE_LIVE_IN : 0);
    }
-   mirror->values = values;
 
    const uint32_t whole[] = {0, graph->node_count};
    mirror->source_order = reversed(memory, graph->source_order, whole, 1);
    mirror->value_nodes.items =
       reversed(memory, graph->value_nodes.items, graph->value_nodes.start, graph->value_count);
-   sched_graph_measure(mirror, memory);
+   sched_graph_measure(mirror, values, memory);
    return mirror;
 }

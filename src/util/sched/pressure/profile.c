@@ -38,13 +38,9 @@ sched_profile_create(void *mem_ctx, const struct sched_graph *graph, const uint3
       p->previous[node] = place ? base[place - 1] : count;
       p->next[p->previous[node]] = node;
       sched_foreach_in (value, graph->node_values, node) {
-         const struct sched_value info = graph->values[*value];
          const uint32_t at = ++p->last_toucher[*value];
          p->touchers[at] = node;
-         if (at == start[*value] && !(info.flags & SCHED_VALUE_LIVE_IN))
-            p->growth[node] += (int32_t)info.size;
-         if (at + 1 == start[*value + 1] && !(info.flags & SCHED_VALUE_LIVE_OUT))
-            p->growth[node] -= (int32_t)info.size;
+         p->growth[node] += sched_touch_growth(&graph->values[*value], start[*value + 1] - at);
       }
    }
    p->previous[count] = count ? base[count - 1] : count;
@@ -89,15 +85,14 @@ sched_profile_issue(struct sched_profile *p, uint32_t node)
 
    sched_foreach_in (value, graph->node_values, node) {
       const struct sched_value info = graph->values[*value];
-      if (sched_tracker_starts(&p->now, *value))
+      if (p->now.touches_left[*value] == info.starts_at)
          p->growth[p->touchers[graph->value_nodes.start[*value]]] -= (int32_t)info.size;
 
       uint32_t *last = &p->last_toucher[*value];
-      if (p->touchers[*last] == node && p->now.touches_left[*value] > 1 &&
-          !(info.flags & SCHED_VALUE_LIVE_OUT)) {
+      if (p->touchers[*last] == node && p->now.touches_left[*value] > 1 && info.frees) {
          while (p->place[p->touchers[*last]] == SCHED_NONE)
             --*last;
-         p->growth[p->touchers[*last]] -= (int32_t)info.size;
+         p->growth[p->touchers[*last]] -= (int32_t)info.frees;
       }
    }
    sched_tracker_issue(&p->now, node);
