@@ -50,17 +50,17 @@ schedule_shader(struct sched_run *run, struct ir3 *ir, struct ir3_shader_variant
    foreach_block (block, &ir->block_list)
       delete_no_ops(block);
 
-   struct ir3_regs *regs = ir3_regs_create(run, ir, v->mergedregs);
+   struct ir3_sched_regs *regs = ir3_sched_regs_create(run, ir, v->mergedregs);
    const unsigned body_index = ir3_after_preamble(ir)->index;
 
    foreach_block (block, &ir->block_list) {
       sched_run_enter_block(run, block->index);
-      const enum ir3_effort effort =
+      const enum ir3_sched_effort effort =
          block->index < body_index ? IR3_EFFORT_PREAMBLE : ir3_sched_body_effort(ir);
-      struct ir3_sched_block *sb = ir3_regs_build_graph(regs, block);
+      struct ir3_sched_block *sb = ir3_sched_regs_graph(regs, block);
       const uint32_t *order = ir3_sched_block_solve(run, sb, SCHED_NONE, effort);
       ir3_sched_block_commit(sb, order);
-      ir3_regs_pass_on(regs, sb, order);
+      ir3_sched_pass_on(regs, sb, order);
       ralloc_free(sb);
    }
 

@@ -13,7 +13,6 @@
 #include "util/ralloc.h"
 
 #include "sched/nir_shader.h"
-#include "sched/ordering.h"
 #include "sched/ssa.h"
 
 bool
@@ -29,15 +28,15 @@ ir3_sched_add_memory_deps(struct ir3 *ir, const nir_shader *nir)
 }
 
 static void
-schedule_block(struct ir3_ssa *ssa, struct ir3_block *block)
+schedule_block(struct ir3_sched_ssa *ssa, struct ir3_block *block)
 {
    sched_run_enter_block(ssa->run, block->index);
    const bool in_body = block->index >= ssa->body_index;
-   struct ir3_sched_block *sb = ir3_ssa_build_graph(ssa, block);
-   const uint32_t limit = ir3_ssa_block_limit(ssa, block, ssa->limit[IR3_SSA_GPR]);
+   struct ir3_sched_block *sb = ir3_sched_ssa_graph(ssa, block);
+   const uint32_t limit = ir3_sched_block_limit(ssa, block, ssa->limit[IR3_SSA_GPR]);
    const uint32_t *order = ir3_sched_block_solve(
       ssa->run, sb, limit, in_body ? ir3_sched_body_effort(ssa->ir) : IR3_EFFORT_PREAMBLE);
-   ir3_ssa_commit(ssa, sb, order, in_body && ssa->run->policy != SCHED_POLICY_SOURCE);
+   ir3_sched_ssa_commit(ssa, sb, order, in_body && ssa->run->policy != SCHED_POLICY_SOURCE);
    ralloc_free(sb);
 }
 
@@ -50,7 +49,7 @@ schedule_shader(struct sched_run *run, struct ir3 *ir, struct ir3_shader_variant
       return -1;
    }
 
-   struct ir3_ssa *ssa = rzalloc(NULL, struct ir3_ssa);
+   struct ir3_sched_ssa *ssa = rzalloc(NULL, struct ir3_sched_ssa);
    ssa->ir = ir;
    ssa->run = run;
    ir3_calc_dominance(ir);
@@ -59,9 +58,9 @@ schedule_shader(struct sched_run *run, struct ir3 *ir, struct ir3_shader_variant
    ssa->body_index = ir3_after_preamble(ir)->index;
 
    if (run->policy != SCHED_POLICY_SOURCE)
-      ir3_ssa_clone_values(ssa);
-   ir3_ssa_analyze(ssa);
-   ssa->limit[IR3_SSA_GPR] = ir3_ssa_choose_tier(ssa, v);
+      ir3_sched_clone_values(ssa);
+   ir3_sched_analyze(ssa);
+   ssa->limit[IR3_SSA_GPR] = ir3_sched_choose_tier(ssa, v);
    foreach_block (block, &ir->block_list)
       schedule_block(ssa, block);
 

@@ -7,9 +7,7 @@
  * so a new intrinsic is safe without being listed.
  */
 
-#include "effects.h"
-
-#include "compat.h"
+#include "function.h"
 
 static struct nir_sched_effects
 reading(unsigned state)

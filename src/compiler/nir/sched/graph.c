@@ -4,7 +4,6 @@
 
 #include "util/u_dynarray.h"
 #include "block.h"
-#include "effects.h"
 
 /* Output slots that are equal modulo this are taken to be the same. */
 #define OUTPUT_SLOTS 128

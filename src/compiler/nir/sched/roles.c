@@ -7,7 +7,6 @@
  * copies, has source modifiers and keeps conditions in flags.
  */
 
-#include "effects.h"
 #include "function.h"
 
 /* Bounds the recursion, and the operands, behind any one source. */

@@ -10,8 +10,6 @@
  * The walk is private because the hardware forces those clones, and the engine adds no nodes.
  */
 
-#include "ordering.h"
-
 #include "sched/heap.h"
 
 #include "block.h"
@@ -123,7 +121,7 @@ build_graph(const struct sched_run *run, struct ir3_block *block)
    struct ir3_sched_block *sb = ir3_sched_block_create(run, block);
    for (uint32_t node = 0; node <= sb->exit; node++) {
       struct ir3_instruction *instr = sb->instrs[node];
-      ir3_timing_describe(&sb->timing, node, instr);
+      ir3_sched_describe(&sb->timing, node, instr);
       ir3_sched_block_add(sb, node, 0);
       if (!instr || instr->opc == OPC_META_PHI)
          continue;

@@ -11,12 +11,12 @@
 
 #include "sched/solve.h"
 
-#include "timing.h"
+#include "machine.h"
 
 /* Nodes that matter for when they issue, not only for how long the block is. The last varying fetch
  * frees storage for other waves, and the first kill spares the rest of the shader.
  */
-enum ir3_urgency {
+enum ir3_sched_urgency {
    IR3_NOT_URGENT,
    IR3_URGENT_KILL,
    IR3_URGENT_INPUT,
@@ -26,10 +26,11 @@ struct ir3_sched_block {
    struct ir3_block *block;
    struct ir3_instruction **instrs;
    uint32_t exit;
-   struct ir3_timing timing;
-   uint8_t *urgency; /* enum ir3_urgency */
+   struct ir3_sched_timing timing;
+   uint8_t *urgency; /* enum ir3_sched_urgency */
    bool has_urgent;
    uint32_t vector_lookups; /* before allocation */
+   bool merged;             /* after it: half registers overlay full ones */
 
    struct sched_builder *builder; /* until ir3_sched_block_freeze() */
    struct sched_graph *graph;
@@ -40,6 +41,21 @@ struct ir3_sched_block {
    uint32_t first_unkilled;
 };
 
+/* memory_order.c, prepare.c and address_order.c: what comes before any order is chosen */
+
+/* Records the order of memory accesses, barriers and constant stores in `deps[]`. Returns whether
+ * the block has any.
+ */
+bool ir3_sched_order_memory(struct ir3_block *block);
+
+/* Gives every block a legal order to start from. Returns NULL, or why there is none. */
+const char *ir3_sched_prepare(const struct sched_run *run, struct ir3 *ir);
+
+/* Makes the live ranges of a0.x disjoint, and those of a1.x, cloning writers where it must. */
+void ir3_sched_order_addresses(const struct sched_run *run, struct ir3_block *block);
+
+/* graph.c */
+
 /* Sorts the list by `ip`, which is below IR3_PLACE_COUNT, keeping the order within each part. */
 void ir3_sched_partition(struct ir3_block *block);
 
@@ -49,18 +65,20 @@ void ir3_sched_partition(struct ir3_block *block);
 struct ir3_sched_block *ir3_sched_block_create(const struct sched_run *run,
                                                struct ir3_block *block);
 
-/* Adds each node in turn, the exit too, after ir3_timing_describe(). It gets every dependency
+/* Adds each node in turn, the exit too, after ir3_sched_describe(). It gets every dependency
  * that does not come from an operand.
  */
 void ir3_sched_block_add(struct ir3_sched_block *sb, uint32_t node, uint32_t flags);
 
 /* A hazard of the node just added, with the edge that goes with it. */
 void ir3_sched_block_hazard(struct ir3_sched_block *sb, uint32_t node, uint32_t producer,
-                            enum ir3_hazard_kind kind, int ticks);
+                            enum ir3_sched_hazard_kind kind, int ticks);
 
 void ir3_sched_block_freeze(struct ir3_sched_block *sb);
 
-enum ir3_effort {
+/* plan.c */
+
+enum ir3_sched_effort {
    IR3_EFFORT_PREAMBLE, /* it runs once a draw, not once a thread */
    IR3_EFFORT_BRISK,
    IR3_EFFORT_THOROUGH,
@@ -71,7 +89,7 @@ enum ir3_effort {
 /* The effort for the body of a shader. Much of the time of a compile does not depend on its size,
  * so a short shader can afford more for each instruction.
  */
-static inline enum ir3_effort
+static inline enum ir3_sched_effort
 ir3_sched_body_effort(const struct ir3 *ir)
 {
    return ir->instr_count <= IR3_SHORT_SHADER ? IR3_EFFORT_THOROUGH : IR3_EFFORT_BRISK;
@@ -79,7 +97,7 @@ ir3_sched_body_effort(const struct ir3 *ir)
 
 /* Runs the engine. */
 const uint32_t *ir3_sched_block_solve(struct sched_run *run, struct ir3_sched_block *sb,
-                                      uint32_t pressure_limit, enum ir3_effort effort);
+                                      uint32_t pressure_limit, enum ir3_sched_effort effort);
 
 /* No order costs less. */
 uint64_t ir3_sched_block_bound(const struct ir3_sched_block *sb);
@@ -88,10 +106,7 @@ uint64_t ir3_sched_block_bound(const struct ir3_sched_block *sb);
 uint64_t ir3_sched_block_sketch(struct ir3_sched_block *sb, uint32_t pressure_limit,
                                 const uint32_t *base, bool by_height, uint32_t *order);
 
-/* Each store or result of the block in turn, straight after whatever it still needs. This keeps
- * pressure low where expressions are independent, in linear time.
- */
-void ir3_sched_block_on_demand(void *sb, uint32_t *order);
+/* commit.c */
 
 void ir3_sched_block_commit(const struct ir3_sched_block *sb, const uint32_t *order);
 

@@ -6,7 +6,7 @@
 
 #include "classify.h"
 
-enum ir3_place
+enum ir3_sched_place
 ir3_sched_place(struct ir3_instruction *instr)
 {
    switch (instr->opc) {

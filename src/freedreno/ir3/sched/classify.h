@@ -11,7 +11,7 @@
 #include "ir3_compiler.h"
 
 /* The parts of a block, in order. Only the body is reordered. */
-enum ir3_place {
+enum ir3_sched_place {
    IR3_PLACE_ENTRY, /* phis and inputs */
    IR3_PLACE_PREFETCH,
    IR3_PLACE_PUSH_CONSTS,
@@ -21,7 +21,7 @@ enum ir3_place {
    IR3_PLACE_COUNT,
 };
 
-enum ir3_place ir3_sched_place(struct ir3_instruction *instr);
+enum ir3_sched_place ir3_sched_place(struct ir3_instruction *instr);
 
 /* False for an opcode that the compiler is not known to emit before legalization. */
 bool ir3_sched_is_classified(struct ir3_instruction *instr);

@@ -8,7 +8,7 @@
  * is the number of accesses times the number of kinds of access.
  */
 
-#include "ordering.h"
+#include "block.h"
 
 #include "util/hash_table.h"
 #include "util/ralloc.h"

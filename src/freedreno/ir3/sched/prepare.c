@@ -5,7 +5,6 @@
  */
 
 #include "block.h"
-#include "ordering.h"
 
 /* An instruction's `ip` while definitions are being brought forward. */
 enum progress {

@@ -15,7 +15,7 @@
 #define LOOKAHEAD_INSTRS 6
 
 struct build {
-   struct ir3_regs *regs;
+   struct ir3_sched_regs *regs;
    struct ir3_sched_block *sb;
    const struct ir3_compiler *compiler;
    /* The last instructions that wrote the constant file, by the flag that waits for them. */
@@ -23,13 +23,13 @@ struct build {
    uint32_t const_sy;
 };
 
-static struct ir3_cell *
+static struct ir3_sched_cell *
 cell_at(struct build *b, unsigned index)
 {
-   struct ir3_regs *regs = b->regs;
-   struct ir3_cell *cell = &regs->cells[index];
+   struct ir3_sched_regs *regs = b->regs;
+   struct ir3_sched_cell *cell = &regs->cells[index];
    if (cell->graph != regs->graphs) {
-      *cell = (struct ir3_cell){
+      *cell = (struct ir3_sched_cell){
          .graph = regs->graphs,
          .late_reader = SCHED_NONE,
          .alu_writer = {IR3_BEFORE_BLOCK, IR3_BEFORE_BLOCK},
@@ -42,7 +42,8 @@ cell_at(struct build *b, unsigned index)
 }
 
 static void
-wait_if(struct build *b, bool needed, uint32_t node, uint32_t producer, enum ir3_hazard_kind kind)
+wait_if(struct build *b, bool needed, uint32_t node, uint32_t producer,
+        enum ir3_sched_hazard_kind kind)
 {
    if (needed)
       ir3_sched_block_hazard(b->sb, node, producer, kind, 0);
@@ -75,15 +76,15 @@ wait_for_result(struct build *b, uint32_t node, struct ir3_instruction *user,
 static void
 wait_for_readers(struct build *b, uint32_t node, struct ir3_instruction *writer, unsigned index)
 {
-   const struct ir3_cell *cell = cell_at(b, index);
+   const struct ir3_sched_cell *cell = cell_at(b, index);
    const bool scalar = is_scalar_alu(writer, b->compiler);
 
    for (uint32_t link = cell->late_reader; link != SCHED_NONE;) {
-      const struct ir3_late_reader late =
-         *util_dynarray_element(&b->regs->late_readers, struct ir3_late_reader, link);
+      const struct ir3_sched_late_reader late =
+         *util_dynarray_element(&b->regs->late_readers, struct ir3_sched_late_reader, link);
       struct ir3_instruction *reader = b->sb->instrs[late.node];
       wait_if(b, !scalar || !is_scalar_alu(reader, b->compiler), node, late.node,
-              ir3_overwrite_hazard(reader));
+              ir3_sched_overwrite_hazard(reader));
       link = late.next;
    }
 
@@ -102,12 +103,12 @@ static void
 wait_for_alu(struct build *b, uint32_t node, struct ir3_instruction *reader, unsigned n, int lead)
 {
    struct ir3_register *src = reader->srcs[n];
-   const struct ir3_span span = ir3_span_of(src, true);
+   const struct ir3_sched_span span = ir3_sched_span_of(src, true);
    const bool steps = reader->repeat && !(src->flags & IR3_REG_RELATIV);
    uint32_t last_writer = SCHED_NONE;
 
-   ir3_foreach_cell (index, b->regs, span) {
-      const struct ir3_cell *cell = cell_at(b, index);
+   ir3_sched_foreach_cell (index, b->regs, span) {
+      const struct ir3_sched_cell *cell = cell_at(b, index);
       for (unsigned half = 0; half < 2; half++) {
          const uint32_t writer = cell->alu_writer[half];
          if (cell->ticks_after[half] >= IR3_MAX_DELAY_SLOTS ||
@@ -115,11 +116,11 @@ wait_for_alu(struct build *b, uint32_t node, struct ir3_instruction *reader, uns
             continue;
          last_writer = writer;
          const int ticks = ir3_sched_delay_slots(half, reader, n) - cell->ticks_after[half] - lead -
-                           (steps ? (int)ir3_span_element(span, index) : 0);
+                           (steps ? (int)ir3_sched_span_element(span, index) : 0);
          if (b->regs->merged || half == !!(src->flags & IR3_REG_HALF))
             ir3_sched_block_hazard(b->sb, node, writer, IR3_HAZARD_NOPS, ticks);
          else
-            ir3_timing_add_hazard(&b->sb->timing, node, writer, IR3_HAZARD_NOPS, ticks);
+            ir3_sched_add_hazard(&b->sb->timing, node, writer, IR3_HAZARD_NOPS, ticks);
       }
    }
 }
@@ -129,22 +130,22 @@ static void
 add_hazards(struct build *b, uint32_t node, struct ir3_instruction *instr, int lead)
 {
    foreach_src_n (src, n, instr) {
-      const struct ir3_span span = ir3_span_of(src, b->regs->merged);
-      ir3_foreach_cell (index, b->regs, span)
+      const struct ir3_sched_span span = ir3_sched_span_of(src, b->regs->merged);
+      ir3_sched_foreach_cell (index, b->regs, span)
          wait_for_result(b, node, instr, src, index);
       wait_for_alu(b, node, instr, n, lead);
 
       if (src->flags & IR3_REG_CONST) {
          if (b->const_ss != SCHED_NONE)
-            ir3_timing_add_hazard(&b->sb->timing, node, b->const_ss, IR3_HAZARD_SS, 0);
+            ir3_sched_add_hazard(&b->sb->timing, node, b->const_ss, IR3_HAZARD_SS, 0);
          if (b->const_sy != SCHED_NONE)
-            ir3_timing_add_hazard(&b->sb->timing, node, b->const_sy, IR3_HAZARD_SY, 0);
+            ir3_sched_add_hazard(&b->sb->timing, node, b->const_sy, IR3_HAZARD_SY, 0);
       }
    }
 
    foreach_dst (dst, instr) {
-      const struct ir3_span span = ir3_span_of(dst, b->regs->merged);
-      ir3_foreach_cell (index, b->regs, span) {
+      const struct ir3_sched_span span = ir3_sched_span_of(dst, b->regs->merged);
+      ir3_sched_foreach_cell (index, b->regs, span) {
          wait_for_result(b, node, instr, dst, index);
          wait_for_readers(b, node, instr, index);
       }
@@ -154,17 +155,18 @@ add_hazards(struct build *b, uint32_t node, struct ir3_instruction *instr, int l
 static void
 record_read(struct build *b, struct ir3_instruction *instr, struct ir3_register *src)
 {
-   const struct ir3_span span = ir3_span_of(src, b->regs->merged);
+   const struct ir3_sched_span span = ir3_sched_span_of(src, b->regs->merged);
    const bool late = is_war_hazard_producer(instr);
 
-   ir3_foreach_cell (index, b->regs, span) {
-      struct ir3_cell *cell = cell_at(b, index);
+   ir3_sched_foreach_cell (index, b->regs, span) {
+      struct ir3_sched_cell *cell = cell_at(b, index);
       sched_read(b->sb->builder, &cell->resource, instr->ip, 0);
       if (late) {
          struct util_dynarray *list = &b->regs->late_readers;
-         *(struct ir3_late_reader *)util_dynarray_grow(list, struct ir3_late_reader, 1) =
-            (struct ir3_late_reader){instr->ip, cell->late_reader};
-         cell->late_reader = util_dynarray_num_elements(list, struct ir3_late_reader) - 1;
+         *(struct ir3_sched_late_reader *)util_dynarray_grow(list, struct ir3_sched_late_reader,
+                                                             1) =
+            (struct ir3_sched_late_reader){instr->ip, cell->late_reader};
+         cell->late_reader = util_dynarray_num_elements(list, struct ir3_sched_late_reader) - 1;
       }
    }
 }
@@ -173,9 +175,9 @@ static void
 record_write(struct build *b, struct ir3_instruction *instr, unsigned n)
 {
    struct ir3_register *dst = instr->dsts[n];
-   struct ir3_span span = ir3_span_of(dst, b->regs->merged);
-   ir3_foreach_cell (index, b->regs, span) {
-      struct ir3_cell *cell = cell_at(b, index);
+   struct ir3_sched_span span = ir3_sched_span_of(dst, b->regs->merged);
+   ir3_sched_foreach_cell (index, b->regs, span) {
+      struct ir3_sched_cell *cell = cell_at(b, index);
       sched_write(b->sb->builder, &cell->resource, instr->ip, 0, 0);
       cell->late_reader = SCHED_NONE;
    }
@@ -184,11 +186,11 @@ record_write(struct build *b, struct ir3_instruction *instr, unsigned n)
 
    const unsigned half = !!(dst->flags & IR3_REG_HALF);
    const unsigned first_tick = instr->opc == OPC_SCT || instr->opc == OPC_SWZ ? n : 0;
-   span = ir3_span_of(dst, true);
-   ir3_foreach_cell (index, b->regs, span) {
-      struct ir3_cell *cell = cell_at(b, index);
+   span = ir3_sched_span_of(dst, true);
+   ir3_sched_foreach_cell (index, b->regs, span) {
+      struct ir3_sched_cell *cell = cell_at(b, index);
       if (is_alu(instr)) {
-         const unsigned tick = first_tick + ir3_span_element(span, index);
+         const unsigned tick = first_tick + ir3_sched_span_element(span, index);
          cell->alu_writer[half] = instr->ip;
          cell->ticks_after[half] =
             dst->flags & IR3_REG_RELATIV ? 0 : instr->repeat - MIN2(tick, instr->repeat);
@@ -238,21 +240,21 @@ add_exit_hazards(struct build *b)
 }
 
 static void
-note_half(struct ir3_regs *regs, struct ir3_register *reg)
+note_half(struct ir3_sched_regs *regs, struct ir3_register *reg)
 {
    if (!(reg->flags & IR3_REG_HALF))
       return;
 
    /* Delay slots are counted as if the files were merged, even where they are not. */
-   const struct ir3_span span = ir3_span_of(reg, true);
+   const struct ir3_sched_span span = ir3_sched_span_of(reg, true);
    for (unsigned i = 0; i < span.elements; i++)
       regs->halved[(span.first + i) / 2] = true;
 }
 
-struct ir3_regs *
-ir3_regs_create(const struct sched_run *run, struct ir3 *ir, bool merged)
+struct ir3_sched_regs *
+ir3_sched_regs_create(const struct sched_run *run, struct ir3 *ir, bool merged)
 {
-   struct ir3_regs *regs = rzalloc(NULL, struct ir3_regs);
+   struct ir3_sched_regs *regs = rzalloc(NULL, struct ir3_sched_regs);
    regs->run = run;
    regs->merged = merged;
    util_dynarray_init(&regs->late_readers, regs);
@@ -272,12 +274,13 @@ ir3_regs_create(const struct sched_run *run, struct ir3 *ir, bool merged)
 }
 
 struct ir3_sched_block *
-ir3_regs_build_graph(struct ir3_regs *regs, struct ir3_block *block)
+ir3_sched_regs_graph(struct ir3_sched_regs *regs, struct ir3_block *block)
 {
    struct ir3_sched_block *sb = ir3_sched_block_create(regs->run, block);
    struct build b = {regs, sb, block->shader->compiler, SCHED_NONE, SCHED_NONE};
 
-   ir3_regs_take_over(regs, block);
+   ir3_sched_take_over(regs, block);
+   sb->merged = regs->merged;
    regs->graphs++;
    regs->touched_count = 0;
    util_dynarray_clear(&regs->late_readers);
@@ -285,7 +288,7 @@ ir3_regs_build_graph(struct ir3_regs *regs, struct ir3_block *block)
    sb->timing.entry_sy_left = regs->entry.sy_left;
 
    for (uint32_t node = 0; node <= sb->exit; node++) {
-      ir3_timing_describe(&sb->timing, node, sb->instrs[node]);
+      ir3_sched_describe(&sb->timing, node, sb->instrs[node]);
       ir3_sched_block_add(sb, node, 0);
       if (node < sb->exit)
          add_instr(&b, sb->instrs[node]);

@@ -4,19 +4,16 @@
 
 #include "regs.h"
 
-#include "ir3_shader.h"
-#include "util/ralloc.h"
-
 /* Returns how many cells changed state. */
 static uint32_t
 set_live(bool *live, struct ir3_register *reg, bool merged, bool state)
 {
-   const struct ir3_span span = ir3_span_of(reg, merged);
+   const struct ir3_sched_span span = ir3_sched_span_of(reg, merged);
    const unsigned end = MIN2(span.first + span.elements * span.width, IR3_CELLS_SHARED);
    uint32_t changed = 0;
 
    for (unsigned cell = span.first; cell < end; cell++) {
-      if (span.mask >> MIN2(ir3_span_element(span, cell), 31) & 1) {
+      if (span.mask >> MIN2(ir3_sched_span_element(span, cell), 31) & 1) {
          changed += live[cell] != state;
          live[cell] = state;
       }
@@ -25,9 +22,8 @@ set_live(bool *live, struct ir3_register *reg, bool merged, bool state)
 }
 
 void
-ir3_regs_pressures(const struct ir3_sched_block *sb, const uint32_t *order, uint32_t *after)
+ir3_sched_regs_pressures(const struct ir3_sched_block *sb, const uint32_t *order, uint32_t *after)
 {
-   const struct ir3_shader_variant *v = ralloc_parent(sb->block->shader);
    bool live[IR3_CELLS_SHARED] = {0};
    uint32_t pressure = 0;
 
@@ -39,9 +35,9 @@ ir3_regs_pressures(const struct ir3_sched_block *sb, const uint32_t *order, uint
 
       foreach_dst (dst, instr) {
          if (!(dst->flags & IR3_REG_RELATIV))
-            pressure -= set_live(live, dst, v->mergedregs, false);
+            pressure -= set_live(live, dst, sb->merged, false);
       }
       foreach_src (src, instr)
-         pressure += set_live(live, src, v->mergedregs, true);
+         pressure += set_live(live, src, sb->merged, true);
    }
 }

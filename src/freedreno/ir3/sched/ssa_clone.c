@@ -42,7 +42,7 @@ static void
 unshare_components(struct ir3_instruction *collect)
 {
    foreach_src_n (src, n, collect) {
-      for (unsigned earlier = 0; earlier < n && ir3_ssa_is_use(src); earlier++) {
+      for (unsigned earlier = 0; earlier < n && ir3_sched_is_use(src); earlier++) {
          if (collect->srcs[earlier]->def == src->def && !(collect->dsts[0]->flags & IR3_REG_SHARED))
             give_own_value(src, collect->block);
       }
@@ -63,7 +63,7 @@ static void
 unshare_phi_sources(struct ir3_instruction *phi)
 {
    foreach_src_n (src, n, phi) {
-      if (!ir3_ssa_is_use(src) || (phi->dsts[0]->flags & IR3_REG_ARRAY))
+      if (!ir3_sched_is_use(src) || (phi->dsts[0]->flags & IR3_REG_ARRAY))
          continue;
 
       if (ir3_instr_is_rpt(src->def->instr) && !is_input(src->def->instr))
@@ -122,7 +122,7 @@ forget_readers(struct ir3 *ir)
 }
 
 void
-ir3_ssa_clone_values(struct ir3_ssa *ssa)
+ir3_sched_clone_values(struct ir3_sched_ssa *ssa)
 {
    uint32_t predicates_written = 0;
    bool has_phis = false;

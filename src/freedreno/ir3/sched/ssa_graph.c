@@ -21,31 +21,31 @@ struct part {
 };
 
 struct build {
-   struct ir3_ssa *ssa;
+   struct ir3_sched_ssa *ssa;
    struct ir3_sched_block *sb;
-   struct ir3_ssa_time entry;
+   struct ir3_sched_time entry;
    struct util_dynarray parts;
    struct util_dynarray opened; /* the definitions that have parts */
    struct sched_resource address[2];
 };
 
 static struct part *
-part_at(struct build *b, const struct ir3_ssa_def *def, unsigned index)
+part_at(struct build *b, const struct ir3_sched_def *def, unsigned index)
 {
    return util_dynarray_element(&b->parts, struct part,
                                 def->first_part + MIN2(index, def->part_count - 1));
 }
 
-static struct ir3_ssa_def *
+static struct ir3_sched_def *
 open_def(struct build *b, const struct ir3_register *reg)
 {
-   struct ir3_ssa_def *def = &b->ssa->defs[reg->name];
+   struct ir3_sched_def *def = &b->ssa->defs[reg->name];
    def->graph = b->ssa->graphs;
    def->first_part = util_dynarray_num_elements(&b->parts, struct part);
    def->part_count = 0;
    def->dies = !def->unscheduled_uses;
    def->unread = false;
-   *(struct ir3_ssa_def **)util_dynarray_grow(&b->opened, struct ir3_ssa_def *, 1) = def;
+   *(struct ir3_sched_def **)util_dynarray_grow(&b->opened, struct ir3_sched_def *, 1) = def;
    return def;
 }
 
@@ -65,12 +65,12 @@ append_new_part(struct build *b, struct ir3_register *reg, uint32_t size)
 }
 
 /* A value from another block is one part, made when it is first read. */
-static struct ir3_ssa_def *
+static struct ir3_sched_def *
 parts_of(struct build *b, struct ir3_register *reg)
 {
-   struct ir3_ssa_def *def = &b->ssa->defs[reg->name];
+   struct ir3_sched_def *def = &b->ssa->defs[reg->name];
    if (def->graph != b->ssa->graphs) {
-      const uint32_t size = ir3_ssa_size(b->ssa, reg);
+      const uint32_t size = ir3_sched_def_size(b->ssa, reg);
       open_def(b, reg);
       append_part(b, reg,
                   (struct part){sched_add_value(b->sb->builder, size, SCHED_VALUE_LIVE_IN), reg});
@@ -79,7 +79,7 @@ parts_of(struct build *b, struct ir3_register *reg)
 }
 
 static void
-add_entry_wait(struct build *b, uint32_t node, struct ir3_wait wait)
+add_entry_wait(struct build *b, uint32_t node, struct ir3_sched_wait wait)
 {
    ir3_sched_block_hazard(b->sb, node, IR3_BEFORE_BLOCK, IR3_HAZARD_NOPS, wait.nops);
    if (wait.ss)
@@ -97,13 +97,13 @@ add_hazards(struct build *b, struct ir3_register *def, struct ir3_instruction *r
    struct ir3_block *block = b->sb->block;
 
    if (producer->block != block) {
-      add_entry_wait(b, node, ir3_ssa_wait(b->ssa, def, reader, n, b->entry));
+      add_entry_wait(b, node, ir3_sched_source_wait(b->ssa, def, reader, n, b->entry));
    } else if (producer->opc == OPC_META_PHI) {
       foreach_src_n (src, i, producer) {
          const struct ir3_block *from = block->predecessors[i];
-         if (ir3_ssa_is_use(src) && from->index < block->index) {
-            const struct ir3_ssa_time exit = b->ssa->blocks[from->index].exit;
-            add_entry_wait(b, node, ir3_ssa_wait(b->ssa, src->def, reader, n, exit));
+         if (ir3_sched_is_use(src) && from->index < block->index) {
+            const struct ir3_sched_time exit = b->ssa->blocks[from->index].exit;
+            add_entry_wait(b, node, ir3_sched_source_wait(b->ssa, src->def, reader, n, exit));
          }
       }
    } else {
@@ -118,11 +118,11 @@ add_hazards(struct build *b, struct ir3_register *def, struct ir3_instruction *r
    }
 }
 
-/* All of a lookup's result stays live until its first reader: see ir3_ssa_stays_whole(). */
+/* All of a lookup's result stays live until its first reader: see ir3_sched_stays_whole(). */
 static void
 keep_whole(struct build *b, const struct ir3_register *vector, uint32_t reader)
 {
-   struct ir3_ssa_def *def = &b->ssa->defs[vector->name];
+   struct ir3_sched_def *def = &b->ssa->defs[vector->name];
    for (unsigned i = 0; def->unread && def->graph == b->ssa->graphs && i < def->part_count; i++)
       sched_touch(b->sb->builder, reader, part_at(b, def, i)->value);
    def->unread = false;
@@ -131,7 +131,7 @@ keep_whole(struct build *b, const struct ir3_register *vector, uint32_t reader)
 static void
 read_source(struct build *b, struct ir3_instruction *instr, unsigned n)
 {
-   const struct ir3_ssa_def *def = parts_of(b, instr->srcs[n]->def);
+   const struct ir3_sched_def *def = parts_of(b, instr->srcs[n]->def);
    for (unsigned i = 0; i < def->part_count; i++) {
       const struct part *part = part_at(b, def, i);
       sched_touch(b->sb->builder, instr->ip, part->value);
@@ -143,12 +143,12 @@ read_source(struct build *b, struct ir3_instruction *instr, unsigned n)
 static void
 write_results(struct build *b, struct ir3_instruction *instr)
 {
-   foreach_dst_if (dst, instr, ir3_ssa_is_def) {
+   foreach_dst_if (dst, instr, ir3_sched_is_def) {
       const unsigned count = dst->flags & IR3_REG_ARRAY ? 1 : reg_elems(dst);
-      open_def(b, dst)->unread = ir3_ssa_stays_whole(instr);
-      b->sb->vector_lookups += count > 1 && ir3_ssa_stays_whole(instr);
+      open_def(b, dst)->unread = ir3_sched_stays_whole(instr);
+      b->sb->vector_lookups += count > 1 && ir3_sched_stays_whole(instr);
       for (unsigned i = 0; i < MAX2(count, 1); i++)
-         append_new_part(b, dst, ir3_ssa_size(b->ssa, dst) / MAX2(count, 1));
+         append_new_part(b, dst, ir3_sched_def_size(b->ssa, dst) / MAX2(count, 1));
    }
 }
 
@@ -156,7 +156,7 @@ static bool
 is_coalesced(struct build *b, struct ir3_instruction *collect, unsigned n)
 {
    struct ir3_register *src = collect->srcs[n];
-   if (!ir3_ssa_is_use(src) || ((src->flags ^ collect->dsts[0]->flags) & IR3_REG_SHARED))
+   if (!ir3_sched_is_use(src) || ((src->flags ^ collect->dsts[0]->flags) & IR3_REG_SHARED))
       return false;
 
    struct part *part = part_at(b, parts_of(b, src->def), 0);
@@ -174,15 +174,15 @@ add_collect(struct build *b, struct ir3_instruction *collect)
    uint32_t moved = 0, kept = 0;
 
    foreach_src_n (src, n, collect) {
-      if (ir3_ssa_is_use(src))
+      if (ir3_sched_is_use(src))
          parts_of(b, src->def);
       if (is_coalesced(b, collect, n))
          kept |= BITFIELD_BIT(n);
-      else if (ir3_ssa_is_use(src) || (src->flags & (IR3_REG_CONST | IR3_REG_IMMED)))
+      else if (ir3_sched_is_use(src) || (src->flags & (IR3_REG_CONST | IR3_REG_IMMED)))
          moved |= BITFIELD_BIT(n);
    }
 
-   struct ir3_timed *timed = &b->sb->timing.nodes[collect->ip];
+   struct ir3_sched_node *timed = &b->sb->timing.nodes[collect->ip];
    timed->slots = timed->ticks = util_bitcount(moved);
    ir3_sched_block_add(b->sb, collect->ip, SCHED_NODE_GATHER);
 
@@ -191,8 +191,8 @@ add_collect(struct build *b, struct ir3_instruction *collect)
       if (kept & BITFIELD_BIT(n)) {
          append_part(b, dst, *part_at(b, parts_of(b, src->def), 0));
       } else {
-         append_new_part(b, dst, ir3_ssa_size(b->ssa, dst) / reg_elems(dst));
-         if (ir3_ssa_is_use(src))
+         append_new_part(b, dst, ir3_sched_def_size(b->ssa, dst) / reg_elems(dst));
+         if (ir3_sched_is_use(src))
             read_source(b, collect, n);
       }
    }
@@ -224,16 +224,16 @@ add_address_deps(struct build *b, struct ir3_instruction *instr)
 static void
 add_instr(struct build *b, struct ir3_instruction *instr)
 {
-   const bool has_def = instr->dsts_count && ir3_ssa_is_def(instr->dsts[0]);
+   const bool has_def = instr->dsts_count && ir3_sched_is_def(instr->dsts[0]);
 
    if (instr->opc == OPC_META_COLLECT && has_def && instr->srcs_count) {
       add_collect(b, instr);
-   } else if (instr->opc == OPC_META_SPLIT && has_def && ir3_ssa_is_use(instr->srcs[0])) {
+   } else if (instr->opc == OPC_META_SPLIT && has_def && ir3_sched_is_use(instr->srcs[0])) {
       add_split(b, instr);
    } else {
       ir3_sched_block_add(b->sb, instr->ip, 0);
       foreach_src_n (src, n, instr) {
-         if (instr->opc != OPC_META_PHI && ir3_ssa_is_use(src))
+         if (instr->opc != OPC_META_PHI && ir3_sched_is_use(src))
             read_source(b, instr, n);
       }
       add_address_deps(b, instr);
@@ -244,16 +244,16 @@ add_instr(struct build *b, struct ir3_instruction *instr)
    foreach_src (src, instr) {
       if (instr->opc != OPC_META_PHI && ssa(src) && ssa(src)->block == instr->block)
          sched_add_dep(b->sb->builder, ssa(src)->ip, instr->ip, 0);
-      if (ir3_ssa_is_use(src) && (src->flags & IR3_REG_KILL))
+      if (ir3_sched_is_use(src) && (src->flags & IR3_REG_KILL))
          parts_of(b, src->def)->dies = true;
    }
 }
 
 struct ir3_sched_block *
-ir3_ssa_build_graph(struct ir3_ssa *ssa, struct ir3_block *block)
+ir3_sched_ssa_graph(struct ir3_sched_ssa *ssa, struct ir3_block *block)
 {
    struct ir3_sched_block *sb = ir3_sched_block_create(ssa->run, block);
-   struct build b = {.ssa = ssa, .sb = sb, .entry = ir3_ssa_entry_time(ssa, block)};
+   struct build b = {.ssa = ssa, .sb = sb, .entry = ir3_sched_entry_time(ssa, block)};
    util_dynarray_init(&b.parts, sb);
    util_dynarray_init(&b.opened, sb);
    ssa->graphs++;
@@ -261,13 +261,13 @@ ir3_ssa_build_graph(struct ir3_ssa *ssa, struct ir3_block *block)
    sb->timing.entry_sy_left = b.entry.sy_left;
 
    for (uint32_t node = 0; node < sb->exit; node++) {
-      ir3_timing_describe(&sb->timing, node, sb->instrs[node]);
+      ir3_sched_describe(&sb->timing, node, sb->instrs[node]);
       add_instr(&b, sb->instrs[node]);
    }
-   ir3_timing_describe(&sb->timing, sb->exit, NULL);
+   ir3_sched_describe(&sb->timing, sb->exit, NULL);
    ir3_sched_block_add(sb, sb->exit, 0);
 
-   util_dynarray_foreach (&b.opened, struct ir3_ssa_def *, def) {
+   util_dynarray_foreach (&b.opened, struct ir3_sched_def *, def) {
       for (unsigned i = 0; !(*def)->dies && i < (*def)->part_count; i++)
          sched_mark_value(sb->builder, part_at(&b, *def, i)->value, SCHED_VALUE_LIVE_OUT);
    }

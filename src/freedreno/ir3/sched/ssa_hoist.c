@@ -9,7 +9,7 @@
  * A block looks at a bounded number of instructions in a bounded number of blocks.
  */
 
-#include "ssa_hoist.h"
+#include "ssa.h"
 
 #include "compat.h"
 
@@ -34,11 +34,11 @@
 #define LEAST_SCALAR_IDLE 3
 
 static void
-consider(struct ir3_hoist *h, struct ir3_instruction *instr, int level)
+consider(struct ir3_sched_hoist *h, struct ir3_instruction *instr, int level)
 {
-   if (instr->dsts_count != 1 || !ir3_ssa_is_def(instr->dsts[0]))
+   if (instr->dsts_count != 1 || !ir3_sched_is_def(instr->dsts[0]))
       return;
-   const struct ir3_ssa_def *def = &h->ssa->defs[instr->dsts[0]->name];
+   const struct ir3_sched_def *def = &h->ssa->defs[instr->dsts[0]->name];
    if (!def->speculable || (def->scalar && (def->feeds_phi || level > MAX_SCALAR_LEVEL)))
       return;
 
@@ -56,7 +56,7 @@ consider(struct ir3_hoist *h, struct ir3_instruction *instr, int level)
 }
 
 bool
-ir3_hoist_begin(struct ir3_hoist *h, struct ir3_ssa *ssa, struct ir3_block *block)
+ir3_sched_hoist_begin(struct ir3_sched_hoist *h, struct ir3_sched_ssa *ssa, struct ir3_block *block)
 {
    struct {
       struct ir3_block *block;
@@ -91,15 +91,15 @@ ir3_hoist_begin(struct ir3_hoist *h, struct ir3_ssa *ssa, struct ir3_block *bloc
 }
 
 static bool
-can_issue(const struct ir3_hoist *h, struct ir3_instruction *instr, struct ir3_ssa_time now)
+can_issue(const struct ir3_sched_hoist *h, struct ir3_instruction *instr, struct ir3_sched_time now)
 {
    foreach_src_n (src, n, instr) {
-      if (!ir3_ssa_is_use(src))
+      if (!ir3_sched_is_use(src))
          continue;
       if (!h->ssa->defs[src->def->name].serial ||
           !ir3_block_dominates(src->def->instr->block, h->block))
          return false;
-      const struct ir3_wait wait = ir3_ssa_wait(h->ssa, src->def, instr, n, now);
+      const struct ir3_sched_wait wait = ir3_sched_source_wait(h->ssa, src->def, instr, n, now);
       if (wait.nops || wait.ss || wait.sy)
          return false;
    }
@@ -108,7 +108,7 @@ can_issue(const struct ir3_hoist *h, struct ir3_instruction *instr, struct ir3_s
 
 /* Lists `donor`, then the blocks on the paths from this block to it. Returns 0 if they are many. */
 static unsigned
-find_crossed(struct ir3_hoist *h, struct ir3_block *donor, struct ir3_block **crossed)
+find_crossed(struct ir3_sched_hoist *h, struct ir3_block *donor, struct ir3_block **crossed)
 {
    const uint32_t walk = ++h->ssa->walks;
    unsigned count = 0;
@@ -132,12 +132,12 @@ find_crossed(struct ir3_hoist *h, struct ir3_block *donor, struct ir3_block **cr
 
 /* Claims a register for the result, from here to the block that it came from. */
 static bool
-reserve(struct ir3_hoist *h, struct ir3_instruction *instr, uint32_t peak)
+reserve(struct ir3_sched_hoist *h, struct ir3_instruction *instr, uint32_t peak)
 {
-   struct ir3_ssa *ssa = h->ssa;
-   struct ir3_ssa_block *here = &ssa->blocks[h->block->index];
-   struct ir3_ssa_block *donor = &ssa->blocks[instr->block->index];
-   const struct ir3_ssa_def *def = &ssa->defs[instr->dsts[0]->name];
+   struct ir3_sched_ssa *ssa = h->ssa;
+   struct ir3_sched_block_info *here = &ssa->blocks[h->block->index];
+   struct ir3_sched_block_info *donor = &ssa->blocks[instr->block->index];
+   const struct ir3_sched_def *def = &ssa->defs[instr->dsts[0]->name];
    const bool general = def->file == IR3_SSA_GPR;
    const uint32_t size = general ? def->size : 1;
 
@@ -154,9 +154,9 @@ reserve(struct ir3_hoist *h, struct ir3_instruction *instr, uint32_t peak)
    if (!count)
       return false;
 
-   const uint32_t freed = ir3_ssa_retire_sources(ssa, instr, h->block);
+   const uint32_t freed = ir3_sched_retire_sources(ssa, instr, h->block);
    for (unsigned i = 0; i < count; i++) {
-      struct ir3_ssa_block *info = &ssa->blocks[crossed[i]->index];
+      struct ir3_sched_block_info *info = &ssa->blocks[crossed[i]->index];
       info->entry_pressure += def->size - MIN2(freed, info->entry_pressure + def->size);
       if (info != donor) {
          info->peak[def->file] += size;
@@ -171,7 +171,8 @@ reserve(struct ir3_hoist *h, struct ir3_instruction *instr, uint32_t peak)
 }
 
 struct ir3_instruction *
-ir3_hoist_take(struct ir3_hoist *h, struct ir3_ssa_time now, uint32_t idle, uint32_t peak)
+ir3_sched_hoist_take(struct ir3_sched_hoist *h, struct ir3_sched_time now, uint32_t idle,
+                     uint32_t peak)
 {
    for (unsigned i = 0; i < h->candidate_count; i++) {
       struct ir3_instruction *instr = h->candidates[i].instr;

@@ -21,20 +21,20 @@ struct use {
 };
 
 struct scan {
-   struct ir3_ssa *ssa;
+   struct ir3_sched_ssa *ssa;
    struct util_dynarray defs;
    struct util_dynarray uses;
    struct ir3_block **stack;
 };
 
 /* A stale `name` points at another definition, or at none. */
-static struct ir3_ssa_def *
+static struct ir3_sched_def *
 def_of(struct scan *scan, struct ir3_register *reg)
 {
-   struct ir3_ssa *ssa = scan->ssa;
+   struct ir3_sched_ssa *ssa = scan->ssa;
    if (reg->name >= ssa->def_count || ssa->defs[reg->name].reg != reg) {
-      *(struct ir3_ssa_def *)util_dynarray_grow(&scan->defs, struct ir3_ssa_def, 1) =
-         (struct ir3_ssa_def){
+      *(struct ir3_sched_def *)util_dynarray_grow(&scan->defs, struct ir3_sched_def, 1) =
+         (struct ir3_sched_def){
             .reg = reg,
             .size = reg->flags & (IR3_REG_SHARED | IR3_REG_PREDICATE) ? 0 : reg_size(reg),
             .file = reg->flags & IR3_REG_PREDICATE ? IR3_SSA_PREDICATE : IR3_SSA_GPR,
@@ -47,7 +47,7 @@ def_of(struct scan *scan, struct ir3_register *reg)
 }
 
 static void
-add_use(struct scan *scan, struct ir3_ssa_def *def, struct ir3_register *src,
+add_use(struct scan *scan, struct ir3_sched_def *def, struct ir3_register *src,
         struct ir3_block *block)
 {
    *(struct use *)util_dynarray_grow(&scan->uses, struct use, 1) =
@@ -72,7 +72,7 @@ static void
 scan_source(struct scan *scan, struct ir3_instruction *instr, unsigned n, uint32_t height)
 {
    struct ir3_register *src = instr->srcs[n];
-   struct ir3_ssa_def *def = def_of(scan, src->def);
+   struct ir3_sched_def *def = def_of(scan, src->def);
    struct ir3_block *block = instr->block;
 
    def->unscheduled_uses++;
@@ -102,14 +102,14 @@ scan_source(struct scan *scan, struct ir3_instruction *instr, unsigned n, uint32
  * start if it spills.
  */
 static void
-count_shared(struct ir3_ssa *ssa, struct ir3_block *block, uint32_t shared)
+count_shared(struct ir3_sched_ssa *ssa, struct ir3_block *block, uint32_t shared)
 {
    if (shared <= (block->index < ssa->body_index ? 0 : RA_SHARED_SIZE))
       return;
 
    ssa->blocks[block->index].counts_shared = true;
    foreach_instr (instr, &block->instr_list) {
-      foreach_dst_if (dst, instr, ir3_ssa_is_def) {
+      foreach_dst_if (dst, instr, ir3_sched_is_def) {
          if (dst->flags & IR3_REG_SHARED)
             ssa->defs[dst->name].size = reg_size(dst);
       }
@@ -119,13 +119,13 @@ count_shared(struct ir3_ssa *ssa, struct ir3_block *block, uint32_t shared)
 static void
 scan_block(struct scan *scan, struct ir3_block *block)
 {
-   struct ir3_ssa_block *info = &scan->ssa->blocks[block->index];
+   struct ir3_sched_block_info *info = &scan->ssa->blocks[block->index];
    uint32_t shared = 0;
 
    foreach_instr_rev (instr, &block->instr_list) {
       uint32_t height = 0;
-      foreach_dst_if (dst, instr, ir3_ssa_is_def) {
-         struct ir3_ssa_def *def = def_of(scan, dst);
+      foreach_dst_if (dst, instr, ir3_sched_is_def) {
+         struct ir3_sched_def *def = def_of(scan, dst);
          def->speculable = ir3_sched_can_speculate(instr);
          def->scalar = def->speculable && is_ss_producer(instr);
          height = MAX2(height, def->height);
@@ -141,7 +141,7 @@ scan_block(struct scan *scan, struct ir3_block *block)
             info->peak[def->file]++;
       }
       foreach_src_n (src, n, instr) {
-         if (ir3_ssa_is_use(src))
+         if (ir3_sched_is_use(src))
             scan_source(scan, instr, n, height);
       }
       info->instr_count += !is_meta(instr);
@@ -152,10 +152,10 @@ scan_block(struct scan *scan, struct ir3_block *block)
 
 /* Predicates are few and mostly live to the terminator, so they count for the whole block. */
 static void
-mark_live_in(struct scan *scan, const struct ir3_ssa_def *def, struct ir3_block *block,
+mark_live_in(struct scan *scan, const struct ir3_sched_def *def, struct ir3_block *block,
              unsigned *depth)
 {
-   struct ir3_ssa_block *info = &scan->ssa->blocks[block->index];
+   struct ir3_sched_block_info *info = &scan->ssa->blocks[block->index];
    if (block == def->reg->instr->block || info->walk == scan->ssa->walks)
       return;
 
@@ -167,9 +167,9 @@ mark_live_in(struct scan *scan, const struct ir3_ssa_def *def, struct ir3_block 
 }
 
 static void
-follow(struct scan *scan, const struct ir3_ssa_def *def)
+follow(struct scan *scan, const struct ir3_sched_def *def)
 {
-   struct ir3_ssa *ssa = scan->ssa;
+   struct ir3_sched_ssa *ssa = scan->ssa;
    const struct use *uses = scan->uses.data;
    const uint32_t walk = ++ssa->walks;
    unsigned depth = 0;
@@ -193,19 +193,19 @@ follow(struct scan *scan, const struct ir3_ssa_def *def)
 }
 
 static void
-measure_peak(struct ir3_ssa *ssa, struct ir3_block *block)
+measure_peak(struct ir3_sched_ssa *ssa, struct ir3_block *block)
 {
-   struct ir3_ssa_block *info = &ssa->blocks[block->index];
+   struct ir3_sched_block_info *info = &ssa->blocks[block->index];
    uint32_t pressure = info->entry_pressure, peak = pressure;
 
    foreach_instr (instr, &block->instr_list) {
-      foreach_src_if (src, instr, ir3_ssa_is_use) {
+      foreach_src_if (src, instr, ir3_sched_is_use) {
          if (src->flags & IR3_REG_KILL)
-            pressure -= ir3_ssa_size(ssa, src->def);
+            pressure -= ir3_sched_def_size(ssa, src->def);
       }
-      foreach_dst_if (dst, instr, ir3_ssa_is_def) {
+      foreach_dst_if (dst, instr, ir3_sched_is_def) {
          if (ssa->defs[dst->name].unscheduled_uses)
-            pressure += ir3_ssa_size(ssa, dst);
+            pressure += ir3_sched_def_size(ssa, dst);
       }
       if (instr->opc != OPC_META_SPLIT)
          peak = MAX2(peak, pressure);
@@ -214,10 +214,10 @@ measure_peak(struct ir3_ssa *ssa, struct ir3_block *block)
 }
 
 void
-ir3_ssa_analyze(struct ir3_ssa *ssa)
+ir3_sched_analyze(struct ir3_sched_ssa *ssa)
 {
    const unsigned block_count = ssa->block_count;
-   ssa->blocks = rzalloc_array(ssa, struct ir3_ssa_block, block_count);
+   ssa->blocks = rzalloc_array(ssa, struct ir3_sched_block_info, block_count);
 
    struct scan scan = {.ssa = ssa, .stack = ralloc_array(ssa, struct ir3_block *, block_count)};
    util_dynarray_init(&scan.defs, ssa);
@@ -235,12 +235,12 @@ ir3_ssa_analyze(struct ir3_ssa *ssa)
 }
 
 uint32_t
-ir3_ssa_retire_sources(struct ir3_ssa *ssa, struct ir3_instruction *instr,
-                       const struct ir3_block *block)
+ir3_sched_retire_sources(struct ir3_sched_ssa *ssa, struct ir3_instruction *instr,
+                         const struct ir3_block *block)
 {
    uint32_t freed = 0;
-   foreach_src_if (src, instr, ir3_ssa_is_use) {
-      struct ir3_ssa_def *def = &ssa->defs[src->def->name];
+   foreach_src_if (src, instr, ir3_sched_is_use) {
+      struct ir3_sched_def *def = &ssa->defs[src->def->name];
       if (!--def->unscheduled_uses && !def->feeds_phi &&
           src->def->instr->block->loop_depth >= block->loop_depth)
          freed += def->size;

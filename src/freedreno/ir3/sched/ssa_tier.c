@@ -52,7 +52,7 @@ struct sketches {
 };
 
 struct choice {
-   struct ir3_ssa *ssa;
+   struct ir3_sched_ssa *ssa;
    struct tier tiers[MAX_TIERS];
    unsigned count;
    unsigned first; /* the earlier tiers are ruled out */
@@ -103,9 +103,10 @@ rule_out_below(struct choice *c, uint32_t pressure)
 
 /* There is one count of pressure, so a block that could fill a smaller file keeps to its size. */
 uint32_t
-ir3_ssa_block_limit(const struct ir3_ssa *ssa, const struct ir3_block *block, uint32_t limit)
+ir3_sched_block_limit(const struct ir3_sched_ssa *ssa, const struct ir3_block *block,
+                      uint32_t limit)
 {
-   const struct ir3_ssa_block *info = &ssa->blocks[block->index];
+   const struct ir3_sched_block_info *info = &ssa->blocks[block->index];
    if (block->index < ssa->body_index && info->counts_shared)
       return RA_SHARED_SIZE - SHARED_SLACK;
 
@@ -116,6 +117,52 @@ ir3_ssa_block_limit(const struct ir3_ssa *ssa, const struct ir3_block *block, ui
    return limit;
 }
 
+static bool
+is_store_or_result(const struct ir3_sched_block *sb, uint32_t node)
+{
+   sched_foreach_succ (edge, sb->graph, node) {
+      if (edge->node != sb->exit && ir3_sched_place(sb->instrs[edge->node]) <= IR3_PLACE_BODY)
+         return !sb->instrs[node]->dsts_count;
+   }
+   return true;
+}
+
+/* Each store or result of the block in turn, straight after whatever it still needs. This keeps
+ * pressure low where expressions are independent, in linear time.
+ */
+static void
+order_on_demand(void *ctx, uint32_t *order)
+{
+   struct ir3_sched_block *sb = ctx;
+   const struct sched_edges preds = sb->graph->preds;
+   const uint32_t node_count = sb->graph->node_count;
+   uint32_t *stack = ralloc_array(sb, uint32_t, node_count);
+   uint32_t *next_edge = ralloc_memdup(sb, preds.start, node_count * sizeof(uint32_t));
+   bool *seen = rzalloc_array(sb, bool, node_count);
+   uint32_t count = 0, depth = 0;
+
+   for (uint32_t root = 0; root < node_count; root++) {
+      if (seen[root] || !is_store_or_result(sb, root))
+         continue;
+
+      seen[root] = true;
+      stack[depth++] = root;
+      while (depth) {
+         const uint32_t node = stack[depth - 1];
+         if (next_edge[node] == preds.start[node + 1]) {
+            order[count++] = stack[--depth];
+            continue;
+         }
+         const uint32_t pred = preds.edges[next_edge[node]++].node;
+         if (!seen[pred]) {
+            seen[pred] = true;
+            stack[depth++] = pred;
+         }
+      }
+   }
+   assert(count == node_count);
+}
+
 /* The policies are slow on wide blocks. The body gets one of them and the preamble none, unless the
  * alternative is to spill.
  */
@@ -123,7 +170,7 @@ static void
 lower(const struct choice *c, struct ir3_sched_block *sb, struct sched_lowest *lean, uint32_t goal)
 {
    static const struct sched_start starts[] = {
-      {.make = ir3_sched_block_on_demand},
+      {.make = order_on_demand},
       {SCHED_POLICY_NEAREST_USE},
       {SCHED_POLICY_MIN_PRESSURE},
       {SCHED_POLICY_SARKAR},
@@ -137,12 +184,12 @@ lower(const struct choice *c, struct ir3_sched_block *sb, struct sched_lowest *l
 static void
 fit_preamble(struct choice *c, struct ir3_block *block)
 {
-   const struct ir3_ssa_block *info = &c->ssa->blocks[block->index];
-   const uint32_t limit = ir3_ssa_block_limit(c->ssa, block, c->tiers[c->first].limit);
+   const struct ir3_sched_block_info *info = &c->ssa->blocks[block->index];
+   const uint32_t limit = ir3_sched_block_limit(c->ssa, block, c->tiers[c->first].limit);
    if (info->peak[IR3_SSA_GPR] <= limit)
       return;
 
-   struct ir3_sched_block *sb = ir3_ssa_build_graph(c->ssa, block);
+   struct ir3_sched_block *sb = ir3_sched_ssa_graph(c->ssa, block);
    struct sched_lowest lean = sched_lowest_create(sb->graph);
    lower(c, sb, &lean, limit);
    ir3_sched_block_commit(sb, lean.order);
@@ -155,7 +202,7 @@ fit_preamble(struct choice *c, struct ir3_block *block)
  * wait. Any other block loses at most a few nops to a tight limit.
  */
 static bool
-has_choice(const struct choice *c, const struct ir3_ssa_block *info)
+has_choice(const struct choice *c, const struct ir3_sched_block_info *info)
 {
    const uint32_t limit = c->tiers[c->first].limit;
    return info->peak[IR3_SSA_GPR] > limit ||
@@ -182,7 +229,7 @@ sketch(struct ir3_sched_block *sb, uint32_t limit, const uint32_t *base, uint64_
 static void
 sketch_block(struct choice *c, struct ir3_block *block)
 {
-   struct ir3_sched_block *sb = ir3_ssa_build_graph(c->ssa, block);
+   struct ir3_sched_block *sb = ir3_sched_ssa_graph(c->ssa, block);
    struct sketches *sketches = ralloc(sb, struct sketches);
    *sketches = (struct sketches){c->sketches, sb};
    c->sketches = sketches;
@@ -203,7 +250,7 @@ sketch_block(struct choice *c, struct ir3_block *block)
 
       /* A tier that this block would not want even at its lower bound reuses the last sketch. */
       if (t == c->first || is_worth_the_waves((struct outcome){threads, bound}, best)) {
-         const uint32_t limit = ir3_ssa_block_limit(c->ssa, block, tier->limit);
+         const uint32_t limit = ir3_sched_block_limit(c->ssa, block, tier->limit);
          order =
             sketch(sb, limit, source_peak <= limit ? sb->graph->source_order : lean.order, &cycles);
          if (t == c->first || is_worth_the_waves((struct outcome){threads, cycles}, best))
@@ -218,7 +265,7 @@ sketch_block(struct choice *c, struct ir3_block *block)
 static void
 weigh_block(struct choice *c, struct ir3_block *block)
 {
-   const struct ir3_ssa_block *info = &c->ssa->blocks[block->index];
+   const struct ir3_sched_block_info *info = &c->ssa->blocks[block->index];
    if (block->index < c->ssa->body_index) {
       fit_preamble(c, block);
    } else if (has_choice(c, info)) {
@@ -230,7 +277,7 @@ weigh_block(struct choice *c, struct ir3_block *block)
 }
 
 uint32_t
-ir3_ssa_choose_tier(struct ir3_ssa *ssa, struct ir3_shader_variant *v)
+ir3_sched_choose_tier(struct ir3_sched_ssa *ssa, struct ir3_shader_variant *v)
 {
    struct choice c = {.ssa = ssa};
    list_tiers(&c, v);

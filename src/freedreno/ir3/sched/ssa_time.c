@@ -6,18 +6,18 @@
 
 #include "ssa.h"
 
-struct ir3_ssa_time
-ir3_ssa_entry_time(const struct ir3_ssa *ssa, const struct ir3_block *block)
+struct ir3_sched_time
+ir3_sched_entry_time(const struct ir3_sched_ssa *ssa, const struct ir3_block *block)
 {
-   struct ir3_ssa_time entry = {0};
+   struct ir3_sched_time entry = {0};
    bool first = true;
 
    for (unsigned i = 0; i < block->predecessors_count; i++) {
       if (block->predecessors[i]->index >= block->index)
          continue;
-      const struct ir3_ssa_time exit = ssa->blocks[block->predecessors[i]->index].exit;
+      const struct ir3_sched_time exit = ssa->blocks[block->predecessors[i]->index].exit;
       entry = first ? exit
-                    : (struct ir3_ssa_time){
+                    : (struct ir3_sched_time){
                          .tick = MIN2(entry.tick, exit.tick),
                          .ss_from = MIN2(entry.ss_from, exit.ss_from),
                          .sy_from = MIN2(entry.sy_from, exit.sy_from),
@@ -29,16 +29,16 @@ ir3_ssa_entry_time(const struct ir3_ssa *ssa, const struct ir3_block *block)
    return entry;
 }
 
-struct ir3_wait
-ir3_ssa_wait(const struct ir3_ssa *ssa, struct ir3_register *def, struct ir3_instruction *reader,
-             unsigned n, struct ir3_ssa_time now)
+struct ir3_sched_wait
+ir3_sched_source_wait(const struct ir3_sched_ssa *ssa, struct ir3_register *def,
+                      struct ir3_instruction *reader, unsigned n, struct ir3_sched_time now)
 {
-   if (def->instr->opc == OPC_META_SPLIT && ir3_ssa_is_use(def->instr->srcs[0]))
+   if (def->instr->opc == OPC_META_SPLIT && ir3_sched_is_use(def->instr->srcs[0]))
       def = def->instr->srcs[0]->def;
 
    struct ir3_instruction *producer = def->instr;
-   const struct ir3_ssa_def *info = &ssa->defs[def->name];
-   struct ir3_wait wait = {0};
+   const struct ir3_sched_def *info = &ssa->defs[def->name];
+   struct ir3_sched_wait wait = {0};
    if (!info->serial)
       return wait;
 

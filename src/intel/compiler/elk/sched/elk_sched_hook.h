@@ -7,8 +7,7 @@
 #ifndef ELK_SCHED_HOOK_H
 #define ELK_SCHED_HOOK_H
 
-#include "elk_sched.h"
-#include "elk_sched_constants.h"
+#include "block.h"
 
 /* Before allocation elk gives every result a latency of 1, so ask for the one it uses after. */
 template <typename Node>

@@ -2,16 +2,14 @@
 
 /* Orders the nodes of a Mali GP program before register allocation.
  *
- * Each block is searched on its own, with the real back end as the cost model (sched/search.c). A
+ * Each block is searched on its own, with the real back end as the cost model (sched/plan.c). A
  * program that comes out too large is searched again with a larger budget before it is given up.
  */
 
 #include "gpir.h"
 
-#include "sched/bound.h"
+#include "sched/block.h"
 #include "sched/nir_shader.h"
-#include "sched/search.h"
-#include "sched/trial.h"
 #include "util/ralloc.h"
 
 /* A program this long after its first search is past rescue: the second gains far less. */
@@ -33,8 +31,8 @@ trial_overhead(const gpir_compiler *comp)
 }
 
 /* Returns what the back end will make of the whole program. */
-static struct gp_trial
-search_program(struct sched_run *run, gpir_compiler *comp, enum gp_effort effort)
+static struct gp_sched_trial
+search_program(struct sched_run *run, gpir_compiler *comp, enum gp_sched_effort effort)
 {
    const bool one_block = list_is_singular(&comp->block_list);
    const uint32_t overhead = one_block ? 0 : trial_overhead(comp);
@@ -47,33 +45,35 @@ search_program(struct sched_run *run, gpir_compiler *comp, enum gp_effort effort
       const uint32_t nodes = list_length(&block->node_list);
       const bool worth_trials = effort != GP_EFFORT_NORMAL || nodes * MAX_OVERHEAD >= overhead;
       if (nodes)
-         cost = gp_search_block(run, block, worth_trials ? effort : GP_EFFORT_GUESS, group_of);
+         cost =
+            gp_sched_search_block(run, block, worth_trials ? effort : GP_EFFORT_GUESS, group_of);
    }
    ralloc_free(group_of);
 
    /* Some blocks had no trial, and a later block can change an earlier one's registers. */
    if (!one_block && effort != GP_EFFORT_GUESS)
-      return gp_trial_run(comp, NULL, GP_TRIAL_INSTRUCTIONS);
-   return (struct gp_trial){.completed = !cost.overflow, .instructions = cost.cost};
+      return gp_sched_trial_run(comp, NULL, GP_TRIAL_INSTRUCTIONS);
+   return (struct gp_sched_trial){.completed = !cost.overflow, .instructions = cost.cost};
 }
 
 static bool
-fits(struct gp_trial trial)
+fits(struct gp_sched_trial trial)
 {
    return trial.completed && trial.instructions <= GP_MAX_INSTRUCTIONS;
 }
 
-/* On failure comp->num_instr says how many instructions are needed, for gp_report_rejection(). */
+/* On failure comp->num_instr says how many instructions are needed, for
+ * gp_sched_report_rejection(). */
 static bool
 schedule_shader(struct sched_run *run, gpir_compiler *comp)
 {
-   const uint32_t bound = gp_bound_program(comp);
+   const uint32_t bound = gp_sched_bound_program(comp);
    if (bound > GP_MAX_INSTRUCTIONS) {
       comp->num_instr = (int)bound;
       return false;
    }
 
-   gp_order_stores(comp);
+   gp_sched_order_stores(comp);
 
    /* The back end asserts on an illegal order, and the checker should be the one to say so. */
    if (run->requested == SCHED_POLICY_ILLEGAL) {
@@ -81,7 +81,7 @@ schedule_shader(struct sched_run *run, gpir_compiler *comp)
       return true;
    }
 
-   struct gp_trial result = search_program(run, comp, GP_EFFORT_NORMAL);
+   struct gp_sched_trial result = search_program(run, comp, GP_EFFORT_NORMAL);
    const bool hopeless = result.completed && result.instructions >= HOPELESS_INSTRUCTIONS;
    if (!fits(result) && !hopeless && run->requested == SCHED_POLICY_BEST)
       result = search_program(run, comp, GP_EFFORT_RESCUE);

@@ -12,7 +12,7 @@
 #include "compiler/nir/nir_builder.h"
 #include "elk_cfg.h"
 #include "elk_fs_builder.h"
-#include "sched/elk_sched.h"
+#include "sched/block.h"
 
 namespace {
 

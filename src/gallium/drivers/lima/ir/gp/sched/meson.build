@@ -1,10 +1,10 @@
 # SPDX-License-Identifier: MIT
 
 files_lima += files(
-  'bound.c',
-  'groups.c',
+  'commit.c',
+  'graph.c',
+  'machine.c',
+  'plan.c',
   'report.c',
-  'search.c',
-  'timetable.c',
   'trial.c',
 )

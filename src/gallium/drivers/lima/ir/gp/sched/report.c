@@ -2,9 +2,8 @@
 
 #include "report.h"
 
-#include "bound.h"
+#include "block.h"
 #include "sched/nir_shader.h"
-#include "trial.h"
 #include "util/ralloc.h"
 #include "util/u_debug.h"
 
@@ -18,7 +17,7 @@ report(struct util_debug_callback *debug, char *reason)
 }
 
 void
-gp_report_unsupported(const nir_instr *instr, struct util_debug_callback *debug)
+gp_sched_report_unsupported(const nir_instr *instr, struct util_debug_callback *debug)
 {
    const char *what = instr->type == nir_instr_type_tex ? "texture lookups" : "undefined values";
 
@@ -34,7 +33,7 @@ gp_report_unsupported(const nir_instr *instr, struct util_debug_callback *debug)
 }
 
 void
-gp_report_rejection(const gpir_compiler *comp, struct util_debug_callback *debug)
+gp_sched_report_rejection(const gpir_compiler *comp, struct util_debug_callback *debug)
 {
    const int needed = comp->num_instr;
    char *reason;
@@ -49,7 +48,7 @@ gp_report_rejection(const gpir_compiler *comp, struct util_debug_callback *debug
    } else if (sched_is_stock(SCHED_PASS_GP, sched_shader_of(comp->nir))) {
       reason = ralloc_asprintf(NULL, "in stock's order it passes the limit of %d instructions",
                                GP_MAX_INSTRUCTIONS);
-   } else if (needed > GP_TRIAL_INSTRUCTIONS || gp_bound_program(comp) == (uint32_t)needed) {
+   } else if (needed > GP_TRIAL_INSTRUCTIONS || gp_sched_bound_program(comp) == (uint32_t)needed) {
       reason = ralloc_asprintf(NULL, "it needs at least %d instructions; the limit is %d", needed,
                                GP_MAX_INSTRUCTIONS);
    } else {

@@ -12,9 +12,9 @@
 struct util_debug_callback;
 
 /* The front end has no translation for `instr`. */
-void gp_report_unsupported(const nir_instr *instr, struct util_debug_callback *debug);
+void gp_sched_report_unsupported(const nir_instr *instr, struct util_debug_callback *debug);
 
 /* Scheduling or register allocation failed, and left `comp` as it is. */
-void gp_report_rejection(const gpir_compiler *comp, struct util_debug_callback *debug);
+void gp_sched_report_rejection(const gpir_compiler *comp, struct util_debug_callback *debug);
 
 #endif

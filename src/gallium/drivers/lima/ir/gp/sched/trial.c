@@ -9,7 +9,7 @@
  * shorter. So a trial counts only if it passes is_sound().
  */
 
-#include "trial.h"
+#include "block.h"
 
 #include "util/hash_table.h"
 #include "util/ralloc.h"
@@ -191,12 +191,12 @@ is_sound(const struct copy *copy)
    return effects == copy->effects;
 }
 
-struct gp_trial
-gp_trial_run(gpir_compiler *comp, const gpir_block *block, uint32_t limit)
+struct gp_sched_trial
+gp_sched_trial_run(gpir_compiler *comp, const gpir_block *block, uint32_t limit)
 {
    gpir_debug("trial of a copy begins\n");
    const struct copy copy = copy_program(comp, block);
-   struct gp_trial trial = {.nodes_copied = copy.node_count};
+   struct gp_sched_trial trial = {.nodes_copied = copy.node_count};
 
    if (gpir_regalloc_prog(copy.comp)) {
       if (block) {

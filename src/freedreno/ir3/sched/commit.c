@@ -1,19 +1,29 @@
 /* SPDX-License-Identifier: MIT */
 
-/* Rewrites a block in its chosen order, with hoisted work in its idle cycles, and records when each
- * result is ready for the blocks that follow.
+/* Rewrites a block in its chosen order. Before allocation that also puts hoisted work in its idle
+ * cycles, and records when each result is ready for the blocks that follow.
  */
 
-#include "ssa_hoist.h"
+#include "ssa.h"
 
 #include "sched/pressure.h"
 #include "util/ralloc.h"
 
+void
+ir3_sched_block_commit(const struct ir3_sched_block *sb, const uint32_t *order)
+{
+   list_inithead(&sb->block->instr_list);
+   for (uint32_t step = 0; step <= sb->exit; step++) {
+      if (order[step] != sb->exit)
+         list_addtail(&sb->instrs[order[step]]->node, &sb->block->instr_list);
+   }
+}
+
 struct commit {
-   struct ir3_ssa *ssa;
+   struct ir3_sched_ssa *ssa;
    struct ir3_sched_block *sb;
-   struct ir3_ssa_time now;
-   struct ir3_clock clock;
+   struct ir3_sched_time now;
+   struct ir3_sched_clock clock;
    struct list_head held; /* splits of lookups that are in flight */
 };
 
@@ -21,7 +31,7 @@ static void
 record_results(struct commit *c, struct ir3_instruction *instr)
 {
    c->ssa->serial++;
-   foreach_dst_if (dst, instr, ir3_ssa_is_def) {
+   foreach_dst_if (dst, instr, ir3_sched_is_def) {
       c->ssa->defs[dst->name].serial = c->ssa->serial;
       c->ssa->defs[dst->name].end_tick = c->now.tick;
    }
@@ -30,18 +40,18 @@ record_results(struct commit *c, struct ir3_instruction *instr)
 static bool
 should_hold(const struct commit *c, struct ir3_instruction *instr)
 {
-   if (instr->opc != OPC_META_SPLIT || !ir3_ssa_is_def(instr->dsts[0]) ||
-       !ir3_ssa_is_use(instr->srcs[0]))
+   if (instr->opc != OPC_META_SPLIT || !ir3_sched_is_def(instr->dsts[0]) ||
+       !ir3_sched_is_use(instr->srcs[0]))
       return false;
    const struct ir3_register *vector = instr->srcs[0]->def;
-   return vector->instr->block == instr->block && ir3_ssa_stays_whole(vector->instr) &&
+   return vector->instr->block == instr->block && ir3_sched_stays_whole(vector->instr) &&
           c->ssa->defs[vector->name].serial >= c->now.sy_from;
 }
 
 static bool
 reads_held(const struct commit *c, struct ir3_instruction *instr)
 {
-   foreach_src_if (src, instr, ir3_ssa_is_use) {
+   foreach_src_if (src, instr, ir3_sched_is_use) {
       if (c->ssa->defs[src->def->name].held)
          return true;
    }
@@ -59,12 +69,12 @@ release_held(struct commit *c)
 }
 
 static void
-append(struct commit *c, uint32_t node, struct ir3_wait wait)
+append(struct commit *c, uint32_t node, struct ir3_sched_wait wait)
 {
    struct ir3_instruction *instr = c->sb->instrs[node];
    struct list_head *list = &c->sb->block->instr_list;
 
-   ir3_clock_issue(&c->sb->timing, &c->clock, node, wait);
+   ir3_sched_clock_issue(&c->sb->timing, &c->clock, node, wait);
    c->now.tick += wait.nops + c->sb->timing.nodes[node].ticks;
    if (wait.ss)
       c->now.ss_from = c->ssa->serial + 1;
@@ -82,25 +92,26 @@ append(struct commit *c, uint32_t node, struct ir3_wait wait)
    list_addtail(&instr->node, list);
    record_results(c, instr);
    if (instr->opc != OPC_META_PHI)
-      ir3_ssa_retire_sources(c->ssa, instr, c->sb->block);
+      ir3_sched_retire_sources(c->ssa, instr, c->sb->block);
 }
 
 /* Returns what is left of the wait before `node`. No hoisted instruction reads a held split,
  * because it would have to wait for the lookup.
  */
-static struct ir3_wait
-fill_wait(struct commit *c, struct ir3_hoist *hoist, uint32_t node, struct ir3_wait wait,
-          uint32_t peak)
+static struct ir3_sched_wait
+fill_wait(struct commit *c, struct ir3_sched_hoist *hoist, uint32_t node,
+          struct ir3_sched_wait wait, uint32_t peak)
 {
-   while (ir3_wait_cycles(wait)) {
-      struct ir3_clock later = c->clock;
-      ir3_clock_idle(&later, 1);
-      const struct ir3_wait shorter = ir3_clock_wait(&c->sb->timing, &later, node);
-      if (ir3_wait_cycles(shorter) == ir3_wait_cycles(wait))
+   while (ir3_sched_wait_cycles(wait)) {
+      struct ir3_sched_clock later = c->clock;
+      ir3_sched_clock_idle(&later, 1);
+      const struct ir3_sched_wait shorter = ir3_sched_clock_wait(&c->sb->timing, &later, node);
+      if (ir3_sched_wait_cycles(shorter) == ir3_sched_wait_cycles(wait))
          break;
 
       const bool is_nop = shorter.nops < wait.nops;
-      struct ir3_instruction *instr = ir3_hoist_take(hoist, c->now, ir3_wait_cycles(wait), peak);
+      struct ir3_instruction *instr =
+         ir3_sched_hoist_take(hoist, c->now, ir3_sched_wait_cycles(wait), peak);
       if (instr) {
          const bool ticks = !c->ssa->defs[instr->dsts[0]->name].scalar;
          list_addtail(&instr->node, &c->sb->block->instr_list);
@@ -133,14 +144,14 @@ peaks_ahead(struct ir3_sched_block *sb, const uint32_t *order)
 }
 
 void
-ir3_ssa_commit(struct ir3_ssa *ssa, struct ir3_sched_block *sb, const uint32_t *order,
-               bool may_hoist)
+ir3_sched_ssa_commit(struct ir3_sched_ssa *ssa, struct ir3_sched_block *sb, const uint32_t *order,
+                     bool may_hoist)
 {
-   struct commit c = {.ssa = ssa, .sb = sb, .now = ir3_ssa_entry_time(ssa, sb->block)};
-   struct ir3_hoist hoist;
+   struct commit c = {.ssa = ssa, .sb = sb, .now = ir3_sched_entry_time(ssa, sb->block)};
+   struct ir3_sched_hoist hoist;
    const uint32_t *peak = NULL;
 
-   ir3_clock_start(&sb->timing, &c.clock);
+   ir3_sched_clock_start(&sb->timing, &c.clock);
    list_inithead(&c.held);
    list_inithead(&sb->block->instr_list);
 
@@ -149,9 +160,9 @@ ir3_ssa_commit(struct ir3_ssa *ssa, struct ir3_sched_block *sb, const uint32_t *
       if (node == sb->exit)
          continue;
 
-      struct ir3_wait wait = ir3_clock_wait(&sb->timing, &c.clock, node);
-      if (ir3_wait_cycles(wait) && ir3_sched_place(sb->instrs[node]) >= IR3_PLACE_BODY) {
-         if (may_hoist && ir3_hoist_begin(&hoist, ssa, sb->block))
+      struct ir3_sched_wait wait = ir3_sched_clock_wait(&sb->timing, &c.clock, node);
+      if (ir3_sched_wait_cycles(wait) && ir3_sched_place(sb->instrs[node]) >= IR3_PLACE_BODY) {
+         if (may_hoist && ir3_sched_hoist_begin(&hoist, ssa, sb->block))
             peak = peaks_ahead(sb, order);
          may_hoist = false;
          if (peak)

@@ -33,7 +33,7 @@ ir3_sched_block_create(const struct sched_run *run, struct ir3_block *block)
    ir3_sched_partition(block);
 
    sb->instrs = ralloc_array(sb, struct ir3_instruction *, sb->exit + 1);
-   sb->timing.nodes = ralloc_array(sb, struct ir3_timed, sb->exit + 1);
+   sb->timing.nodes = ralloc_array(sb, struct ir3_sched_node, sb->exit + 1);
    sb->urgency = rzalloc_array(sb, uint8_t, sb->exit + 1);
    sb->builder = sched_builder_create(sb, run);
    sb->last_pinned = sb->last_kill = SCHED_NONE;
@@ -120,13 +120,13 @@ ir3_sched_block_add(struct ir3_sched_block *sb, uint32_t node, uint32_t flags)
 
 void
 ir3_sched_block_hazard(struct ir3_sched_block *sb, uint32_t node, uint32_t producer,
-                       enum ir3_hazard_kind kind, int ticks)
+                       enum ir3_sched_hazard_kind kind, int ticks)
 {
-   ir3_timing_add_hazard(&sb->timing, node, producer, kind, ticks);
+   ir3_sched_add_hazard(&sb->timing, node, producer, kind, ticks);
    if (producer == IR3_BEFORE_BLOCK)
       return;
 
-   const struct ir3_timed *timed = &sb->timing.nodes[producer];
+   const struct ir3_sched_node *timed = &sb->timing.nodes[producer];
    int wait = kind == IR3_HAZARD_NOPS ? ticks
               : kind == IR3_HAZARD_SS ? timed->ss_latency
               : kind == IR3_HAZARD_SY ? timed->sy_latency
@@ -142,57 +142,4 @@ ir3_sched_block_freeze(struct ir3_sched_block *sb)
 {
    sb->graph = sched_freeze(sb->builder);
    sb->builder = NULL;
-}
-
-static bool
-is_store_or_result(const struct ir3_sched_block *sb, uint32_t node)
-{
-   sched_foreach_succ (edge, sb->graph, node) {
-      if (edge->node != sb->exit && ir3_sched_place(sb->instrs[edge->node]) <= IR3_PLACE_BODY)
-         return !sb->instrs[node]->dsts_count;
-   }
-   return true;
-}
-
-void
-ir3_sched_block_on_demand(void *ctx, uint32_t *order)
-{
-   struct ir3_sched_block *sb = ctx;
-   const struct sched_edges preds = sb->graph->preds;
-   const uint32_t node_count = sb->graph->node_count;
-   uint32_t *stack = ralloc_array(sb, uint32_t, node_count);
-   uint32_t *next_edge = ralloc_memdup(sb, preds.start, node_count * sizeof(uint32_t));
-   bool *seen = rzalloc_array(sb, bool, node_count);
-   uint32_t count = 0, depth = 0;
-
-   for (uint32_t root = 0; root < node_count; root++) {
-      if (seen[root] || !is_store_or_result(sb, root))
-         continue;
-
-      seen[root] = true;
-      stack[depth++] = root;
-      while (depth) {
-         const uint32_t node = stack[depth - 1];
-         if (next_edge[node] == preds.start[node + 1]) {
-            order[count++] = stack[--depth];
-            continue;
-         }
-         const uint32_t pred = preds.edges[next_edge[node]++].node;
-         if (!seen[pred]) {
-            seen[pred] = true;
-            stack[depth++] = pred;
-         }
-      }
-   }
-   assert(count == node_count);
-}
-
-void
-ir3_sched_block_commit(const struct ir3_sched_block *sb, const uint32_t *order)
-{
-   list_inithead(&sb->block->instr_list);
-   for (uint32_t step = 0; step <= sb->exit; step++) {
-      if (order[step] != sb->exit)
-         list_addtail(&sb->instrs[order[step]]->node, &sb->block->instr_list);
-   }
 }

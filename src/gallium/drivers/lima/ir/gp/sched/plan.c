@@ -8,12 +8,9 @@
  * gets few. The later recipes are for one that does not.
  */
 
-#include "search.h"
+#include "block.h"
 
-#include "bound.h"
 #include "sched/pressure.h"
-#include "timetable.h"
-#include "trial.h"
 #include "util/ralloc.h"
 
 /* Once a block fits, it gets at most this many trials, which may copy this many nodes in all. */
@@ -58,13 +55,13 @@ struct candidate {
 };
 
 struct block_search {
-   const struct gp_groups *groups;
-   enum gp_effort effort;
+   const struct gp_sched_groups *groups;
+   enum gp_sched_effort effort;
    uint32_t bound;
 
    struct candidate candidate;
    struct candidate best;
-   struct gp_trial trial;
+   struct gp_sched_trial trial;
    uint32_t trials;
    uint32_t limit; /* a trial longer than this cannot win */
 };
@@ -79,17 +76,17 @@ static struct sched_cost
 score(void *ctx, uint32_t *order)
 {
    struct block_search *s = ctx;
-   const struct gp_groups *groups = s->groups;
+   const struct gp_sched_groups *groups = s->groups;
 
    uint32_t estimate = 0;
    for (unsigned left = s->candidate.passes; left; left--)
       estimate =
-         gp_timetable(groups, left % 2 ? GP_FORWARD : GP_BACKWARD, order, s->candidate.time);
+         gp_sched_timetable(groups, left % 2 ? GP_FORWARD : GP_BACKWARD, order, s->candidate.time);
    if (s->effort == GP_EFFORT_GUESS)
       return (struct sched_cost){.cost = MAX2(estimate, s->bound)};
 
-   gp_groups_commit(groups, order, priorities(&s->candidate));
-   s->trial = gp_trial_run(groups->block->comp, groups->block, s->limit);
+   gp_sched_groups_commit(groups, order, priorities(&s->candidate));
+   s->trial = gp_sched_trial_run(groups->block->comp, groups->block, s->limit);
    s->trials++;
 
    /* Of two orders that fail, the one with fewer live values is nearer to working. */
@@ -149,7 +146,7 @@ plan(void *ctx, struct sched_search *search)
 static void
 print_group(void *ctx, uint32_t group, FILE *out)
 {
-   const struct gp_groups *groups = ((struct block_search *)ctx)->groups;
+   const struct gp_sched_groups *groups = ((struct block_search *)ctx)->groups;
    for (uint32_t i = groups->start[group]; i < groups->start[group + 1]; i++) {
       const gpir_node *node = groups->nodes[i];
       fprintf(out, "%s%s %d", i > groups->start[group] ? ", " : "", gpir_op_infos[node->op].name,
@@ -168,14 +165,15 @@ issue_cycles(void *ctx, const uint32_t *order, uint32_t *cycle)
 }
 
 struct sched_cost
-gp_search_block(struct sched_run *run, gpir_block *block, enum gp_effort effort, uint32_t *group_of)
+gp_sched_search_block(struct sched_run *run, gpir_block *block, enum gp_sched_effort effort,
+                      uint32_t *group_of)
 {
-   struct gp_groups *groups = gp_groups_create(NULL, run, block, group_of);
+   struct gp_sched_groups *groups = gp_sched_groups_create(NULL, run, block, group_of);
    const uint32_t count = groups->graph->node_count;
    struct block_search s = {
       .groups = groups,
       .effort = effort,
-      .bound = gp_bound_block(groups),
+      .bound = gp_sched_bound_block(groups),
       .candidate.time = rzalloc_array(groups, uint32_t, count),
       .best.time = ralloc_array(groups, uint32_t, count),
       .limit = GP_TRIAL_INSTRUCTIONS,
@@ -196,7 +194,7 @@ gp_search_block(struct sched_run *run, gpir_block *block, enum gp_effort effort,
    };
 
    const struct sched_result result = sched_solve(run, &problem);
-   gp_groups_commit(groups, result.order, priorities(&s.best));
+   gp_sched_groups_commit(groups, result.order, priorities(&s.best));
    ralloc_free(groups);
    return result.cost;
 }

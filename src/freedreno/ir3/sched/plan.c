@@ -32,43 +32,43 @@
 
 struct search {
    struct ir3_sched_block *sb;
-   enum ir3_effort effort;
+   enum ir3_sched_effort effort;
    uint32_t length_bound;
    bool allocated;
 };
 
 static uint32_t
-lost_cycles(const struct ir3_sched_block *sb, uint32_t node, struct ir3_wait wait)
+lost_cycles(const struct ir3_sched_block *sb, uint32_t node, struct ir3_sched_wait wait)
 {
    return node == sb->exit ? wait.nops + (wait.ss_stall + wait.sy_stall) / EXIT_STALL_DIVISOR
-                           : ir3_wait_cycles(wait);
+                           : ir3_sched_wait_cycles(wait);
 }
 
 static void
 machine_start(void *ctx, void *state)
 {
-   ir3_clock_start(&((const struct ir3_sched_block *)ctx)->timing, state);
+   ir3_sched_clock_start(&((const struct ir3_sched_block *)ctx)->timing, state);
 }
 
 static uint32_t
 machine_delay(void *ctx, const void *state, uint32_t node)
 {
    const struct ir3_sched_block *sb = ctx;
-   return lost_cycles(sb, node, ir3_clock_wait(&sb->timing, state, node));
+   return lost_cycles(sb, node, ir3_sched_clock_wait(&sb->timing, state, node));
 }
 
 static uint32_t
 machine_issue(void *ctx, void *state, uint32_t node)
 {
    const struct ir3_sched_block *sb = ctx;
-   return lost_cycles(sb, node, ir3_clock_step(&sb->timing, state, node));
+   return lost_cycles(sb, node, ir3_sched_clock_step(&sb->timing, state, node));
 }
 
 static struct sched_machine
 machine_of(struct ir3_sched_block *sb)
 {
-   return (struct sched_machine){sb, ir3_clock_size(&sb->timing), machine_start, machine_delay,
-                                 machine_issue};
+   return (struct sched_machine){sb, ir3_sched_clock_size(&sb->timing), machine_start,
+                                 machine_delay, machine_issue};
 }
 
 /* Each cycle before the last varying fetch counts again, and half of each before the first kill. */
@@ -83,9 +83,9 @@ order_cost(void *ctx, uint32_t *order)
 {
    struct ir3_sched_block *sb = ((const struct search *)ctx)->sb;
    uint64_t cycles = 0, last_input = 0, first_kill = 0;
-   struct ir3_clock clock;
+   struct ir3_sched_clock clock;
 
-   ir3_clock_start(&sb->timing, &clock);
+   ir3_sched_clock_start(&sb->timing, &clock);
    for (uint32_t step = 0; step <= sb->exit; step++) {
       const uint32_t node = order[step];
       cycles += machine_issue(sb, &clock, node);
@@ -178,7 +178,7 @@ print_node(void *ctx, uint32_t node, FILE *out)
 static void
 allocated_pressures(void *ctx, const uint32_t *order, uint32_t *after)
 {
-   ir3_regs_pressures(((const struct search *)ctx)->sb, order, after);
+   ir3_sched_regs_pressures(((const struct search *)ctx)->sb, order, after);
 }
 
 static uint32_t
@@ -189,7 +189,7 @@ usable_registers(const struct ir3_sched_block *sb, uint32_t limit)
 
 const uint32_t *
 ir3_sched_block_solve(struct sched_run *run, struct ir3_sched_block *sb, uint32_t pressure_limit,
-                      enum ir3_effort effort)
+                      enum ir3_sched_effort effort)
 {
    struct search search = {sb, effort, sched_bound_length(sb->graph), pressure_limit == SCHED_NONE};
    const struct sched_machine machine = machine_of(sb);

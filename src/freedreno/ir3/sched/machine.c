@@ -5,7 +5,7 @@
  * long one, and a wait keeps running into the next block.
  */
 
-#include "timing.h"
+#include "machine.h"
 
 #include "sched/graph.h"
 
@@ -47,10 +47,10 @@ is_branch_or_jump(const struct ir3_instruction *instr)
 }
 
 void
-ir3_timing_describe(struct ir3_timing *timing, uint32_t node, struct ir3_instruction *instr)
+ir3_sched_describe(struct ir3_sched_timing *timing, uint32_t node, struct ir3_instruction *instr)
 {
-   struct ir3_timed *timed = &timing->nodes[node];
-   *timed = (struct ir3_timed){.first_hazard = timing->hazard_count};
+   struct ir3_sched_node *timed = &timing->nodes[node];
+   *timed = (struct ir3_sched_node){.first_hazard = timing->hazard_count};
    if (!instr)
       return;
 
@@ -77,16 +77,16 @@ ir3_timing_describe(struct ir3_timing *timing, uint32_t node, struct ir3_instruc
 }
 
 static unsigned
-tag_of(const struct ir3_timing *timing, uint32_t producer)
+tag_of(const struct ir3_sched_timing *timing, uint32_t producer)
 {
    return producer == IR3_BEFORE_BLOCK ? 0 : timing->nodes[producer].tag;
 }
 
 void
-ir3_timing_add_hazard(struct ir3_timing *timing, uint32_t node, uint32_t producer,
-                      enum ir3_hazard_kind kind, int ticks)
+ir3_sched_add_hazard(struct ir3_sched_timing *timing, uint32_t node, uint32_t producer,
+                     enum ir3_sched_hazard_kind kind, int ticks)
 {
-   struct ir3_timed *timed = &timing->nodes[node];
+   struct ir3_sched_node *timed = &timing->nodes[node];
    assert(timed->first_hazard + timed->hazard_count == timing->hazard_count);
 
    if (kind != IR3_HAZARD_NOPS) {
@@ -104,7 +104,7 @@ ir3_timing_add_hazard(struct ir3_timing *timing, uint32_t node, uint32_t produce
    /* Repeats come from the parts of one operand, so they are close together. */
    const unsigned recent = MIN2(timed->hazard_count, 4);
    for (unsigned i = timing->hazard_count - recent; i < timing->hazard_count; i++) {
-      struct ir3_hazard *known = &timing->hazards[i];
+      struct ir3_sched_hazard *known = &timing->hazards[i];
       if (known->producer == producer && known->kind == kind) {
          known->ticks = MAX2(known->ticks, ticks);
          return;
@@ -114,35 +114,35 @@ ir3_timing_add_hazard(struct ir3_timing *timing, uint32_t node, uint32_t produce
    if (timing->hazard_count == timing->hazard_capacity) {
       timing->hazard_capacity = MAX2(2 * timing->hazard_capacity, INITIAL_HAZARDS);
       timing->hazards =
-         reralloc(timing->nodes, timing->hazards, struct ir3_hazard, timing->hazard_capacity);
+         reralloc(timing->nodes, timing->hazards, struct ir3_sched_hazard, timing->hazard_capacity);
    }
-   timing->hazards[timing->hazard_count++] = (struct ir3_hazard){producer, kind, ticks};
+   timing->hazards[timing->hazard_count++] = (struct ir3_sched_hazard){producer, kind, ticks};
    timed->hazard_count++;
 }
 
 static unsigned
-tag_words(const struct ir3_timing *timing)
+tag_words(const struct ir3_sched_timing *timing)
 {
    return BITSET_WORDS(MIN2(timing->tag_count + 1, IR3_MAX_TAGS));
 }
 
 size_t
-ir3_clock_size(const struct ir3_timing *timing)
+ir3_sched_clock_size(const struct ir3_sched_timing *timing)
 {
-   return offsetof(struct ir3_clock, in_flight) + tag_words(timing) * 2 * sizeof(BITSET_WORD);
+   return offsetof(struct ir3_sched_clock, in_flight) + tag_words(timing) * 2 * sizeof(BITSET_WORD);
 }
 
 void
-ir3_clock_start(const struct ir3_timing *timing, struct ir3_clock *clock)
+ir3_sched_clock_start(const struct ir3_sched_timing *timing, struct ir3_sched_clock *clock)
 {
-   memset(clock, 0, ir3_clock_size(timing));
+   memset(clock, 0, ir3_sched_clock_size(timing));
    clock->ss_left = timing->entry_ss_left / ENTRY_STALL_DIVISOR;
    clock->sy_left = timing->entry_sy_left / ENTRY_STALL_DIVISOR;
    clock->in_flight[0].ss = clock->in_flight[0].sy = 1;
 }
 
 static inline bool
-in_flight(const struct ir3_clock *clock, unsigned tag, enum ir3_hazard_kind kind)
+in_flight(const struct ir3_sched_clock *clock, unsigned tag, enum ir3_sched_hazard_kind kind)
 {
    const BITSET_WORD ss = clock->in_flight[BITSET_BITWORD(tag)].ss;
    const BITSET_WORD sy = clock->in_flight[BITSET_BITWORD(tag)].sy;
@@ -150,22 +150,23 @@ in_flight(const struct ir3_clock *clock, unsigned tag, enum ir3_hazard_kind kind
 }
 
 bool
-ir3_clock_awaits(const struct ir3_timing *timing, const struct ir3_clock *clock, uint32_t producer,
-                 enum ir3_hazard_kind kind)
+ir3_sched_clock_awaits(const struct ir3_sched_timing *timing, const struct ir3_sched_clock *clock,
+                       uint32_t producer, enum ir3_sched_hazard_kind kind)
 {
    return in_flight(clock, tag_of(timing, producer), kind);
 }
 
-struct ir3_wait
-ir3_clock_wait(const struct ir3_timing *timing, const struct ir3_clock *clock, uint32_t node)
+struct ir3_sched_wait
+ir3_sched_clock_wait(const struct ir3_sched_timing *timing, const struct ir3_sched_clock *clock,
+                     uint32_t node)
 {
-   const struct ir3_timed *timed = &timing->nodes[node];
+   const struct ir3_sched_node *timed = &timing->nodes[node];
    const bool all = timed->waits_for_all || (clock->must_wait && timed->slots);
    bool ss = all, sy = all, overwrites_load_source = false;
    unsigned nops = sched_excess(timed->first_tick, clock->tick);
 
    for (uint32_t i = 0; i < timed->hazard_count; i++) {
-      const struct ir3_hazard *hazard = &timing->hazards[timed->first_hazard + i];
+      const struct ir3_sched_hazard *hazard = &timing->hazards[timed->first_hazard + i];
       if (hazard->kind == IR3_HAZARD_NOPS) {
          nops = MAX2(nops, sched_excess(hazard->ticks, age_of(clock->ended, hazard->producer)));
       } else if (in_flight(clock, hazard->producer, hazard->kind)) {
@@ -175,7 +176,8 @@ ir3_clock_wait(const struct ir3_timing *timing, const struct ir3_clock *clock, u
       }
    }
 
-   struct ir3_wait wait = {.nops = nops, .ss = ss || (overwrites_load_source && !sy), .sy = sy};
+   struct ir3_sched_wait wait = {
+      .nops = nops, .ss = ss || (overwrites_load_source && !sy), .sy = sy};
    if (wait.ss && timed->ss_needs_nop) {
       /* The nop that carries the flag comes first, and fills a delay slot. */
       wait.nops = MAX2(nops, 1);
@@ -189,7 +191,7 @@ ir3_clock_wait(const struct ir3_timing *timing, const struct ir3_clock *clock, u
 }
 
 static inline void
-pass_time(struct ir3_clock *clock, unsigned slots, unsigned ticks)
+pass_time(struct ir3_sched_clock *clock, unsigned slots, unsigned ticks)
 {
    clock->ss_left = sched_excess(clock->ss_left, slots);
    clock->sy_left = sched_excess(clock->sy_left, slots);
@@ -198,16 +200,16 @@ pass_time(struct ir3_clock *clock, unsigned slots, unsigned ticks)
 }
 
 void
-ir3_clock_idle(struct ir3_clock *clock, unsigned count)
+ir3_sched_clock_idle(struct ir3_sched_clock *clock, unsigned count)
 {
    pass_time(clock, count, count);
 }
 
 void
-ir3_clock_issue(const struct ir3_timing *timing, struct ir3_clock *clock, uint32_t node,
-                struct ir3_wait wait)
+ir3_sched_clock_issue(const struct ir3_sched_timing *timing, struct ir3_sched_clock *clock,
+                      uint32_t node, struct ir3_sched_wait wait)
 {
-   const struct ir3_timed *timed = &timing->nodes[node];
+   const struct ir3_sched_node *timed = &timing->nodes[node];
 
    pass_time(clock, wait.nops + timed->slots, wait.nops + timed->ticks);
    if (timed->ticks)
@@ -234,10 +236,11 @@ ir3_clock_issue(const struct ir3_timing *timing, struct ir3_clock *clock, uint32
    }
 }
 
-FLATTEN struct ir3_wait
-ir3_clock_step(const struct ir3_timing *timing, struct ir3_clock *clock, uint32_t node)
+FLATTEN struct ir3_sched_wait
+ir3_sched_clock_step(const struct ir3_sched_timing *timing, struct ir3_sched_clock *clock,
+                     uint32_t node)
 {
-   const struct ir3_wait wait = ir3_clock_wait(timing, clock, node);
-   ir3_clock_issue(timing, clock, node, wait);
+   const struct ir3_sched_wait wait = ir3_sched_clock_wait(timing, clock, node);
+   ir3_sched_clock_issue(timing, clock, node, wait);
    return wait;
 }

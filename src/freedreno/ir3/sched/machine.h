@@ -8,8 +8,8 @@
  * asynchronous results. A wait is for all the results of its kind that are in flight.
  */
 
-#ifndef IR3_SCHED_TIMING_H
-#define IR3_SCHED_TIMING_H
+#ifndef IR3_SCHED_MACHINE_H
+#define IR3_SCHED_MACHINE_H
 
 #include "classify.h"
 
@@ -19,7 +19,7 @@
 /* Asynchronous instructions beyond this many in a block share tags, which can only add waits. */
 #define IR3_MAX_TAGS 512
 
-enum ir3_hazard_kind {
+enum ir3_sched_hazard_kind {
    IR3_HAZARD_NOPS,
    IR3_HAZARD_SS,
    IR3_HAZARD_SY,
@@ -27,13 +27,13 @@ enum ir3_hazard_kind {
    IR3_HAZARD_SS_UNLESS_SY,
 };
 
-struct ir3_hazard {
+struct ir3_sched_hazard {
    uint32_t producer; /* a label for nops, otherwise a tag */
    uint8_t kind;
    uint8_t ticks;
 };
 
-struct ir3_timed {
+struct ir3_sched_node {
    uint32_t first_hazard;
    uint32_t hazard_count;
    uint16_t tag; /* 0 if synchronous: that tag is IR3_BEFORE_BLOCK's */
@@ -47,9 +47,9 @@ struct ir3_timed {
    bool next_waits;    /* so does whatever follows it */
 };
 
-struct ir3_timing {
-   struct ir3_timed *nodes;
-   struct ir3_hazard *hazards;
+struct ir3_sched_timing {
+   struct ir3_sched_node *nodes;
+   struct ir3_sched_hazard *hazards;
    uint32_t hazard_count;
    uint32_t hazard_capacity;
    uint32_t tag_count;
@@ -58,8 +58,8 @@ struct ir3_timing {
    uint8_t entry_sy_left;
 };
 
-/* Only the first ir3_clock_size() bytes are used. */
-struct ir3_clock {
+/* Only the first ir3_sched_clock_size() bytes are used. */
+struct ir3_sched_clock {
    /* A short label of the node that ended on each of the last ticks, the latest in the low bits. */
    uint64_t ended;
    uint8_t tick; /* it stops at IR3_MAX_DELAY_SLOTS, so that equal futures compare equal */
@@ -73,7 +73,7 @@ struct ir3_clock {
 };
 
 /* What precedes an instruction. */
-struct ir3_wait {
+struct ir3_sched_wait {
    uint8_t nops;
    uint8_t ss_stall;
    uint8_t sy_stall;
@@ -82,28 +82,30 @@ struct ir3_wait {
 };
 
 /* Nodes are described in index order, each followed by its hazards. */
-void ir3_timing_describe(struct ir3_timing *timing, uint32_t node, struct ir3_instruction *instr);
-void ir3_timing_add_hazard(struct ir3_timing *timing, uint32_t node, uint32_t producer,
-                           enum ir3_hazard_kind kind, int ticks);
+void ir3_sched_describe(struct ir3_sched_timing *timing, uint32_t node,
+                        struct ir3_instruction *instr);
+void ir3_sched_add_hazard(struct ir3_sched_timing *timing, uint32_t node, uint32_t producer,
+                          enum ir3_sched_hazard_kind kind, int ticks);
 
-size_t ir3_clock_size(const struct ir3_timing *timing);
-void ir3_clock_start(const struct ir3_timing *timing, struct ir3_clock *clock);
-struct ir3_wait ir3_clock_wait(const struct ir3_timing *timing, const struct ir3_clock *clock,
-                               uint32_t node);
-void ir3_clock_issue(const struct ir3_timing *timing, struct ir3_clock *clock, uint32_t node,
-                     struct ir3_wait wait);
+size_t ir3_sched_clock_size(const struct ir3_sched_timing *timing);
+void ir3_sched_clock_start(const struct ir3_sched_timing *timing, struct ir3_sched_clock *clock);
+struct ir3_sched_wait ir3_sched_clock_wait(const struct ir3_sched_timing *timing,
+                                           const struct ir3_sched_clock *clock, uint32_t node);
+void ir3_sched_clock_issue(const struct ir3_sched_timing *timing, struct ir3_sched_clock *clock,
+                           uint32_t node, struct ir3_sched_wait wait);
 /* Both of the above. */
-struct ir3_wait ir3_clock_step(const struct ir3_timing *timing, struct ir3_clock *clock,
-                               uint32_t node);
+struct ir3_sched_wait ir3_sched_clock_step(const struct ir3_sched_timing *timing,
+                                           struct ir3_sched_clock *clock, uint32_t node);
 /* Passes the time of `count` nops. */
-void ir3_clock_idle(struct ir3_clock *clock, unsigned count);
+void ir3_sched_clock_idle(struct ir3_sched_clock *clock, unsigned count);
 
 /* Whether the result or the sources of an issued node are still in flight, for that flag. */
-bool ir3_clock_awaits(const struct ir3_timing *timing, const struct ir3_clock *clock,
-                      uint32_t producer, enum ir3_hazard_kind kind);
+bool ir3_sched_clock_awaits(const struct ir3_sched_timing *timing,
+                            const struct ir3_sched_clock *clock, uint32_t producer,
+                            enum ir3_sched_hazard_kind kind);
 
 static inline uint32_t
-ir3_wait_cycles(struct ir3_wait wait)
+ir3_sched_wait_cycles(struct ir3_sched_wait wait)
 {
    return wait.nops + wait.ss_stall + wait.sy_stall;
 }

@@ -1,6 +1,17 @@
 /* SPDX-License-Identifier: MIT */
 
-#include "elk_sched_constants.h"
+/* What the adapter adds to elk's own graph: values, and freedom for the loads of promoted
+ * constants.
+ *
+ * elk packs eight constants into a register, each loaded by its own one-channel MOV, and tracks
+ * dependencies by whole register. Each load therefore follows every read of the constants before
+ * it, which can fix the order of a whole block. Those reads are of other bytes, so the edges are
+ * false. The adapter drops them, and orders every access to such a VGRF again, by dword.
+ *
+ * The edges that leave a load stay. They cost no pressure, and the hardware does wait for them.
+ */
+
+#include "block.h"
 
 #include <algorithm>
 #include <unordered_map>
@@ -70,4 +81,36 @@ elk_sched_order_constants(sched_builder *b, elk_fs_inst *const *insts, unsigned 
          access(node, inst->src[i], inst->size_read(i), false);
       access(node, inst->dst, inst->size_written, true);
    }
+}
+
+/* Register pressure as elk's allocator sees it. A VGRF takes all of its registers from its first
+ * write to its last read, however little of it is in use. A payload register is taken from entry
+ * until its last read.
+ */
+void
+elk_sched_add_values(sched_builder *b, const elk_fs_visitor *v, elk_fs_inst *const *insts,
+                     unsigned count, const elk_sched_liveness &liveness)
+{
+   const auto touch_value = [&](uint32_t node, uint64_t key, unsigned size, bool in, bool out) {
+      const uint32_t flags = (in ? SCHED_VALUE_LIVE_IN : 0) | (out ? SCHED_VALUE_LIVE_OUT : 0);
+      sched_touch(b, node, sched_value_for(b, key, size, flags));
+   };
+   const auto touch = [&](uint32_t node, const elk_fs_reg &reg, unsigned registers) {
+      if (reg.file == VGRF) {
+         touch_value(node, ELK_MAX_GRF + reg.nr, v->alloc.sizes[reg.nr],
+                     BITSET_TEST(liveness.vgrf_in, reg.nr), BITSET_TEST(liveness.vgrf_out, reg.nr));
+      } else if (reg.file == FIXED_GRF) {
+         const unsigned end = MIN2(reg.nr + registers, unsigned(v->first_non_payload_grf));
+         for (unsigned grf = reg.nr; grf < end; grf++)
+            touch_value(node, grf, 1, true, BITSET_TEST(liveness.payload_out, grf));
+      }
+   };
+
+   for (unsigned node = 0; node < count; node++) {
+      const elk_fs_inst *inst = insts[node];
+      touch(node, inst->dst, regs_written(inst));
+      for (unsigned i = 0; i < inst->sources; i++)
+         touch(node, inst->src[i], regs_read(inst, i));
+   }
+   sched_add_through_value(b, liveness.entry_pressure);
 }

@@ -9,7 +9,7 @@
  *    loads, [preexp2, complex2, *_impl,] HEAD, [dummy_f, dummy_m, [postlog2]]
  */
 
-#include "groups.h"
+#include "block.h"
 
 #include "sched/sort.h"
 
@@ -48,7 +48,7 @@ destination(const gpir_node *node)
 }
 
 void
-gp_order_stores(gpir_compiler *comp)
+gp_sched_order_stores(gpir_compiler *comp)
 {
    gpir_node **first_store = rzalloc_array(NULL, gpir_node *, comp->cur_reg + VARYING_COMPONENTS);
    gpir_node **next_store = rzalloc_array(first_store, gpir_node *, comp->cur_index);
@@ -144,7 +144,7 @@ is_classified(const gpir_node *node)
 
 /* Instructions from a group's first ALU operation until its result can be read. */
 static uint32_t
-group_latency(const struct gp_groups *groups, uint32_t group)
+group_latency(const struct gp_sched_groups *groups, uint32_t group)
 {
    const gpir_node *head = groups->heads[group];
    if (head->type != gpir_node_type_alu)
@@ -158,7 +158,7 @@ group_latency(const struct gp_groups *groups, uint32_t group)
 }
 
 static uint32_t
-form_groups(struct gp_groups *groups, uint32_t *group_of)
+form_groups(struct gp_sched_groups *groups, uint32_t *group_of)
 {
    const struct list_head *list = &groups->block->node_list;
    uint32_t count = 0;
@@ -200,7 +200,7 @@ touch(struct sched_builder *b, uint32_t group, enum value_kind kind, uint32_t in
 }
 
 static void
-add_inputs(struct sched_builder *b, const struct gp_groups *groups, const uint32_t *group_of,
+add_inputs(struct sched_builder *b, const struct gp_sched_groups *groups, const uint32_t *group_of,
            gpir_node *node, bool operands_only)
 {
    const uint32_t group = group_of[node->index];
@@ -229,7 +229,7 @@ add_inputs(struct sched_builder *b, const struct gp_groups *groups, const uint32
 }
 
 static struct sched_graph *
-build_graph(struct gp_groups *groups, const struct sched_run *run, const uint32_t *group_of,
+build_graph(struct gp_sched_groups *groups, const struct sched_run *run, const uint32_t *group_of,
             uint32_t count, bool operands_only)
 {
    struct sched_builder *b = sched_builder_create(groups, run);
@@ -267,10 +267,11 @@ loads_registers(const gpir_block *block)
    return false;
 }
 
-struct gp_groups *
-gp_groups_create(void *mem_ctx, const struct sched_run *run, gpir_block *block, uint32_t *group_of)
+struct gp_sched_groups *
+gp_sched_groups_create(void *mem_ctx, const struct sched_run *run, gpir_block *block,
+                       uint32_t *group_of)
 {
-   struct gp_groups *groups = rzalloc(mem_ctx, struct gp_groups);
+   struct gp_sched_groups *groups = rzalloc(mem_ctx, struct gp_sched_groups);
    groups->block = block;
    groups->node_count = list_length(&block->node_list);
    groups->nodes = ralloc_array(groups, gpir_node *, groups->node_count);
@@ -282,26 +283,4 @@ gp_groups_create(void *mem_ctx, const struct sched_run *run, gpir_block *block, 
    groups->operand_graph =
       loads_registers(block) ? build_graph(groups, run, group_of, count, true) : groups->graph;
    return groups;
-}
-
-void
-gp_groups_commit(const struct gp_groups *groups, const uint32_t *order, const uint32_t *time)
-{
-   list_inithead(&groups->block->node_list);
-
-   for (uint32_t step = 0; step < groups->graph->node_count; step++) {
-      const uint32_t group = order[step];
-      uint32_t elapsed = 0;
-
-      for (uint32_t i = groups->start[group]; i < groups->start[group + 1]; i++) {
-         gpir_node *node = groups->nodes[i];
-         list_addtail(&node->list, &groups->block->node_list);
-
-         /* The final scheduler works from the end, so a store must rank above its operand. */
-         elapsed += node->op == gpir_op_complex1 || node->type == gpir_node_type_store;
-         elapsed += node->op == gpir_op_postlog2 ? 2 : 0;
-         node->sched.dist = time ? (int)(time[group] + elapsed) : -1;
-         elapsed += node->op == gpir_op_preexp2;
-      }
-   }
 }

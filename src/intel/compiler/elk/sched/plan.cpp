@@ -2,7 +2,7 @@
 
 /* What each of the allocator's modes asks of the engine. */
 
-#include "elk_sched.h"
+#include "block.h"
 
 #include <algorithm>
 #include <tuple>
@@ -15,8 +15,6 @@
 #define HEADROOM 16u
 /* The registers of a SIMD16 texel. */
 #define LARGEST_RESULT 8
-/* The cycles that elk's performance model gives a sampler message. */
-#define SAMPLER_LATENCY 750
 
 const char *
 elk_sched_mode_name(const elk_fs_visitor *v, instruction_scheduler_mode mode,
@@ -38,28 +36,6 @@ elk_sched_mode_name(const elk_fs_visitor *v, instruction_scheduler_mode mode,
    default:
       return "lowest";
    }
-}
-
-/* Before gen7 a send's operands go through message registers, so each send unblocks the next. Left
- * to age alone, lifo would issue them all before it consumed any of their results.
- */
-uint32_t
-elk_sched_node_flags(const elk_fs_visitor *v, const elk_fs_inst *inst)
-{
-   const bool one_component = inst->size_written <= inst->exec_size * sizeof(float);
-   return v->devinfo->ver < 7 && one_component ? SCHED_NODE_PREFER : 0;
-}
-
-/* elk's scheduling tables time some sampler messages as plain arithmetic, and on gen5 all of them.
- */
-unsigned
-elk_sched_latency(const elk_fs_inst *inst, unsigned table_latency)
-{
-   const bool samples =
-      inst->opcode == ELK_SHADER_OPCODE_SEND
-         ? inst->sfid == ELK_SFID_SAMPLER
-         : inst->opcode >= ELK_SHADER_OPCODE_TEX && inst->opcode <= ELK_SHADER_OPCODE_SAMPLEINFO;
-   return samples ? SAMPLER_LATENCY : table_latency;
 }
 
 namespace {
@@ -216,10 +192,6 @@ elk_sched_run(sched_run *run, elk_fs_visitor *v, elk_sched_block *blocks,
       problem.plan = plan;
       problem.budget = UINT64_MAX; /* the plan has a fixed number of linear steps */
       problem.print_node = print_instruction;
-      const sched_result result = sched_solve(run, &problem);
-
-      block->instructions.make_empty();
-      for (uint32_t step = 0; step < problem.graph->node_count; step++)
-         block->instructions.push_tail(s.block->insts[result.order[step]]);
+      elk_sched_commit(block, s.block, sched_solve(run, &problem).order);
    }
 }

@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: MIT */
+
+#include "block.h"
+
+#include "elk_cfg.h"
+
+void
+elk_sched_commit(elk_bblock_t *bblock, const elk_sched_block *block, const uint32_t *order)
+{
+   assert(int(block->graph->node_count) == bblock->end_ip - bblock->start_ip + 1);
+   bblock->instructions.make_empty();
+   for (uint32_t step = 0; step < block->graph->node_count; step++)
+      bblock->instructions.push_tail(block->insts[order[step]]);
+}
