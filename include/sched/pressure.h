@@ -71,9 +71,14 @@ uint32_t sched_order_pressure(const struct sched_graph *graph, const uint32_t *o
  */
 struct sched_profile {
    struct sched_tracker now;
-   uint32_t *place; /* by node, in the base order; SCHED_NONE once it has issued */
-   /* The nodes not yet issued, as a ring in base order. Index node_count is its head. */
+   bool exact;
+   uint32_t *place; /* by node, in the base order */
+   bool *issued;
+   /* The nodes still to be counted, as a ring in base order, and the pressure before the first.
+    * Index node_count is the ring's head. In an exact profile they are just those not issued.
+    */
    uint32_t *next, *previous;
+   uint32_t front_pressure;
 
    int32_t *growth;        /* by node: what it will add to the pressure in its turn */
    uint32_t *touchers;     /* laid out like graph->value_nodes, but in base order */
@@ -84,8 +89,11 @@ struct sched_profile {
    uint32_t *peak_before; /* by node, up to the horizon: the highest pressure until its turn */
 };
 
+/* Unless it is `exact`, the profile charges a node that goes early its whole growth until its old
+ * place, even once part of that is free again. That is an upper bound, and quicker to keep.
+ */
 struct sched_profile *sched_profile_create(void *mem_ctx, const struct sched_graph *graph,
-                                           const uint32_t *base);
+                                           const uint32_t *base, bool exact);
 
 /* Whether the node can issue now without taking the stretch that it overtakes over `limit`. All the
  * questions between two issues together cost one look at each node of the longest stretch.
@@ -95,7 +103,7 @@ bool sched_profile_fits(struct sched_profile *profile, uint32_t node, uint32_t l
 void sched_profile_issue(struct sched_profile *profile, uint32_t node);
 
 /* Issues the nodes, which are in base order, unless that takes the peak up to the last of them over
- * both `limit` and what it was. Then it changes nothing and returns false.
+ * both `limit` and what it was. Then it changes nothing and returns false. For an exact profile.
  */
 bool sched_profile_try_issue(struct sched_profile *profile, const uint32_t *nodes, uint32_t count,
                              uint32_t limit);

@@ -44,10 +44,9 @@ struct weaver {
 
    /* The lookups not yet issued, in base order, are among lookups[first_lookup] onwards. */
    uint32_t *lookups, first_lookup, lookup_count;
-   uint32_t *position; /* by node, in the base order */
-   uint32_t *waiting;  /* predecessors not issued; SCHED_NONE once it has issued itself */
-   uint32_t *leisure;  /* UINT32_MAX less the longest chain of dependent lookups from the node */
-   uint32_t *seen;     /* the last search to reach the node */
+   uint32_t *waiting; /* predecessors not issued; SCHED_NONE once it has issued itself */
+   uint32_t *leisure; /* UINT32_MAX less the longest chain of dependent lookups from the node */
+   uint32_t *seen;    /* the last search to reach the node */
    uint32_t search;
    uint32_t since_lookup;
    struct neighbours *in_stream; /* by node */
@@ -62,7 +61,7 @@ struct weaver {
 static void
 emit(struct weaver *w, uint32_t node)
 {
-   assert(!w->waiting[node] && w->profile->place[node] == SCHED_NONE);
+   assert(!w->waiting[node] && w->profile->issued[node]);
    nir_sched_timeline_issue(&w->timeline, node);
    w->order[w->issued++] = node;
    w->waiting[node] = SCHED_NONE;
@@ -103,7 +102,7 @@ try_to_join_batch(struct weaver *w, uint32_t lookup)
       }
    }
 
-   sched_sort(cone, count, w->position);
+   sched_sort(cone, count, w->profile->place);
    if (sched_profile_try_issue(w->profile, cone, count, w->options.lookup_limit)) {
       for (uint32_t i = 0; i < count; i++)
          emit(w, cone[i]);
@@ -159,7 +158,7 @@ static bool
 reserve_load(struct weaver *w, uint32_t load, uint32_t due)
 {
    if (load == SCHED_NONE || w->waiting[load] || nir_sched_timeline_waits(&w->timeline, load) ||
-       w->position[load] > w->position[due] + STREAM_WINDOW ||
+       w->profile->place[load] > w->profile->place[due] + STREAM_WINDOW ||
        !sched_profile_fits(w->profile, load, w->options.stream_limit))
       return false;
    sched_profile_issue(w->profile, load);
@@ -249,8 +248,7 @@ nir_sched_weave(const struct nir_sched_block *b, const uint32_t *base,
       .block = b,
       .graph = graph,
       .options = options,
-      .profile = sched_profile_create(mem_ctx, graph, base),
-      .position = ralloc_array(mem_ctx, uint32_t, count),
+      .profile = sched_profile_create(mem_ctx, graph, base, true),
       .waiting = ralloc_array(mem_ctx, uint32_t, count),
       .lookups = ralloc_array(mem_ctx, uint32_t, count),
       .leisure = ralloc_array(mem_ctx, uint32_t, count),
@@ -262,7 +260,6 @@ nir_sched_weave(const struct nir_sched_block *b, const uint32_t *base,
    nir_sched_timeline_init(&w.timeline, mem_ctx, b);
 
    for (uint32_t i = 0; i < count; i++) {
-      w.position[base[i]] = i;
       if (b->nodes[base[i]].lookup)
          w.lookups[w.lookup_count++] = base[i];
    }

@@ -11,17 +11,22 @@ static void
 forget_outlook(struct sched_profile *p)
 {
    p->horizon = p->next[p->now.graph->node_count];
-   p->horizon_pressure = p->peak_before[p->horizon] = p->now.pressure;
+   p->horizon_pressure = p->front_pressure;
+   p->peak_before[p->horizon] = p->now.pressure;
 }
 
 struct sched_profile *
-sched_profile_create(void *mem_ctx, const struct sched_graph *graph, const uint32_t *base)
+sched_profile_create(void *mem_ctx, const struct sched_graph *graph, const uint32_t *base,
+                     bool exact)
 {
    const uint32_t count = graph->node_count, *start = graph->value_nodes.start;
    struct sched_profile *p = ralloc(mem_ctx, struct sched_profile);
    *p = (struct sched_profile){
       .now = sched_tracker_create(p, graph),
+      .exact = exact,
       .place = ralloc_array(p, uint32_t, count),
+      .issued = rzalloc_array(p, bool, count + 1),
+      .front_pressure = graph->entry_pressure,
       .next = ralloc_array(p, uint32_t, count + 1),
       .previous = ralloc_array(p, uint32_t, count + 1),
       .growth = rzalloc_array(p, int32_t, count),
@@ -53,7 +58,7 @@ sched_profile_create(void *mem_ctx, const struct sched_graph *graph, const uint3
 static uint32_t
 peak_before(struct sched_profile *p, uint32_t node, uint32_t enough)
 {
-   assert(p->place[node] != SCHED_NONE);
+   assert(!p->issued[node]);
    while (p->place[p->horizon] < p->place[node]) {
       const uint32_t peak = p->peak_before[p->horizon];
       if (peak > enough)
@@ -74,15 +79,18 @@ sched_profile_fits(struct sched_profile *p, uint32_t node, uint32_t limit)
           (uint64_t)peak_before(p, node, sched_excess(limit, growth)) + growth <= limit;
 }
 
-void
-sched_profile_issue(struct sched_profile *p, uint32_t node)
+static void
+stop_counting(struct sched_profile *p, uint32_t node)
 {
-   const struct sched_graph *graph = p->now.graph;
-   assert(p->place[node] != SCHED_NONE);
-   p->place[node] = SCHED_NONE;
    p->next[p->previous[node]] = p->next[node];
    p->previous[p->next[node]] = p->previous[node];
+}
 
+/* For a node that is about to issue in the tracker. */
+static void
+move_marks(struct sched_profile *p, uint32_t node)
+{
+   const struct sched_graph *graph = p->now.graph;
    sched_foreach_in (value, graph->node_values, node) {
       const struct sched_value info = graph->values[*value];
       if (p->now.touches_left[*value] == info.starts_at)
@@ -90,12 +98,31 @@ sched_profile_issue(struct sched_profile *p, uint32_t node)
 
       uint32_t *last = &p->last_toucher[*value];
       if (p->touchers[*last] == node && p->now.touches_left[*value] > 1 && info.frees) {
-         while (p->place[p->touchers[*last]] == SCHED_NONE)
+         while (p->issued[p->touchers[*last]])
             --*last;
          p->growth[p->touchers[*last]] -= (int32_t)info.frees;
       }
    }
-   sched_tracker_issue(&p->now, node);
+}
+
+void
+sched_profile_issue(struct sched_profile *p, uint32_t node)
+{
+   assert(!p->issued[node]);
+   p->issued[node] = true;
+   if (p->exact) {
+      move_marks(p, node);
+      stop_counting(p, node);
+   }
+
+   const uint32_t before = p->now.pressure, head = p->now.graph->node_count;
+   const int32_t growth = (int32_t)(sched_tracker_issue(&p->now, node) - before);
+   p->front_pressure += growth;
+   p->growth[node] -= growth;
+   for (; p->issued[p->next[head]]; stop_counting(p, p->next[head]))
+      p->front_pressure += p->growth[p->next[head]];
+
+   assert(p->exact ? p->front_pressure == p->now.pressure : p->front_pressure >= p->now.pressure);
    forget_outlook(p);
 }
 
@@ -106,7 +133,7 @@ bool
 sched_profile_try_issue(struct sched_profile *p, const uint32_t *nodes, uint32_t count,
                         uint32_t limit)
 {
-   assert(count > 0);
+   assert(p->exact && count > 0);
    const uint32_t last = nodes[count - 1], old_peak = peak_before(p, last, UINT32_MAX);
    const uint32_t allowed = MAX2(limit, old_peak), first = p->next[p->now.graph->node_count];
 

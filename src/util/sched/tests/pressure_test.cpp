@@ -57,7 +57,8 @@ TEST(Profile, MatchesTheModelThroughIssuesAndRefusals)
       Block block;
       block.randomise(seed, 1 + seed);
       const Order base = block.by(SCHED_POLICY_SOURCE);
-      sched_profile *profile = sched_profile_create(block.mem_ctx, block.graph(), base.data());
+      sched_profile *profile =
+         sched_profile_create(block.mem_ctx, block.graph(), base.data(), true);
       std::mt19937 generator(seed);
 
       Order issued;
@@ -91,6 +92,33 @@ TEST(Profile, MatchesTheModelThroughIssuesAndRefusals)
    EXPECT_GT(granted, 50u);
 }
 
+TEST(Profile, OneThatIsNotExactNeverPromisesTooMuch)
+{
+   unsigned loose = 0;
+   for (uint32_t seed = 0; seed < 40; seed++) {
+      Block block;
+      block.randomise(seed, 1 + seed);
+      const Order base = block.by(SCHED_POLICY_SOURCE);
+      sched_profile *profile =
+         sched_profile_create(block.mem_ctx, block.graph(), base.data(), false);
+
+      Order issued;
+      for (const uint32_t next : block.by(SCHED_POLICY_RANDOM, SCHED_NONE, seed)) {
+         uint32_t peak = 0;
+         for (const auto &[node, pressure] : pressure_ahead(block, base, issued)) {
+            peak = std::max(peak, pressure);
+            const int32_t growth = sched_tracker_growth(&profile->now, node);
+            ASSERT_TRUE(growth <= 0 || !sched_profile_fits(profile, node, peak + growth - 1))
+               << seed;
+            loose += growth > 0 && !sched_profile_fits(profile, node, peak + growth);
+         }
+         sched_profile_issue(profile, next);
+         issued.push_back(next);
+      }
+   }
+   EXPECT_GT(loose, 0u);
+}
+
 TEST(Profile, RefusesWhatFitsNowButNotLater)
 {
    Block block;
@@ -99,7 +127,7 @@ TEST(Profile, RefusesWhatFitsNowButNotLater)
    const uint32_t late = block.op({}, 2);
    block.op({late}, 0);
    const Order base = block.by(SCHED_POLICY_SOURCE);
-   sched_profile *profile = sched_profile_create(block.mem_ctx, block.graph(), base.data());
+   sched_profile *profile = sched_profile_create(block.mem_ctx, block.graph(), base.data(), true);
 
    EXPECT_EQ(sched_tracker_growth(&profile->now, late), 2);
    EXPECT_FALSE(sched_profile_try_issue(profile, &late, 1, 5));
