@@ -6,8 +6,6 @@
  * first rule on which two keys differ decides between them, and is the reason that a trace gives.
  */
 
-#include <string.h>
-
 #include "sched/pressure.h"
 #include "sched/random.h"
 
@@ -299,9 +297,11 @@ sched_list_by_policy(struct sched_lister *lister, enum sched_policy policy, uint
 {
    const struct sched_graph *graph = lister->graph;
    if (policy == SCHED_POLICY_SOURCE) {
-      memcpy(order, graph->source_order, graph->node_count * sizeof(*order));
-      for (uint32_t node = 0; reasons && node < graph->node_count; node++)
-         reasons[node] = "program order";
+      for (uint32_t step = 0; step < graph->node_count; step++) {
+         order[step] = graph->source_order[step];
+         if (reasons)
+            reasons[step] = "program order";
+      }
       return;
    }
 
