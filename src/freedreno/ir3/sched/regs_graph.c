@@ -194,7 +194,7 @@ record_write(struct build *b, struct ir3_instruction *instr, unsigned n)
          cell->alu_writer[half] = instr->ip;
          cell->ticks_after[half] =
             dst->flags & IR3_REG_RELATIV ? 0 : instr->repeat - MIN2(tick, instr->repeat);
-      } else {
+      } else if (b->regs->merged) {
          /* Its flag also covers any ALU write before it. */
          cell->ticks_after[0] = cell->ticks_after[1] = IR3_MAX_DELAY_SLOTS;
       }
