@@ -125,6 +125,8 @@ serve(void)
 {
    /* Some of Mesa's dumps go to stdout and some to stderr. */
    setvbuf(stdout, NULL, _IOLBF, 0);
+   /* Mesa's dumps print a word at a time, and each write wakes the reader. */
+   setvbuf(stderr, NULL, _IOLBF, 0);
 
    struct gl_compiler *compiler = create_compiler(send_event, NULL);
    send_record("ready", gl_compiler_renderer(compiler));

@@ -167,12 +167,17 @@ class Worker:
             return _crash(process, transcript)
 
         done: list[Event] = []
+        next_look = 0.0
         while not done:
             seen = len(transcript.events)
             if not process.receive(transcript.events):
                 return _crash(process, transcript)
 
             done = [event for event in transcript.events[seen:] if event.kind == 'done']
+            # A dump arrives in thousands of pieces, and a look at the process costs more than reading one.
+            if not done and time.monotonic() < next_look:
+                continue
+            next_look = time.monotonic() + _POLL_SECONDS
             transcript.cpu_seconds = float(done[0].text) if done else process.cpu_seconds() - start
             transcript.peak_kb = max(transcript.peak_kb, process.peak_kb())
 
