@@ -29,7 +29,9 @@ TEST_P(Order, TheUniformStreamFollowsTheLoads)
 
 TEST_P(Order, ParametersCommuteInsideALookup)
 {
-   long_chain(c, rf(4));
+   /* On the add ALU, since 4.2 writes parameters only from the other. */
+   for (unsigned i = 0; i < 5; i++)
+      vir_FADD_dest(c, rf(4), rf(4), rf(4));
    vir_MOV_dest(c, port(V3D_QPU_WADDR_TMUT), rf(4));
    vir_MOV_dest(c, port(V3D_QPU_WADDR_TMUB), rf(5));
    vir_MOV_dest(c, port(V3D_QPU_WADDR_TMUS), rf(6));

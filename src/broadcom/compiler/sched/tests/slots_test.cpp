@@ -23,7 +23,7 @@ TEST_P(Slots, ASwitchRidesOnEarlierWork)
 {
    vir_FADD_dest(c, rf(10), rf(4), rf(5));
    vir_FSUB_dest(c, rf(10), rf(10), rf(5));
-   vir_FMAX_dest(c, rf(10), rf(10), rf(5));
+   vir_ADD_dest(c, rf(10), rf(10), rf(5));
    lookup(rf(10));
    thrsw(true);
    ldtmu(rf(10));
