@@ -306,13 +306,16 @@ decode_add(const struct qpu_sched_target *target, struct qpu_sched_op *op)
 }
 
 /* 7.1 has both moves on the add ALU. On 4.2 `or x, x` stands in for mov: its result is the same,
- * and so is the zero flag. No GPU has run it into a texture lookup or the tile buffer.
+ * and so is the zero flag. No GPU has run it into a texture lookup or the tile buffer,
+ * nor either GPU a move on the add ALU into unifa.
  */
 static bool
 mul_op_fits_add_alu(const struct qpu_sched_target *target, const struct qpu_sched_op *op)
 {
    const struct v3d_qpu_instr *qpu = &op->inst->qpu;
 
+   if (op->effects & QPU_UNIFA_WRITE)
+      return false;
    if (!target->has_accumulators)
       return qpu->alu.mul.op == V3D_QPU_M_MOV || qpu->alu.mul.op == V3D_QPU_M_FMOV;
 

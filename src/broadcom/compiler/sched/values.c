@@ -41,14 +41,10 @@ find_destination(struct qpu_sched_block *block, uint32_t *in_reg, uint32_t posit
    struct qpu_sched_op *op = &block->ops[position];
    const bool extends = op->keeps_old_dst && in_reg[op->dst_reg] != SCHED_NONE;
 
-   /* On 4.2 Mesa sends the result of tmuwt, which nothing reads, to an accumulator. */
-   const bool keeps_register =
-      op->keeps_old_dst || ((op->effects & QPU_TMU_WAIT) && qpu_sched_is_acc(op->dst_reg));
-
    if (extends)
       use_value(block, in_reg[op->dst_reg], position);
    else
-      in_reg[op->dst_reg] = add_value(block, position, op->dst_reg, keeps_register);
+      in_reg[op->dst_reg] = add_value(block, position, op->dst_reg, op->keeps_old_dst);
    op->dst = in_reg[op->dst_reg];
 
    /* Mesa never gives r5 to ldunifa, so neither do we. */
@@ -91,6 +87,24 @@ recover_values(struct qpu_sched_block *block)
    BITSET_FOREACH_SET (reg, block->live_out.bits, QPU_REG_COUNT) {
       if (use_value(block, in_reg[reg], block->op_count) != SCHED_NONE)
          block->values[in_reg[reg]].pinned = true;
+   }
+}
+
+/* Mesa gives tmuwt a register that nothing reads. On 4.2 GPUs have run it only into an accumulator
+ * or into nothing, and nothing is always to be had.
+ */
+static void
+discard_wait_results(struct qpu_sched_block *block)
+{
+   for (struct qpu_sched_op *op = block->ops; op != block->ops + block->op_count; op++) {
+      if (!(op->effects & QPU_TMU_WAIT) || op->dst == SCHED_NONE || block->values[op->dst].uses ||
+          op->keeps_old_dst)
+         continue;
+
+      block->values[op->dst].home = QPU_NO_REG;
+      op->dst = SCHED_NONE;
+      op->inst->qpu.alu.add.waddr = V3D_QPU_WADDR_NOP;
+      op->inst->qpu.alu.add.magic_write = true;
    }
 }
 
@@ -175,6 +189,8 @@ qpu_sched_find_values(void *mem_ctx, struct qpu_sched_block *block)
       reralloc(mem_ctx, block->ops, struct qpu_sched_op, QPU_FORMS_PER_OP * block->op_count);
 
    recover_values(block);
+   if (block->target->has_accumulators)
+      discard_wait_results(block);
 }
 
 void

@@ -171,3 +171,12 @@ TEST_P(Untried, TheThreadEndFollowsTheLastLookupResultOn42)
 
    EXPECT_EQ(at("ldtmu") < all("thrsw").back(), GetParam() == 42);
 }
+
+TEST_P(Untried, AWaitWritesNoRegisterOn42)
+{
+   lookup(rf(4));
+   vir_TMUWT_dest(c, rf(10));
+   schedule_before_end();
+
+   EXPECT_EQ(count("tmuwt rf"), GetParam() == 42 ? 0 : 1);
+}
