@@ -2,7 +2,10 @@
 """How to ask each driver for its final code, and how to find that code in what it prints."""
 
 import re
+from collections.abc import Mapping
 from typing import NamedTuple
+
+from ..measure.session import with_flag
 
 
 class Format(NamedTuple):
@@ -24,6 +27,17 @@ FORMATS = {
     'mali': Format('LIMA_DEBUG', 'gp', r'000:\t', r'((?:\d{3}:)?\t.*)'),
     'intel': Format('INTEL_DEBUG', 'vs,tcs,tes,gs,fs,cs', 'Native code', r'(?!Native|.* shader: )(.+)'),
 }
+
+
+def dumping(family: str, environment: Mapping[str, str]) -> dict[str, str]:
+    """The environment in which a driver prints its code to stderr, some of it through Mesa's logger."""
+    form = FORMATS[family]
+    return {name: value for name, value in with_flag(environment, form.variable, form.flags).items()
+            if name not in ('MESA_LOG', 'MESA_LOG_FILE')} | {'MESA_LOG_LEVEL': 'info'}
+
+
+def without_logger(line: str) -> str:
+    return re.sub('^MESA: info: ?', '', line)
 
 
 def marked(line: str, form: Format) -> list[tuple[str, str]]:

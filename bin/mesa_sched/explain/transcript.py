@@ -12,10 +12,9 @@ from dataclasses import dataclass, field
 
 from ..measure import log
 from ..measure.worker import DRIVER_OUTPUT, Event
-from .listings import FORMATS
+from .listings import FORMATS, without_logger
 
 _EXPLAIN = 'sched explain: '
-_LOGGER_PREFIX = re.compile(r'^MESA: info: ?')
 
 
 @dataclass(frozen=True)
@@ -105,7 +104,7 @@ def variants(family: str, events: list[Event]) -> list[Variant]:
     runs: list[Run] = []
     in_code = False
     for kind, text in events:
-        text = _LOGGER_PREFIX.sub('', text)
+        text = without_logger(text)
         if kind == 'message' and (shader := log.parse_shader(text)):
             stage, statistics = shader
             in_code = False

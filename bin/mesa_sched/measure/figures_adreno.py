@@ -21,7 +21,7 @@ _A6XX_WAVE_SIZE = 64
 _A5XX_SINGLE_SIZE_WORKGROUP = 512
 
 
-def _cycles(flags: str, operands: str) -> int:
+def cycles_of(flags: str, operands: str) -> int:
     if extra := _EXTRA_CYCLES.search(flags):
         return 1 + int(extra[1])
     # Without a repeat, the first two sources' (r) bits hold the nop count. Varying fetches print them raw.
@@ -39,7 +39,7 @@ def count_cycles(lines: Sequence[str], until: Container[str]) -> int:
         if opcode in until:
             return cycles
         in_preamble |= opcode == 'shps'
-        cycles += 0 if in_preamble else _cycles(flags, operands)
+        cycles += 0 if in_preamble else cycles_of(flags, operands)
         in_preamble &= opcode != 'shpe'
     return 0
 

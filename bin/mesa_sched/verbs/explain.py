@@ -28,15 +28,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def _compile(file: Path, target: targets.Target, flavour: build.Flavour, limits: Limits) -> 'Side':
     from ..explain.page import Side
-    from ..measure import drivers, session
+    from ..measure import drivers
 
     driver = drivers.prepare(target, flavour)
-    form = listings.FORMATS[target.family]
-    variables = session.with_flag(driver.environment, form.variable, form.flags)
     # Any other output of the engine would land in the middle of Mesa's.
-    variables |= {'MESA_SCHED_DEBUG': 'explain', 'MESA_LOG_LEVEL': 'info'}
-    for name in ('MESA_LOG', 'MESA_LOG_FILE'):
-        variables.pop(name, None)
+    variables = listings.dumping(target.family, driver.environment) | {'MESA_SCHED_DEBUG': 'explain'}
 
     worker = Worker(driver.runner, variables, limits, threading.Event())
     try:

@@ -1,0 +1,84 @@
+# SPDX-License-Identifier: MIT
+"""What hardware is known to run: the stored census of stock Mesa, and the excuses."""
+
+import re
+import tomllib
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from .. import paths, targets
+from ..errors import UserError
+
+STORED = Path(__file__).parent / 'stock.tsv'
+EXCUSES = Path(__file__).parent / 'excuses.toml'
+
+_HEADER = """\
+# Each pattern that stock Mesa has been seen to emit, and for which GPUs.
+# `bin/mesa-sched census --record` adds to it; docs/verification.md lists the inputs.
+"""
+
+Census = defaultdict[str, set[str]]  # patterns, by target
+
+
+def read_census(path: Path) -> Census:
+    census: Census = defaultdict(set)
+    for number, line in enumerate(path.read_text(encoding='utf-8-sig', errors='replace').splitlines(), 1):
+        if line.strip() and not line.lstrip().startswith('#'):
+            pattern, _, names = line.strip().partition('\t')
+            if not names or not set(names.split()) <= targets.ALL.keys():
+                raise UserError(f'{path}:{number}: expected a pattern, a tab and the names of targets')
+            for name in names.split():
+                census[name].add(pattern)
+    return census
+
+
+def record(path: Path, target: str, patterns: Iterable[str]) -> int:
+    """Returns how many are new."""
+    census = read_census(path) if path.exists() else defaultdict(set)
+    known = len(census[target])
+    census[target].update(patterns)
+    lines = [f'{pattern}\t{" ".join(name for name in targets.ALL if pattern in census[name])}\n'
+             for pattern in sorted(set().union(*census.values()))]
+    paths.write_atomically(path, ''.join([_HEADER, *lines]).encode())
+    return len(census[target]) - known
+
+
+@dataclass(frozen=True)
+class Excuse:
+    """The fields are described in excuses.toml."""
+    name: str
+    targets: list[str]
+    pattern: str
+    why: str
+    source: str
+    same_as: list[str] = field(default_factory=list)
+    sooner: bool = False
+
+    def other_names(self, match: re.Match[str]) -> Iterator[str]:
+        yield from map(match.expand, self.same_as)
+        if self.sooner and (distance := re.fullmatch(r'(.* at distance )(\d+)( or more)?', match.string)):
+            yield from (f'{distance[1]}{shorter}' for shorter in range(int(distance[2])))
+
+
+def read_excuses() -> list[Excuse]:
+    return [Excuse(name, **fields) for name, fields in tomllib.loads(EXCUSES.read_text()).items()]
+
+
+def excuse_for(pattern: str, target: str, stock: set[str], excuses: list[Excuse]) -> Excuse | None:
+    """Another name counts only if it leads, through any further names, to stock's code or to other evidence."""
+    names: list[tuple[str, Excuse | None]] = [(pattern, None)]
+    tried = {pattern}
+    names_for_target = {target, targets.lookup(target).family}
+    for name, first in names:
+        if name in stock:
+            return first
+        for excuse in excuses:
+            if names_for_target & set(excuse.targets) and (match := re.fullmatch(excuse.pattern, name)):
+                if not excuse.same_as and not excuse.sooner:
+                    return first or excuse
+                others = [other for other in excuse.other_names(match) if other not in tried]
+                tried.update(others)
+                names += [(other, first or excuse) for other in others]
+    return None

@@ -1,0 +1,127 @@
+# SPDX-License-Identifier: MIT
+"""The census: its patterns on real code, its excuses, and shaders/ against the stored census of stock."""
+import re
+
+import pytest
+
+from command import mesa_sched
+from mesa_sched import build, paths, targets
+from mesa_sched.census import evidence, gp, ir3, qpu, survey
+from mesa_sched.measure import drivers, session
+
+HAZARDS = paths.ROOT / 'bin/tests/inputs/hazards'
+TARGETS = ('v3d42', 'v3d71', 'a307', 'a530', 'a630', 'a750', 'mali400')
+
+# What each input once made us emit.
+AVOIDED = [
+    ('sfu-then-overwrite', 'v3d42 v3d71', r'timing: sfu, then .* overwrites it at'),
+    ('sfu-then-overwrite-across-branch', 'v3d42 v3d71', r'timing: sfu, .* across a branch'),
+    ('ldvpm-then-overwrite', 'v3d42 v3d71', r'timing: ldvpm, then .* overwrites it at'),
+    ('ldtmu-in-thread-end-slot', 'v3d42', r'slot: thread end .* ldtmu'),
+    ('conditional-write-over-ldunif', 'v3d71', r'timing: ldunif, then conditional arithmetic overwrites it at'),
+    ('ldvary-with-tlb-write', 'v3d71', r'shares: ldvary \+ tlb write'),
+    ('setmsf-with-thrsw', 'v3d42 v3d71', r'shares: setmsf \+ thrsw'),
+    ('float-op-to-tmu', 'v3d42 v3d71', r'does: float arithmetic .* as a tmu'),
+    ('ldvpm-in-branch-slot', 'v3d42 v3d71', r'slot: (branch|jump) .* ldvpm'),
+    ('barrier-then-load', 'a630 a750', r'slot: barrier \+1 holds local load with no wait'),
+    ('jp-end', 'a530', r'shares: \(jp\) \+ end'),
+]
+
+
+def census(target, *words):
+    return mesa_sched('census', '--debug', '--stored-only', '--target', target, *words)
+
+
+def names(finder, target, text):
+    return {pattern for pattern, _ in finder.find(text.strip('\n').split('\n'), target)}
+
+
+@pytest.mark.parametrize('target', TARGETS)
+def test_our_code_has_no_pattern_without_evidence(target):
+    run = census(target, paths.SHADERS, HAZARDS)
+    assert run.returncode == 0, run.stdout + run.stderr
+    assert int(re.search(r'(\d+) patterns in', run.stdout)[1]) > 100
+
+
+@pytest.mark.parametrize('name, target, avoided',
+                         [(name, target, avoided) for name, where, avoided in AVOIDED for target in where.split()])
+def test_a_hazard_is_not_emitted(name, target, avoided):
+    driver = drivers.prepare(targets.lookup(target), build.Flavour(debug=True))
+    found = survey.take(driver, [HAZARDS / f'{name}.shader_test'], session.Settings())
+    assert found.programs and not found.faults
+    assert [pattern for pattern in found.first if re.match(avoided, pattern)] == []
+
+
+def test_a_pattern_that_stock_lacks_fails_with_its_shader_and_address(tmp_path):
+    stored = tmp_path / 'stock.tsv'
+    stored.write_text(evidence.STORED.read_text().replace('does: packing on the add ALU as a tlb write\t', 'other\t'))
+    run = census('v3d71', '--stored', stored, HAZARDS / 'float-op-to-tmu.shader_test')
+    assert run.returncode == 1
+    assert re.search(r'NOT EXCUSED: does: packing on the add ALU as a tlb write\n'
+                     r' +\S*float-op-to-tmu.shader_test, program \d+ \(MESA_SHADER_FRAGMENT\), instruction \d+',
+                     run.stdout), run.stdout
+
+
+QPU_END = '\nnop ; nop ; thrsw\nnop ; nop\nnop ; nop'
+
+
+@pytest.mark.parametrize('finder, target, code, planted', [
+    (qpu, 'v3d42', 'recip rf5, rf4 ; nop\nnop ; mov.ifa rf5, rf6' + QPU_END,
+     'timing: sfu, then conditional arithmetic overwrites it at distance 1'),
+    (qpu, 'v3d71', 'bu.allna  8, r:unif\nnop ; nop\nnop ; nop\nrsqrt rf5, rf4 ; nop\nnop ; nop\n'
+                   'nop ; nop ; ldunifrf.rf5 (push[0])' + QPU_END,
+     'timing: sfu, then ldunifrf overwrites it across a branch at distance 1'),
+    (qpu, 'v3d42', 'nop ; fmul tmut, rf4, rf5' + QPU_END,
+     'does: float arithmetic on the mul ALU as a tmu parameter write'),
+    (qpu, 'v3d71', 'setmsf.ifa -, rf4 ; nop ; thrsw\nnop ; nop\nnop ; nop' + QPU_END, 'shares: setmsf + thrsw'),
+    (qpu, 'v3d71', 'nop ; mov tlb, rf4 ; ldvary.rf5' + QPU_END, 'shares: ldvary + tlb write'),
+    (ir3, 'a630', 'add.f r0.x, r1.x, r1.y\n(rpt1)nop\nrcp r2.x, r0.x\nend',
+     'timing: alu, then sfu reads it at distance 3'),
+    (ir3, 'a630', 'sam (f32)(xyzw)r2.x, r0.x, s#0, t#0\nmov.f16f16 hr0.x, hr5.z\nend',
+     'timing: texture, then move without a wait at another size reads it at distance 1'),
+    (ir3, 'a530', 'rcp r2.x, r0.x\nbr p0.x, #l3\n(ss)nop\nl3:\n(jp)mov.f32f32 r0.y, r2.x\nend',
+     'timing: sfu, then move without a wait reads it across a branch at distance 2'),
+    (gp, 'mali400', '000:\tmov.a0 ^0/$1.x a0.x\n001:\tmov.a0 ^6/v0.x $1.x',
+     'timing: register store, then register load reads it at distance 1'),
+])
+def test_a_planted_pattern_is_found_and_has_no_excuse(finder, target, code, planted):
+    stock = evidence.read_census(evidence.STORED)[target]
+    assert planted in names(finder, target, code) - stock
+    assert evidence.excuse_for(planted, target, stock, evidence.read_excuses()) is None
+
+
+def test_another_name_excuses_only_if_stock_has_that_name():
+    excuses = evidence.read_excuses()
+    pattern = 'timing: alu, then move reads it across a branch at distance 5'
+    assert evidence.excuse_for(pattern, 'a630', {'timing: alu, then alu reads it at distance 4'}, excuses)
+    assert not evidence.excuse_for(pattern, 'a630', {'timing: alu, then alu reads it at distance 6'}, excuses)
+    assert not evidence.excuse_for(pattern, 'a630', set(), excuses)
+
+
+def test_evidence_holds_only_for_the_gpus_that_it_names():
+    pattern, excuses = 'does: integer arithmetic on the add ALU as a tmu data write', evidence.read_excuses()
+    assert evidence.excuse_for(pattern, 'v3d42', set(), excuses)
+    assert not evidence.excuse_for(pattern, 'v3d71', set(), excuses)
+
+
+def test_every_excuse_has_a_reason_a_source_and_real_targets():
+    known = {*targets.ALL, *survey.FINDERS}
+    for excuse in evidence.read_excuses():
+        assert excuse.why and excuse.source and excuse.targets and set(excuse.targets) <= known, excuse.name
+
+
+def test_a_census_keeps_what_it_had_however_it_was_saved(tmp_path):
+    stored = tmp_path / 'stock.tsv'
+    stored.write_bytes(b'\xef\xbb\xbf# mine\r\n\r\nshares: a + b\tv3d42 a630\r\n')
+    assert evidence.record(stored, 'a630', ['shares: a + b', 'shares: c + d']) == 1
+    read = evidence.read_census(stored)
+    assert (read['v3d42'], read['a630']) == ({'shares: a + b'}, {'shares: a + b', 'shares: c + d'})
+
+
+def test_bad_input_is_refused(tmp_path):
+    (tmp_path / 'stock.tsv').write_text('shares: a + b\n')
+    for run, cause in ((census('hsw', paths.SHADERS), 'covers V3D, Adreno and Mali'),
+                       (census('v3d42', '--stored', tmp_path / 'stock.tsv', paths.SHADERS), 'stock.tsv:1'),
+                       (census('v3d42', '--stored', tmp_path / 'none.tsv', paths.SHADERS), 'none.tsv'),
+                       (census('mali400', paths.SHADERS / 'compute'), 'give no code')):
+        assert (run.returncode, cause in run.stderr) == (2, True), run.stderr
