@@ -141,7 +141,8 @@ _GLSL140 = Desktop(140, 300, _features('FINE_DERIVATIVES'),
 # Only Mali's vertex processor has a scheduler of ours. It has 16 vector registers and cannot spill.
 MALI = Dialect('mali', 100, vertex_only=True, most_live_vectors=10, indexed_uniforms=False)
 ILK = Dialect('ilk', 100, _BUILT_INTO_ES3 | _features('FETCH_NON_COHERENT'), most_live_vectors=20)
-SNB = Dialect('snb', 300, _ES300 | _FROM_GEN6 | _features('QUERY_LOD'))
+# On gen6, Mesa's cost model aborts on the instructions that allInvocationsEqual needs.
+SNB = Dialect('snb', 300, _ES300 | _FROM_GEN6 | _features('QUERY_LOD'), avoided=('allInvocationsEqual',))
 HSW = Dialect('hsw', 310, _ES320, Desktop(460, 310, _features('CLOCK DOUBLES FINE_DERIVATIVES')),
               largest_group=2048, vertex_buffers=True)
 V3D42 = Dialect('v3d42', 310, _ES310 | _features('CUBE_ARRAY GEOMETRY'), draw_buffers=4, largest_group=256)
