@@ -178,7 +178,8 @@ def _decode(text: str, merged: bool) -> _Instruction | None:
         kind = f'scalar {kind}' if all(register.kind == 'shared' for register in cycles[0].reads) else kind
     target = _TARGET.search(rest)
     return _Instruction(kind, frozenset(flag[:3] if flag[:3] in counts else flag for flag in flags), cycles,
-                        0 if 'rpt' in counts else nops, target and target[1], opcode)
+                        0 if 'rpt' in counts else nops,
+                        target[1] if target else None, opcode)
 
 
 def _distance(pipeline: _Pipeline, result: _Result, flags: frozenset[str]) -> tuple[str, int | str] | None:
