@@ -180,6 +180,9 @@ uint64_t
 sched_compact_order(const struct sched_graph *graph, uint32_t *order)
 {
    const uint32_t count = graph->node_count;
+   if (count == 0)
+      return 0;
+
    void *mem_ctx = ralloc_context(NULL);
    struct compactor c = {
       .graph = graph,
