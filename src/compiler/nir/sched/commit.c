@@ -21,6 +21,7 @@ place_floating_source(nir_src *src, void *data)
 static void
 place(const struct nir_sched_block *b, nir_instr *instr)
 {
+   assert(instr->block == b->block && !nir_sched_info(b->function, instr)->placed);
    nir_foreach_src(instr, place_floating_source, (void *)b);
    nir_sched_info(b->function, instr)->placed = true;
    exec_node_remove(&instr->node);

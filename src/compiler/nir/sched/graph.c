@@ -259,5 +259,6 @@ nir_sched_block_create(struct nir_sched_function *f, nir_block *block, const str
          add_instruction(&s, instr);
    }
    b->graph = sched_freeze(s.graph);
+   assert(s.member_count == members && b->graph->node_count <= members + intrinsics);
    return b;
 }

@@ -124,6 +124,7 @@ static void
 extend(void *ctx, uint32_t index, uint32_t size)
 {
    const struct walk *walk = ctx;
+   assert(index < walk->f->value_count);
    struct nir_sched_value *value = &walk->f->values[index];
    if (!value->size) {
       value->size = size;

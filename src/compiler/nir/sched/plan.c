@@ -73,8 +73,10 @@ score(void *ctx, uint32_t *order)
    struct nir_sched_timeline timeline;
    nir_sched_timeline_init(&timeline, mem_ctx, p->block);
    for (uint32_t i = 0; i < graph->node_count; i++) {
-      if (nir_sched_timeline_waits(&timeline, order[i]))
+      if (nir_sched_timeline_waits(&timeline, order[i])) {
+         assert(i > 0); /* no batch is open on entry */
          count_switch(p, &timeline, p->pressure_after[i - 1]);
+      }
       nir_sched_timeline_issue(&timeline, order[i]);
       count_pressure(p, held(&timeline, p->pressure_after[i]));
    }

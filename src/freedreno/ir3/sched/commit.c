@@ -12,6 +12,7 @@
 void
 ir3_sched_block_commit(const struct ir3_sched_block *sb, const uint32_t *order)
 {
+   assert(sched_order_is_legal(sb->graph, order));
    list_inithead(&sb->block->instr_list);
    for (uint32_t step = 0; step <= sb->exit; step++) {
       if (order[step] != sb->exit)

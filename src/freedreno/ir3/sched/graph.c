@@ -126,6 +126,7 @@ ir3_sched_block_hazard(struct ir3_sched_block *sb, uint32_t node, uint32_t produ
    if (producer == IR3_BEFORE_BLOCK)
       return;
 
+   assert(producer < node);
    const struct ir3_sched_node *timed = &sb->timing.nodes[producer];
    int wait = kind == IR3_HAZARD_NOPS ? ticks
               : kind == IR3_HAZARD_SS ? timed->ss_latency

@@ -32,6 +32,7 @@ struct build {
 static struct part *
 part_at(struct build *b, const struct ir3_sched_def *def, unsigned index)
 {
+   assert(def->graph == b->ssa->graphs && def->part_count > 0);
    return util_dynarray_element(&b->parts, struct part,
                                 def->first_part + MIN2(index, def->part_count - 1));
 }

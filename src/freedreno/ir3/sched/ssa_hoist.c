@@ -182,6 +182,8 @@ ir3_sched_hoist_take(struct ir3_sched_hoist *h, struct ir3_sched_time now, uint3
 
       h->candidates[i].instr = NULL;
       if (reserve(h, instr, peak)) {
+         assert(ir3_block_dominates(h->block, instr->block) &&
+                instr->block->loop_depth == h->block->loop_depth);
          ir3_sched_detach(instr);
          instr->block = h->block;
          return instr;

@@ -241,6 +241,7 @@ ir3_sched_retire_sources(struct ir3_sched_ssa *ssa, struct ir3_instruction *inst
    uint32_t freed = 0;
    foreach_src_if (src, instr, ir3_sched_is_use) {
       struct ir3_sched_def *def = &ssa->defs[src->def->name];
+      assert(def->reg == src->def && def->unscheduled_uses > 0);
       if (!--def->unscheduled_uses && !def->feeds_phi &&
           src->def->instr->block->loop_depth >= block->loop_depth)
          freed += def->size;

@@ -50,6 +50,7 @@ elk_sched_export_block(void *mem_ctx, const sched_run *run, const Scheduler &elk
          const auto &edge = nodes[n].children[i];
          const bool waits_for_result = edge.effective_latency == nodes[n].latency;
          const unsigned child = edge.n - nodes;
+         assert(n < child && child < count);
          if (!elk_sched_is_constant_edge(insts[n], insts[child]))
             sched_add_dep(b, n, child, waits_for_result ? result_ready : 0);
       }

@@ -6,6 +6,8 @@ void
 gp_sched_groups_commit(const struct gp_sched_groups *groups, const uint32_t *order,
                        const uint32_t *time)
 {
+   assert(sched_order_is_legal(groups->graph, order));
+   assert(groups->start[groups->graph->node_count] == groups->node_count);
    list_inithead(&groups->block->node_list);
 
    for (uint32_t step = 0; step < groups->graph->node_count; step++) {
