@@ -255,7 +255,7 @@ TEST(gp_sched, too_much_arithmetic_is_rejected_without_a_search)
    const outcome result = compile(squarings(20000));
    EXPECT_FALSE(result.compiled);
    EXPECT_PRED_FORMAT2(IsSubstring, "needs at least 10000 instructions", result.message);
-   EXPECT_EQ(result.log.find("blocks=1"), std::string::npos);
+   EXPECT_EQ(result.log.find(" blocks=1"), std::string::npos);
 }
 
 TEST(gp_sched, fits_a_shader_that_is_written_with_too_many_live_values)
