@@ -19,6 +19,7 @@ class Drivers(NamedTuple):
 DRIVERS = {'v3d': Drivers('v3d,vc4', 'broadcom'), 'msm': Drivers('freedreno', 'freedreno'),
            'lima': Drivers('lima', ''), 'i915': Drivers('crocus', '')}
 
+_NODES = Path('/dev/dri')
 _ADVICE = '--software runs on softpipe, and `env --target` on a shim'
 
 
@@ -41,7 +42,11 @@ def _kernel_driver(node: Path) -> str:
 
 
 def kernel_drivers() -> list[str]:
-    return [_kernel_driver(node) for node in sorted(Path('/dev/dri').glob('renderD*'))]
+    try:
+        names = sorted(os.listdir(_NODES))
+    except FileNotFoundError:
+        return []
+    return [_kernel_driver(_NODES / name) for name in names if name.startswith('renderD')]
 
 
 def find_gpu() -> str:

@@ -186,14 +186,15 @@ def test_env_runs_the_command_here_and_adds_no_output(tmp_path):
 
 @pytest.mark.parametrize('name', ['libEGL.so', 'libEGL.so.1', 'libGLESv2.so', 'libGLESv2.so.2', 'libgbm.so'])
 def test_env_hides_the_systems_libraries_under_either_name(name):
-    result = mesa_sched('env', '--hardware', '--debug', '--', sys.executable, '-c',
+    result = mesa_sched('env', '--software', '--debug', '--', sys.executable, '-c',
                         f'import ctypes; ctypes.CDLL("{name}"); print(open("/proc/self/maps").read())')
     assert result.returncode == 0, result.stderr
     assert f'{build.ensure(build.Flavour(debug=True))}/{name}' in result.stdout
 
 
 def test_a_raspberry_pis_display_device_has_a_driver():
-    result = mesa_sched('env', '--hardware', '--debug', '--', 'env', 'LD_PRELOAD=libvc4_noop_drm_shim.so',
+    result = mesa_sched('env', '--software', '--debug', '--', 'env', '-u', 'LIBGL_ALWAYS_SOFTWARE', '-u',
+                        'GALLIUM_DRIVER', 'LD_PRELOAD=libvc4_noop_drm_shim.so',
                         build.ensure_tool('mesa-sched-runner'), paths.SHADERS / 'ui/distance-field-text.shader_test')
     assert result.returncode == 0 and 'driver missing' not in result.stderr, result.stderr
 

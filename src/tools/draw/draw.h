@@ -103,6 +103,7 @@ struct draw {
    uint64_t seed;
    unsigned gl_version; /* as shader_parse_version() gives it */
    bool has_storage;    /* storage buffers and atomic counters can be asked about */
+   bool is_flat;        /* no texture has mipmaps */
    bool is_quiet;       /* a program that fails to link is not the file's fault */
 
    /* The state of one round. The program is 0 for ARB programs. */

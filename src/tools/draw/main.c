@@ -19,10 +19,12 @@
 
 #include "draw.h"
 
+#include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 #define MAX_TIMED_SIZE 2048
@@ -158,10 +160,14 @@ main(int argc, char **argv)
    static struct draw draw = {.file = &file};
 
    char *end = NULL;
-   if (argc == 3)
+   draw.is_flat = argc == 4 && strcmp(argv[3], "--no-mipmaps") == 0;
+   if (argc == 3 + draw.is_flat)
       draw.seed = strtoull(argv[2], &end, 10);
    if (!end || *end)
-      die("usage: mesa-sched-draw FILE SEED");
+      die("usage: mesa-sched-draw FILE SEED [--no-mipmaps]");
+
+   /* An endless shader must not outlive the command that is there to stop it. */
+   prctl(PR_SET_PDEATHSIG, SIGKILL);
 
    records = fdopen(dup(STDOUT_FILENO), "w");
    if (!records || dup2(STDERR_FILENO, STDOUT_FILENO) < 0)

@@ -316,7 +316,8 @@ set_sampler(struct draw *draw, const char *name, const struct opaque_type *type,
    else if (target == GL_TEXTURE_2D_MULTISAMPLE || target == GL_TEXTURE_2D_MULTISAMPLE_ARRAY)
       fill_samples(&texture, &stream);
    else
-      fill_levels(&texture, &stream, target == GL_TEXTURE_RECTANGLE ? 1 : NUM_LEVELS);
+      fill_levels(&texture, &stream,
+                  draw->is_flat || target == GL_TEXTURE_RECTANGLE ? 1 : NUM_LEVELS);
 }
 
 bool
