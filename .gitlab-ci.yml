@@ -30,6 +30,11 @@ vulkan:
   script:
     - bin/mesa-sched test --only vulkan
 
+narrowing:
+  stage: test
+  script:
+    - bin/mesa-sched test --only narrowing
+
 newer-mesa:
   stage: test
   script:

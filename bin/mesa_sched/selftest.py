@@ -18,6 +18,7 @@ from .measure.expectations import check as check_expectations
 # Mesa's own tests of the code that we touch or build on.
 MESA_TESTS = ('nir_tests', 'qpu_disasm', 'ir3_disasm', 'ir3_delay_test', 'sched_mesa_dag')
 VULKAN_TESTS = 'bin/tests/test_vulkan.py'
+NARROWING_TESTS = 'bin/tests/test_narrowing.py'
 
 
 @dataclass
@@ -92,7 +93,7 @@ def _pytest(flavour: build.Flavour, match: str, *selection: str) -> Tally:
 def command(flavour: build.Flavour, match: str) -> Tally:
     """bin/tests: the command itself, and whole drivers on every target."""
     packages.require_for_tests()
-    return _pytest(flavour, match, f'--ignore={VULKAN_TESTS}')
+    return _pytest(flavour, match, f'--ignore={VULKAN_TESTS}', f'--ignore={NARROWING_TESTS}')
 
 
 def expectations(flavour: build.Flavour, match: str) -> Tally:
@@ -100,6 +101,11 @@ def expectations(flavour: build.Flavour, match: str) -> Tally:
     for target, as_expected in check_expectations(flavour, match).items():
         (tally.passed if as_expected else tally.failed).append(f'expectations of {target}')
     return tally
+
+
+def narrowing(flavour: build.Flavour, match: str) -> Tally:
+    packages.require('measure', 'reduce')
+    return _pytest(flavour, match, NARROWING_TESTS)
 
 
 def vulkan(flavour: build.Flavour, match: str) -> Tally:

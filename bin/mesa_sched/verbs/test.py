@@ -9,7 +9,8 @@ HELP = 'set up, build, and run every test and linter'
 
 DEFAULT_STAGES = {'lint': selftest.lint, 'unit': selftest.unit, 'mesa': selftest.mesa,
                   'expectations': selftest.expectations, 'command': selftest.command, 'tidy': selftest.tidy}
-STAGES = {**DEFAULT_STAGES, 'portability': portability.run, 'vulkan': selftest.vulkan, 'series': each_commit.run}
+STAGES = {**DEFAULT_STAGES, 'portability': portability.run, 'vulkan': selftest.vulkan, 'series': each_commit.run,
+          'narrowing': selftest.narrowing}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -23,7 +24,7 @@ def main(args: argparse.Namespace) -> int:
     if paths.INSTALLED:
         raise UserError('the tests are not installed; run them in a checkout or a source tarball')
     # Every stage gets the modules that the command imports: mypy reads their types.
-    packages.require('build', 'test', 'measure', 'explain', 'report-html')
+    packages.require('build', 'test', 'measure', 'explain', 'report-html', 'verify')
     tallies = []
     for stage in args.only or DEFAULT_STAGES:
         start = time.monotonic()
