@@ -1,0 +1,274 @@
+# SPDX-License-Identifier: MIT
+"""`verify` on softpipe, with faults planted by planted.py."""
+import contextlib
+import html.parser
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy
+import psutil
+import pytest
+
+from command import mesa_sched
+from mesa_sched import build, environment, paths
+from mesa_sched.verify import comparing, timing
+from mesa_sched.verify.drawing import Output
+from mesa_sched.verify.journal import Journal
+
+HERE = Path(__file__).parent
+VERIFY = ('verify', '--software', '--debug', '--output', 'out')
+HOSTILE = '<img src=x onerror=alert(1)>"\'&'
+
+VERTEX = '''[require]
+GLSL >= 1.30
+[vertex shader]
+#version 130
+#define FAULT 0 // VS 0
+in vec4 place;
+uniform float scale;
+out float unseen;
+void main() { gl_Position = place + vec4(9, 0, 0, 0); unseen = place.x * scale + float(FAULT) * 0.01; }
+[fragment shader]
+#version 130
+in float unseen;
+void main() { gl_FragColor = vec4(unseen > 5.0); }
+'''
+FRAGMENT = f'''[require]
+GLSL ES >= 1.00
+[fragment shader]
+#version 100
+#define FAULT 0 // FS 2
+// </pre>{HOSTILE}
+precision highp float;
+varying vec2 at;
+uniform sampler2D map;
+void main() {{
+   vec4 colour = texture2D(map, at * 0.1);
+   if (at.x < 0.5) {{
+      colour *= texture2D(map, at).a;
+   }} else {{
+      colour *= texture2D(map, at) * vec4(1, FAULT == 1 ? 0.5 : 1.0, 1, 1);
+   }}
+   gl_FragColor = colour;
+}}
+'''
+COMPUTE = '''[require]
+GLSL ES >= 3.10
+[compute shader]
+#version 310 es
+#define FAULT 0 // CS 0
+layout(local_size_x = 4) in;
+layout(std430) buffer Data { uint words[]; };
+void main() { uint i = gl_GlobalInvocationID.x; words[i] = words[i + 8u] * 77777u + 9u + uint(FAULT == 1 && i == 5u); }
+'''
+
+
+def fragment(body, declarations=''):
+    return ('[require]\nGLSL ES >= 1.00\n[fragment shader]\n#version 100\n'
+            f'{declarations}\nprecision highp float;\nuniform vec4 u;\nvoid main() {{ {body} }}\n')
+
+
+GOOD = fragment('gl_FragColor = u * u.x + u.y;')
+ENDLESS = fragment('vec4 c = u * u; while (FAULT == 1 && c.x > -9.0) c = abs(c.yzwx); gl_FragColor = c;',
+                   '#define FAULT 0 // FS 0')
+
+
+def write(directory, **files):
+    for name, text in files.items():
+        (directory / f'{name}.shader_test').write_text(text)
+
+
+def start_planted(directory, *words):
+    return subprocess.Popen([sys.executable, HERE / 'planted.py', *VERIFY, '--samples', '0', *words, '.'], text=True,
+                            cwd=directory, env={**os.environ, 'MESA_SCHED_POLICY': 'random'}, stdout=subprocess.PIPE,
+                            stderr=subprocess.PIPE)
+
+
+def planted(directory, *words):
+    process = start_planted(directory, *words)
+    stdout, stderr = process.communicate()
+    return subprocess.CompletedProcess(words, process.returncode, stdout, stderr)
+
+
+def results(directory):
+    return {Path(one['path']).stem: one for one in json.loads((directory / 'out/report.json').read_text())['results']}
+
+
+def verdicts(directory):
+    return {name: one['verdict'] for name, one in results(directory).items()}
+
+
+@pytest.fixture(scope='module')
+def miscompiled(tmp_path_factory):
+    directory = tmp_path_factory.mktemp('miscompiled')
+    write(directory, vertex=VERTEX, compute=COMPUTE, good=GOOD, **{HOSTILE: FRAGMENT})
+    run = planted(directory)
+    assert run.returncode == 1, run.stderr
+    return directory, run
+
+
+@pytest.mark.parametrize('name, stage, block, output', [
+    ('vertex', 'VS', 0, 'feedback'), (HOSTILE, 'FS', 2, 'colour 0'), ('compute', 'CS', 0, 'buffer Data, integers')])
+def test_a_miscompile_is_found_and_bisected(miscompiled, name, stage, block, output):
+    directory, run = miscompiled
+    result = results(directory)[name]
+    assert result['verdict'] == 'mismatch' and output in result['reason']
+    culprit = result['culprit']
+    assert (culprit['stage'], culprit['passes'], culprit['blocks']) == (stage, ['nir'], [block])
+    assert f'{stage} shader {culprit["shaders"][0]}, pass nir, block {block}' in run.stdout
+    assert verdicts(directory)['good'] == 'same'
+
+
+def test_the_page_holds_the_images_and_keeps_text_as_text(miscompiled):
+    images, texts = [], []
+    parser = html.parser.HTMLParser()
+    parser.handle_starttag = lambda tag, attributes: images.extend(value for name, value in attributes
+                                                                   if name in ('src', 'href'))
+    parser.handle_data = texts.append
+    parser.feed((miscompiled[0] / 'out/report.html').read_text())
+    assert len(set(images[:3])) == 3 and all(source.startswith('data:image/png;base64,') for source in images)
+    assert FRAGMENT in texts and f' {HOSTILE}.shader_test' in texts
+
+
+def test_what_proves_nothing_is_no_pass(tmp_path):
+    write(tmp_path, noisy=fragment('gl_FragColor = vec4(NOISE) / 4096.0;', '#define NOISE 0'),
+          discards=VERTEX.replace('// VS 0', '').replace('gl_FragColor', 'if (unseen < 50.0) discard; gl_FragColor'),
+          idle=COMPUTE.split('#define')[0] + 'layout(local_size_x = 1) in;\nvoid main() {}\n', broken=fragment('no'),
+          divergent=fragment('gl_FragColor = texture2D(map, gl_FragCoord.xy * u.x, FAULT == 1 ? -3.0 : 0.0);',
+                             '#define FAULT 0 // FS 0\nuniform sampler2D map;'))
+    run = planted(tmp_path)
+    assert verdicts(tmp_path) == {'noisy': 'unstable', 'discards': 'blank', 'idle': 'blank', 'broken': 'skipped',
+                                  'divergent': 'undefined'}
+    assert run.returncode == 2 and 'nothing was verified' in run.stderr
+
+
+def test_a_hang_is_named_and_the_rest_go_on(tmp_path):
+    write(tmp_path, a=ENDLESS, b=GOOD)
+    run = planted(tmp_path, '--time-limit', '8')
+    assert run.returncode == 1 and 'hang: a.shader_test: with our schedulers: no answer in 8 s' in run.stdout
+    assert verdicts(tmp_path) == {'a': 'hang', 'b': 'same'}
+
+
+def stop_in_the_hang(directory, number):
+    write(directory, b=ENDLESS)
+    process, journal = start_planted(directory), directory / 'out/journal.jsonl'
+    while not (journal.exists() and '"b.shader_test", "step": "our schedulers"' in journal.read_text()):
+        assert process.poll() is None, process.communicate()
+        time.sleep(0.05)
+    command = psutil.Process(process.pid)
+    command.suspend()
+    runners = command.children(recursive=True)
+    process.send_signal(number)
+    command.resume()
+    process.communicate()
+    for runner in runners:
+        with contextlib.suppress(psutil.NoSuchProcess):
+            runner.kill()
+    return journal
+
+
+def test_after_a_reboot_the_next_run_names_the_culprit_and_goes_on(tmp_path):
+    write(tmp_path, a=GOOD, c=GOOD)
+    journal = stop_in_the_hang(tmp_path, signal.SIGKILL)
+    with journal.open('a') as stream:
+        stream.write('{"key": "cut off by the po')
+    run = planted(tmp_path)
+    assert run.returncode == 1 and 'b.shader_test: the last run never came back from our schedulers' in run.stderr
+    assert verdicts(tmp_path) == {'a': 'same', 'b': 'hang', 'c': 'same'}
+    assert journal.read_text().count('"a.shader_test", "step": "our schedulers"') == 1
+
+    assert Journal(journal).results == {}, 'a run that finished is not resumed'
+
+
+def test_an_interrupted_run_blames_no_file(tmp_path):
+    stop_in_the_hang(tmp_path, signal.SIGINT)
+    write(tmp_path, b=GOOD)
+    run = planted(tmp_path)
+    assert run.returncode == 0 and 'never came back' not in run.stderr
+
+
+def test_an_illegal_order_is_stopped_and_bisected(tmp_path):
+    write(tmp_path, one=FRAGMENT)
+    run = mesa_sched(*VERIFY, '.', cwd=tmp_path, MESA_SCHED_POLICY='illegal')
+    result = results(tmp_path)['one']
+    assert run.returncode == 1 and result['verdict'] == 'crash' and 'sched check failed: nir' in result['reason']
+    assert result['culprit']['is_confirmed'] and len(result['culprit']['blocks']) == 1
+
+
+def test_our_shaders_and_generated_ones_are_the_same_and_are_timed(tmp_path):
+    names = ('compute/luminance-histogram', 'lighting/arb-lightmap', 'world/wireframe-geometry', 'ui/video-frame')
+    run = mesa_sched(*VERIFY, '--json', '--samples', '3', '--generated', '3',
+                     *(paths.SHADERS / f'{name}.shader_test' for name in names), cwd=tmp_path)
+    assert run.returncode == 0, run.stdout + run.stderr
+    found = json.loads(run.stdout)['results']
+    assert len(found) == 7 and all(one['verdict'] == 'same' and one['blocks_scheduled'] for one in found[:4])
+    assert {one['verdict'] for one in found[4:]} - {'blank'} == {'same'}
+    timings = [each for one in found for each in one['timings']]
+    assert {each['workload'] for each in timings} == {'vertex', 'fragment', 'compute'}
+    assert all(len(each['our_seconds']) == 3 and 0 < each['least'] <= each['ratio'] <= each['greatest']
+               for each in timings)
+
+
+@pytest.mark.parametrize('api', ['gl', 'es'])
+def test_a_trace_replays_and_compares(tmp_path, api):
+    variables = environment.for_softpipe(build.ensure(build.Flavour(debug=True)))
+    for name, colour in (('lit', 'vec4(at * 0.5 + 0.5, 0.25, 1.0)'), ('dark', 'vec4(0.0)')):
+        subprocess.run(['apitrace', 'trace', '--api', 'egl', '--output', tmp_path / f'{name}.trace', sys.executable,
+                        HERE / 'spinning_triangle.py', api, colour], env=variables, check=True, capture_output=True)
+    assert mesa_sched(*VERIFY, '--samples', '2', '.', cwd=tmp_path).returncode == 0
+    assert verdicts(tmp_path) == {'lit': 'same', 'dark': 'blank'}
+    assert [one['workload'] for one in results(tmp_path)['lit']['timings']] == ['frame']
+    if api == 'gl':
+        return
+
+    # Mesa swaps in the changed shader, on our side alone.
+    subprocess.run(['eglretrace', '--headless', 'lit.trace'], cwd=tmp_path, check=True, capture_output=True, env={
+        **variables, 'WAFFLE_PLATFORM': 'surfaceless_egl', 'MESA_SHADER_DUMP_PATH': str(tmp_path)})
+    shader, = tmp_path.glob('FS_*.glsl')
+    shader.write_text(shader.read_text().replace('0.25', '0.75'))
+    (tmp_path / 'eglretrace').write_text(f'''#!/bin/sh
+[ "$MESA_SCHED_POLICY" = stock ] || export MESA_SHADER_READ_PATH=.
+exec {shutil.which("eglretrace")} "$@"\n''')
+    (tmp_path / 'eglretrace').chmod(0o755)
+    run = mesa_sched(*VERIFY, '--no-bisect', 'lit.trace', cwd=tmp_path, PATH=f'{tmp_path}:{os.environ["PATH"]}')
+    assert run.returncode == 1 and 'mismatch: lit.trace: frame 0' in run.stdout
+    assert 'B: stock 64, ours 191' in results(tmp_path)['lit']['differences'][2]['detail']
+
+
+@pytest.mark.parametrize('words, cause', [
+    (['absent'], 'absent: no such file'), (['empty'], 'no .shader_test files'),
+    (['junk.trace'], 'not a trace'), (['junk.shader_test'], 'no [require] section'),
+    (['--output', 'junk.trace'], 'junk.trace is a file'), (['--x11'], '--x11 is for a GPU')])
+def test_bad_input_is_named(tmp_path, words, cause):
+    (tmp_path / 'empty').mkdir()
+    for name in ('junk.trace', 'junk.shader_test'):
+        (tmp_path / name).write_text('junk\n')
+    run = mesa_sched(*VERIFY, *words, cwd=tmp_path)
+    assert run.returncode == 2 and cause in run.stderr and 'Traceback' not in run.stderr
+
+
+@pytest.mark.parametrize('element, stock, ours, verdict', [
+    ('float32', numpy.nan, -numpy.nan, 'same'), ('float32', 0.0, -0.0, 'same'),
+    ('float32', 1000, 1000.5, 'close'), ('float32', 0, 1e-6, 'close'), ('uint8', 255, 254, 'close'),
+    ('float32', 1000, 1002, 'mismatch'), ('float32', 1, numpy.nan, 'mismatch'),
+    ('float32', numpy.inf, -numpy.inf, 'mismatch'), ('uint8', 0, 255, 'mismatch'), ('uint16', 9, 7, 'mismatch'),
+    ('uint32', 1 << 30, (1 << 30) + 1, 'mismatch'), ('int32', -1, 0, 'mismatch'),
+    ('float32', 3e38, numpy.inf, 'mismatch')])
+@pytest.mark.parametrize('width', [0, 2])
+def test_the_tolerance(element, stock, ours, verdict, width):
+    sides = [numpy.array([7, value], element).tobytes() for value in (stock, ours)]
+    found = comparing.compare(*([Output('x', 'pixels', True, element, width, 1, data)] for data in sides))
+    assert ('same' if found.is_identical else 'mismatch' if found.differences else 'close') == verdict
+
+
+def test_the_sides_take_turns_to_go_first():
+    order, seconds = [], iter([2, 1, 4, 2, 2, 3])
+    found = timing.alternate('fragment', 'clock', *(lambda side=side: order.append(side) or next(seconds)
+                                                    for side in 'so'), 3)
+    assert (''.join(order), found.least, found.ratio, found.greatest) == ('soosso', 0.5, 1.5, 2)
