@@ -245,7 +245,7 @@ TEST_F(elk_sched, every_policy_is_legal_and_named_in_the_statistics)
       EXPECT_PRED_FORMAT2(IsSubstring, std::string("policy=") + policy + ":1",
                           log_of("stats", SCHEDULE_PRE));
       EXPECT_STREQ(fault, nullptr) << policy;
-      EXPECT_STREQ(elk_sched_mode_name(v, SCHEDULE_PRE, "top-down"), policy);
+      EXPECT_STREQ(elk_sched_mode_name(v.get(), SCHEDULE_PRE, "top-down"), policy);
    }
 }
 
