@@ -4,6 +4,7 @@
 On a release the patches apply exactly. Any other tree gets each file by a three-way merge, whose
 base is the release that the tree comes from.
 """
+import contextlib
 import re
 import tempfile
 from collections.abc import Callable
@@ -87,26 +88,33 @@ def three_ways(yours: bytes, base: bytes, theirs: bytes, labels: tuple[str, str,
     raise Conflict('\n'.join(hunks) or result.stderr.decode(errors='replace').strip())
 
 
-def _merge_file(step: Step, name: str, tree: _State, base: _State, release: str) -> dict[str, bytes | None]:
+def _merge_file(step: Step, name: str, tree: _State, base: _State, release: str,
+                later: list[overlay.Diff]) -> dict[str, bytes | None]:
     target = step.commit.diffs[name].moved_to or name
     yours = tree[name]
     if yours is None:
         raise Conflict('the file is missing')
     if target != name and tree[target] is not None:
         raise Conflict(f'its new name, {target}, is taken')
-    try:
-        return {name: None, target: three_ways(yours, base[name] or b'', step.changes[target] or b'',
-                                               ('your tree', f'Mesa {release}', 'mesa-sched'))}
-    except Conflict:
-        # Between two releases, a file may already be as the later one has it.
-        for other in releases.RELEASES:
-            for commit in overlay.select(other, 'ours').commits:
-                if commit.name == step.commit.name and name in commit.diffs:
-                    try:
-                        return _patch({name: commit.diffs[name]}, tree)
-                    except Conflict:
-                        pass
-        raise
+    # Between two releases, a file may already be as the later one has it. That release's diff then fits exactly,
+    # and is right where a merge of the earlier one's could be clean and wrong.
+    for diff in later if yours != base[name] else ():
+        with contextlib.suppress(Conflict):
+            return _patch({name: diff}, tree)
+    return {name: None, target: three_ways(yours, base[name] or b'', step.changes[target] or b'',
+                                           ('your tree', f'Mesa {release}', 'mesa-sched'))}
+
+
+def _later_diffs(release: str) -> dict[tuple[str, str], list[overlay.Diff]]:
+    """By commit and file, the diffs that only later releases have."""
+    versions = list(releases.RELEASES)
+    found: dict[tuple[str, str], list[overlay.Diff]] = {}
+    for version in versions[versions.index(release):]:
+        for commit in overlay.select(version, 'ours').commits:
+            for name, diff in commit.diffs.items():
+                if diff not in found.setdefault((commit.name, name), []):
+                    found[commit.name, name].append(diff)
+    return {key: diffs[1:] for key, diffs in found.items()}
 
 
 def onto(original: Reader, release: str, variant: str) -> list[Step]:
@@ -114,6 +122,7 @@ def onto(original: Reader, release: str, variant: str) -> list[Step]:
     chosen = overlay.select(release, variant)
     pristine = download.files(release, chosen.names).get
     tree, base = _State(original), _State(pristine)
+    later = _later_diffs(release)
     steps: list[Step] = []
     conflicts: dict[str, str] = {}
 
@@ -122,7 +131,7 @@ def onto(original: Reader, release: str, variant: str) -> list[Step]:
         changes: dict[str, bytes | None] = {}
         for name in commit.diffs if step.changes and not tree.already_has(commit) else ():
             try:
-                changes |= _merge_file(step, name, tree, base, release)
+                changes |= _merge_file(step, name, tree, base, release, later[commit.name, name])
             except Conflict as error:
                 # Later commits build on this one, so what they say of the file is noise.
                 conflicts.setdefault(name, f'{name}, in patches/{commit.name}.patch: {error}')

@@ -122,6 +122,13 @@ def test_a_fix_that_the_tree_has_is_left_out(own_tree, tmp_path, capsys):
     assert not any(FIX.message.splitlines()[0] in patch.read_text() for patch in (tmp_path / 'series').iterdir())
 
 
+def test_a_file_that_is_already_as_in_a_later_release_gets_that_releases_diff(own_tree):
+    header = own_tree / 'src/compiler/nir/nir_schedule.h'
+    header.write_bytes(header.read_bytes().replace(b'void nir_schedule(', b'bool nir_schedule('))
+    fork.apply(own_tree)
+    assert b'bool nir_schedule_stock(' in header.read_bytes()
+
+
 def test_the_record_stays_out_of_git(tree):
     fork.apply(under_git(tree))
     git.must(tree, 'add', '--all')
