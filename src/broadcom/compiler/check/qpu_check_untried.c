@@ -75,6 +75,10 @@ check_pairing(struct qc_program *p, unsigned ip)
       return qc_fail(p, "untried-pairing", ip, "ldvary beside a write of the TLB or unifa");
    if ((instr->traits & QC_SETMSF) && (instr->sig.thrsw || (instr->traits & signals)))
       return qc_fail(p, "untried-pairing", ip, "setmsf beside a signal");
+   if ((instr->traits & QC_TLB_WRITE) && (instr->traits & QC_WRITES_UNIFA))
+      return qc_fail(p, "untried-pairing", ip, "writes both the TLB and unifa");
+   if ((instr->traits & QC_VPMWT) && (instr->traits & (QC_TAKES_UNIFORM | QC_LDUNIFA)))
+      return qc_fail(p, "untried-pairing", ip, "vpmwt beside a uniform load");
    return true;
 }
 
@@ -89,10 +93,16 @@ check_slot(struct qc_program *p, unsigned ip)
 {
    const struct qc_block *block = &p->blocks[p->block_of[ip]];
    const struct qc_instr *instr = &p->code[ip];
+   const unsigned tmud = QC_PORT + V3D_QPU_WADDR_TMUD;
 
    if (block->source_branch && ip + QC_BRANCH_SLOTS >= block->end &&
-       (instr->traits & (QC_SFU_OP | QC_VPM_LOAD)))
-      return qc_fail(p, "untried-slot", ip, "an SFU operation or a VPM load in a branch slot");
+       ((instr->traits & (QC_SFU_OP | QC_VPM_ACCESS | QC_VPMWT)) || instr->alu[0].dest == tmud ||
+        instr->alu[1].dest == tmud))
+      return qc_fail(p, "untried-slot", ip, "the SFU, the VPM or tmud in a branch slot");
+
+   if (p->devinfo->ver < 71 && ip >= QC_THRSW_SLOTS && p->code[ip - QC_THRSW_SLOTS].switches &&
+       (instr->traits & QC_LDTMU))
+      return qc_fail(p, "untried-slot", ip, "ldtmu in the last slot of a thrsw");
 
    for (unsigned slot = 1; slot <= MIN2(ip, QC_THRSW_SLOTS); slot++) {
       if (p->code[ip - slot].switches && (instr->traits & QC_VPMWT))
@@ -103,6 +113,8 @@ check_slot(struct qc_program *p, unsigned ip)
       return true;
    if (p->devinfo->ver < 71 && (instr->traits & QC_LDTMU))
       return qc_fail(p, "untried-slot", ip, "ldtmu at the thread end");
+   if (ip > p->thread_end_ip && (instr->traits & QC_LDUNIFA))
+      return qc_fail(p, "untried-slot", ip, "ldunifa in the slots of the thread end");
    if (uses_flags(&instr->alu[0]) || uses_flags(&instr->alu[1]))
       return qc_fail(p, "untried-slot", ip, "uses the flags at the thread end");
    return true;

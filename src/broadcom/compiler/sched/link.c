@@ -67,9 +67,9 @@ can_run_early(const struct v3d_device_info *devinfo, const struct qinst *inst)
    const struct v3d_qpu_instr *qpu = &inst->qpu;
 
    return !is_branch(inst) && inst->uniform == ~0 && !qpu->sig.thrsw && !qpu->sig.ldvary &&
-          !v3d_qpu_writes_unifa(devinfo, qpu) && !v3d_qpu_uses_sfu(qpu) &&
-          !v3d_qpu_reads_vpm(qpu) && !inst->is_tlb_z_write && qpu->alu.add.op != V3D_QPU_A_SETMSF &&
-          qpu->alu.mul.op != V3D_QPU_M_MULTOP;
+          !v3d_qpu_writes_unifa(devinfo, qpu) && !v3d_qpu_uses_sfu(qpu) && !v3d_qpu_uses_vpm(qpu) &&
+          !v3d_qpu_writes_tmu(devinfo, qpu) && !inst->is_tlb_z_write &&
+          qpu->alu.add.op != V3D_QPU_A_SETMSF && qpu->alu.mul.op != V3D_QPU_M_MULTOP;
 }
 
 /* Copies the target's first instructions over the nops that end `block`. Returns how many. */

@@ -206,6 +206,8 @@ conflicting_effects(const struct qpu_sched_target *target, uint32_t effects)
    const uint32_t untried[][2] = {
       {QPU_VARYING, QPU_TLB_WRITE | QPU_UNIFA_WRITE | QPU_MSF_WRITE},
       {QPU_TMU_READ, QPU_MSF_WRITE},
+      {QPU_TLB_WRITE, QPU_UNIFA_WRITE},
+      {QPU_VPM_WAIT, QPU_UNIFORM | QPU_UNIFA_READ},
    };
    const uint32_t pairs[][2] = {
       {QPU_TMU_CONFIG_SIGNAL, tmu_operand},
@@ -415,13 +417,14 @@ qpu_sched_decode_op(const struct qpu_sched_target *target, struct qinst *inst, u
 }
 
 /* The branch has already chosen the next uniform, and read the flags and the sample mask. A late
- * result could land in whichever block comes next.
+ * result could land in whichever block comes next, and no GPU has run a store there.
  */
 uint32_t
 qpu_sched_barred_from_branch_slots(const struct qpu_sched_block *block)
 {
    return QPU_UNIFORM | QPU_UNIFA_WRITE | QPU_VARYING | QPU_MSF_WRITE | QPU_BARRIER |
-          QPU_LATE_RESULT | (qpu_sched_block_branches_always(block) ? 0 : QPU_FLAGS_WRITE);
+          QPU_LATE_RESULT | QPU_VPM_WRITE | QPU_VPM_WAIT | QPU_TMU_DATA |
+          (qpu_sched_block_branches_always(block) ? 0 : QPU_FLAGS_WRITE);
 }
 
 /* The fewest instructions from this operation to the end of its block, itself included. */

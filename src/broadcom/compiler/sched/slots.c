@@ -41,7 +41,7 @@ fits_switch_slot(const struct qpu_sched_packer *p, uint32_t effects, unsigned si
    if (effects & (QPU_UNIFA_WRITE | QPU_VPM_WAIT | QPU_BARRIER))
       return false;
    if (p->block->target->has_accumulators)
-      return slot == 0 || !(effects & QPU_VARYING);
+      return slot == 0 || !(effects & (QPU_VARYING | (slot == LAST_SLOT ? QPU_TMU_READ : 0)));
 
    if (slot == LAST_SLOT && ((effects & QPU_VARYING) ||
                              (p->out->hazards.rf0_at_risk && (signals & QPU_SIGS_WITH_ADDRESS))))
@@ -173,7 +173,7 @@ fits_end_slot(struct qpu_sched_packer *p, const struct qpu_sched_bundle *bundle,
    const struct qpu_sched_target *target = p->block->target;
    const uint32_t barred = QPU_VARYING | QPU_FLAGS_READ | QPU_FLAGS_WRITE |
                            (target->has_accumulators ? QPU_TMU_READ : 0) |
-                           (slot > 0 ? QPU_UNIFORM : 0) |
+                           (slot > 0 ? QPU_UNIFORM | QPU_UNIFA_READ : 0) |
                            (slot == LAST_SLOT ? QPU_TLB_Z_WRITE | QPU_TMU_WAIT : 0);
 
    if ((bundle->effects & barred) || !fits_switch_slot(p, bundle->effects, bundle->signals, slot))

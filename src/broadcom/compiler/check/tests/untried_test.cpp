@@ -23,9 +23,10 @@ expect_tried(Gpus gpus, const std::string &source, const std::string &binary)
    expect_caught(gpus, "", source, binary, strictly);
 }
 
-TEST(QpuUntried, LateResultsInBranchSlots)
+TEST(QpuUntried, LateResultsAndStoresInBranchSlots)
 {
-   for (std::string op : {"recip rf5, rf4", "ldvpmv_in rf5, rf4"}) {
+   for (std::string op :
+        {"recip rf5, rf4", "ldvpmv_in rf5, rf4", "stvpmv rf4, rf5", "mov tmud, rf4"}) {
       for (std::string slots : {op + " | nop | nop", "nop | nop | " + op})
          expect_untried(BOTH, "untried-slot", op + " | b 1 | --",
                         "{" + op + " | b 1 | nop | nop | nop/b 1 | " + slots + "} | --");
@@ -38,6 +39,14 @@ TEST(QpuUntried, LdtmuAtTheThreadEnd)
    expect_untried(V42, "untried-slot", "ldtmu r1",
                   "{ldtmu r1 | end | nop | nop/end | nop | ldtmu r1}");
    expect_tried(V71, "ldtmu rf5", "end | nop | ldtmu rf5");
+}
+
+TEST(QpuUntried, LoadsInTheLastSlots)
+{
+   expect_untried(V42, "untried-slot", "ldtmu rf5 | thrsw",
+                  "{ldtmu rf5; thrsw | nop | nop/thrsw | nop | ldtmu rf5}");
+   expect_untried(V71, "untried-slot", "ldunifarf rf5",
+                  "{ldunifarf rf5 | end | nop | nop/end | ldunifarf rf5 | nop}");
 }
 
 TEST(QpuUntried, FlagsAtTheThreadEnd)
@@ -80,6 +89,11 @@ TEST(QpuUntried, Pairs)
                   "thrsw | thrsw | nop | ldvary rf5 {|/;} mov tlb, rf4 | nop");
    expect_untried(BOTH, "untried-pairing", "ldvary rf5 | mov unifa, rf4",
                   "ldvary rf5 {|/;} mov unifa, rf4 | nop | nop | nop");
+   expect_untried(BOTH, "untried-pairing", "vpmwt - | ldunifrf rf5; u1",
+                  "vpmwt - {|/;} ldunifrf rf5; u1");
+   expect_untried(
+      BOTH, "untried-pairing", "thrsw.last | add unifa, rf4, rf4 | m:mov tlb, rf4",
+      "thrsw | thrsw | nop | add unifa, rf4, rf4 {|/;} m:mov tlb, rf4 | nop | nop | nop");
 
    for (std::string signal : {"thrsw", "wrtmuc; u1", "ldunif; u1", "ldunifrf rf5; u1", "ldunifa",
                               "ldvary rf5", "ldtmu rf5"})
