@@ -179,3 +179,9 @@ def test_a_ubo_load_may_end_its_block(target):
     """It takes Mesa's own order to put the load there."""
     output = compile_shader(target, 'ubo-load-ends-block', replace(FLAVOUR, variant='checked-stock'), V3D_DEBUG='qpu')
     assert output.count('ldunifa') >= 3
+
+
+def test_a_fill_survives_the_next_fill():
+    """The QPU checker ends the compile if a value is read from an accumulator after a switch."""
+    output = compile_shader('v3d42', 'two-fills-in-one-store', FLAVOUR, V3D_DEBUG='qpu')
+    assert output.count('add tmuau') > 2
