@@ -6,6 +6,7 @@ programs before their statistics, which then follow in the same order. V3D print
 every strategy that allocates, and keeps one.
 """
 
+import dataclasses
 import json
 import re
 from dataclasses import dataclass, field
@@ -79,7 +80,7 @@ def _add_block(runs: list[Run], text: str) -> None:
     fields = json.loads(text)
     name = fields.pop('pass')
     fields['steps'] = [Step(**step) for step in fields['steps']]
-    block = Block(**fields)
+    block = Block(**{each.name: fields[each.name] for each in dataclasses.fields(Block)})
     if not runs or runs[-1].name != name or block.block == 0:
         runs.append(Run(name))
     runs[-1].blocks.append(block)
