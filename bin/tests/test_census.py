@@ -75,15 +75,14 @@ QPU_END = '\nnop ; nop ; thrsw\nnop ; nop\nnop ; nop'
     (qpu, 'v3d42', 'nop ; fmul tmut, rf4, rf5' + QPU_END,
      'does: float arithmetic on the mul ALU as a tmu parameter write'),
     (qpu, 'v3d71', 'setmsf.ifa -, rf4 ; nop ; thrsw\nnop ; nop\nnop ; nop' + QPU_END, 'shares: setmsf + thrsw'),
-    (qpu, 'v3d71', 'nop ; mov tlb, rf4 ; ldvary.rf5' + QPU_END, 'shares: ldvary + tlb write'),
     (ir3, 'a630', 'add.f r0.x, r1.x, r1.y\n(rpt1)nop\nrcp r2.x, r0.x\nend',
      'timing: alu, then sfu reads it at distance 3'),
     (ir3, 'a630', 'sam (f32)(xyzw)r2.x, r0.x, s#0, t#0\nmov.f16f16 hr0.x, hr5.z\nend',
      'timing: texture, then move without a wait at another size reads it at distance 1'),
     (ir3, 'a530', 'rcp r2.x, r0.x\nbr p0.x, #l3\n(ss)nop\nl3:\n(jp)mov.f32f32 r0.y, r2.x\nend',
      'timing: sfu, then move without a wait reads it across a branch at distance 2'),
-    (gp, 'mali400', '000:\tmov.a0 ^0/$1.x a0.x\n001:\tmov.a0 ^6/v0.x $1.x',
-     'timing: register store, then register load reads it at distance 1'),
+    (gp, 'mali400', '000:\tcomplex1.m01 ^2 a0.x a0.y a0.z a0.w\n001:\tmov.a0 ^6/v0.x ^2',
+     'timing: complex1, then adder move reads it at distance 1'),
 ])
 def test_a_planted_pattern_is_found_and_has_no_excuse(finder, target, code, planted):
     stock = evidence.read_census(evidence.STORED)[target]

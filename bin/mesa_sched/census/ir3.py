@@ -55,13 +55,10 @@ _WAIT_FOR = {**dict.fromkeys(('sfu', 'local load', 'local atomic', 'resource que
 _WAITS = {'(ss)': {'ss'}, '(sy)': {'sy'}, 'either wait': {'ss', 'sy'}}
 # The hardware reads their sources some time after they issue.
 _READS_LATE = (*_WAIT_FOR, 'local store', 'store', 'constant store')
-_FILLS_A_CYCLE = (*_ALU, 'nop', 'kill', 'predication', 'branch', 'raw')
+_FILLS_A_CYCLE = (*_ALU, 'nop', 'kill', 'predication', 'branch')
 # Mesa may yet delete these when it counts delays, so they count for nothing.
 _FILLS_NO_CYCLE = ('br', 'braa', 'brao')
 _EXTRA_CYCLES = {'swz': 1, 'gat': 3, 'sct': 3}
-# Where the waits and the count of nops are, in an ALU instruction that Mesa cannot disassemble.
-_WAIT_BITS = {'ss': 44, 'sy': 60}
-_NOP_BITS = {1: 43, 2: 51}
 # Branches are not among these: they have no delay slots.
 _AFFECTS_NEXT = ('start', 'kill', 'predication', 'shpe')
 
@@ -148,9 +145,6 @@ def _decode(text: str, merged: bool) -> _Instruction | None:
     prefix, opcode, modifiers, rest = match.groups()
     flags = {*re.findall(r'\w+', prefix), *['ei'] * ('(ei)' in rest)}
     nops = _EXTRA_CYCLES.get(opcode, cycles_of(prefix, rest) - 1)
-    if opcode == 'raw':
-        flags = {flag for flag, bit in _WAIT_BITS.items() if int(rest, 16) >> bit & 1}
-        nops = sum(count for count, bit in _NOP_BITS.items() if int(rest, 16) >> bit & 1)
     counts = {flag[:3]: int(flag[3]) for flag in flags if flag[:3] in ('rpt', 'nop')}
     kind = _CLASSES.get(opcode, opcode if opcode in _OWN_CLASS else 'alu')
     operands = rest.split(',')
@@ -166,9 +160,11 @@ def _decode(text: str, merged: bool) -> _Instruction | None:
     if written and '<' in operands[0]:
         sources, destinations = sources + destinations, []
 
-    # Four instructions make one lookup with gradients.
+    # Four instructions make one lookup with gradients, and two one fine derivative.
     if opcode in ('samgp0', 'samgp1', 'samgp2'):
         destinations = []
+    elif opcode in ('dsxpp', 'dsypp') and modifiers.endswith('.p'):
+        sources = destinations = []
 
     cycles = [_Cycle([_register(source, step * bool(source[1]), merged) for source in sources],
                      [_register(destination, step + component, merged) for destination in destinations
@@ -303,5 +299,6 @@ def find(lines: Sequence[str], target: str) -> patterns.Found:
                 yield from ((pattern, there) for pattern in _step(taken, code[there], True))
                 if code[there].target:
                     break
-        if instruction.kind == 'jump':
-            pipeline = _Pipeline(previous='jump', regions=pipeline.regions)
+        # Mesa prints as `raw` what it cannot disassemble, which may hold any wait and any number of nops.
+        if instruction.kind in ('jump', 'raw'):
+            pipeline = _Pipeline(previous=instruction.kind, regions=pipeline.regions)
