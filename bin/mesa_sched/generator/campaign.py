@@ -94,7 +94,7 @@ class Campaign:
 
     def _crashes_stock_alike(self, lane: _Lane, file: Path, failure: str) -> bool:
         """Numbers are left out of the comparison, since our patches move the lines that assertions name."""
-        if not lane.driver.has_our_schedulers or not failure.startswith(log.CRASHED):
+        if not lane.driver.has_our_schedulers or not failure.startswith((log.CRASHED, log.TIMED_OUT)):
             return False
         stock = drivers.prepare(lane.driver.target, dataclasses.replace(self._flavour, variant='stock'))
         result, = session.compile_files(stock, [file], self._settings)
