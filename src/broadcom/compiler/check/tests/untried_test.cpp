@@ -27,7 +27,7 @@ TEST(QpuUntried, LateResultsAndStoresInBranchSlots)
 {
    for (std::string op :
         {"recip rf5, rf4", "ldvpmv_in rf5, rf4", "stvpmv rf4, rf5", "mov tmud, rf4"}) {
-      for (std::string slots : {op + " | nop | nop", "nop | nop | " + op})
+      for (const std::string &slots : {op + " | nop | nop", "nop | nop | " + op})
          expect_untried(BOTH, "untried-slot", op + " | b 1 | --",
                         "{" + op + " | b 1 | nop | nop | nop/b 1 | " + slots + "} | --");
    }
