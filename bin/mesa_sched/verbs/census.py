@@ -16,7 +16,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
                                                    if target.family in survey.FINDERS))
     build.add_arguments(parser, variants=False)
     parser.add_argument('--stored', type=Path, default=evidence.STORED, metavar='FILE',
-                        help="the census of stock (default: the project's, of both supported releases)")
+                        help="the census of stock (default: the project's)")
     mode = parser.add_mutually_exclusive_group()
     mode.add_argument('--stored-only', action='store_true',
                       help='never build stock to see whether it emits a new pattern for these shaders too')
