@@ -297,7 +297,7 @@ def find(lines: Sequence[str], target: str) -> patterns.Found:
             taken.regions.clear()
             for there in range(labels[instruction.target], len(code))[:_TARGET_REACH]:
                 yield from ((pattern, there) for pattern in _step(taken, code[there], True))
-                if code[there].target:
+                if code[there].target or code[there].kind == 'raw':
                     break
         # Mesa prints as `raw` what it cannot disassemble, which may hold any wait and any number of nops.
         if instruction.kind in ('jump', 'raw'):
