@@ -14,7 +14,7 @@ class Target:
     variables: tuple[tuple[str, str], ...] = ()
 
 
-ADRENO_IDS = (305, 307, 320, 330, 420, 430, 510, 530, 540, 618, 630, 660, 730, 740, 750)
+ADRENO_IDS = (305, 307, 320, 330, 420, 430, 510, 530, 540, 618, 630, 650, 660, 690, 730, 740, 750)
 
 ALL = {target.name: target for target in (
     *(Target(f'v3d{version}', 'v3d', 'v3d', 'libv3d_noop_drm_shim.so', (('V3D_SHIM_VERSION', str(version)),))
