@@ -74,6 +74,12 @@ struct sched_lists {
    const uint32_t *items;
 };
 
+/* One call that made or lengthened an edge. */
+struct sched_named_dep {
+   uint32_t before, after, latency;
+   const char *kind;
+};
+
 struct sched_graph {
    uint32_t node_count;
    uint32_t value_count;
@@ -93,6 +99,10 @@ struct sched_graph {
    uint32_t critical_path;
    uint32_t total_cycles;
    uint32_t entry_pressure;
+
+   /* Only when the run is traced. */
+   const struct sched_named_dep *named_deps;
+   uint32_t named_dep_count;
 };
 
 #define sched_foreach_edge(edge, list, n)                                                          \
@@ -123,6 +133,11 @@ struct sched_builder;
 struct sched_builder *sched_builder_create(void *mem_ctx, const struct sched_run *run);
 
 uint32_t sched_add_node(struct sched_builder *b, uint32_t cycles, uint32_t tail, uint32_t flags);
+
+/* For traces: what kind of dependency the following calls add, in words that can follow "held back
+ * by". `kind` must outlive the graph.
+ */
+void sched_name_deps(struct sched_builder *b, const char *kind);
 
 /* A repeated edge keeps the largest latency. A self edge, or an end of SCHED_NONE, is ignored. */
 void sched_add_dep(struct sched_builder *b, uint32_t before, uint32_t after, uint32_t latency);

@@ -13,10 +13,11 @@
 static inline struct sched_shader
 sched_shader_of(const nir_shader *nir)
 {
-   struct sched_shader shader = {"", ""};
+   struct sched_shader shader = {"", "", false};
    if (nir) {
       mesa_bytes_to_hex(shader.hash, nir->info.source_blake3, SCHED_HASH_DIGITS / 2);
       shader.stage = _mesa_shader_stage_to_abbrev(nir->info.stage);
+      shader.internal = nir->info.internal;
    }
    return shader;
 }

@@ -63,6 +63,7 @@ enum sched_setting {
 struct sched_shader {
    char hash[SCHED_HASH_DIGITS + 1]; /* of its source, in hexadecimal */
    const char *stage;
+   bool internal; /* the driver made it, as for a clear or a blit */
 };
 
 struct sched_options {

@@ -11,17 +11,23 @@
  *
  * MESA_SCHED_DEBUG=explain prints "sched explain: " and one JSON object a block:
  *
- *    {"pass": "qpu", "block": 0, "winner": "beam", "cost": 40, "bound": 38, "limit": 32,
+ *    {"pass": "qpu", "block": 0, "winner": "shift", "cost": 40, "bound": 38, "limit": 32,
  *     "entry_pressure": 3, "shader": "HASH", "stage": "FS", "ir_block": 1, "steps": [STEP, ...]}
  *
  * `block` counts from 0 in each run, and `ir_block` is the position that the range of blocks
  * tests. The steps are in issue order, each as
  *
  *    {"node": 7, "text": "fadd ...", "cycle": 5, "cycles": 1, "stall": 0, "pressure": 9,
- *     "critical": true, "reason": "longest path", "ready": [7, 9], "held_by": 4}
+ *     "critical": true, "reason": "longest path", "ready": [7, 9], "held_by": 4,
+ *     "held_for": "an operand"}
  *
  * `cycles` is the node's issue time and `stall` the idle cycles before it. Steps with one `cycle`
- * share a bundle. `held_by` is the predecessor that released the node, or null.
+ * share a bundle. `held_by` is the predecessor that released the node, and `held_for` the kind of
+ * that dependency. Either may be null.
+ *
+ * With `trace` or `explain`, a decision that is no choice of a node gets a line too:
+ *
+ *    sched note: pass=ir3 kind=tier shader=HASH stage=FS ir_block=0: TEXT
  */
 
 #ifndef SCHED_RUN_H
@@ -30,6 +36,7 @@
 #include <stddef.h>
 
 #include "sched/options.h"
+#include "util/macros.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -78,6 +85,16 @@ void sched_run_begin(struct sched_run *run, enum sched_pass pass, struct sched_s
 /* Call before any work on a block, with its position in the shader. */
 void sched_run_enter_block(struct sched_run *run, uint32_t ir_block);
 void sched_run_end(struct sched_run *run);
+
+static inline bool
+sched_run_is_traced(const struct sched_run *run)
+{
+   return run->debug & (SCHED_DEBUG_TRACE | SCHED_DEBUG_EXPLAIN);
+}
+
+/* Prints nothing unless the run is traced. */
+void sched_note(const struct sched_run *run, const char *kind, const char *format, ...)
+   PRINTFLIKE(3, 4);
 
 /* What sched_solve() adds to the run for each block. */
 struct sched_block_totals {

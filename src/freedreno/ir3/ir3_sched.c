@@ -43,6 +43,7 @@ schedule_block(struct ir3_sched_ssa *ssa, struct ir3_block *block)
 static int
 schedule_shader(struct sched_run *run, struct ir3 *ir, struct ir3_shader_variant *v)
 {
+   const uint32_t last_original = ir->instr_count;
    const char *obstacle = ir3_sched_prepare(run, ir);
    if (obstacle) {
       mesa_loge("ir3_sched: %s", obstacle);
@@ -52,6 +53,7 @@ schedule_shader(struct sched_run *run, struct ir3 *ir, struct ir3_shader_variant
    struct ir3_sched_ssa *ssa = rzalloc(NULL, struct ir3_sched_ssa);
    ssa->ir = ir;
    ssa->run = run;
+   ssa->last_original = last_original;
    ir3_calc_dominance(ir);
    foreach_block (block, &ir->block_list)
       block->index = ssa->block_count++;

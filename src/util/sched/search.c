@@ -193,7 +193,7 @@ sched_solve(struct sched_run *run, const struct sched_problem *problem)
       .winner = search.best.winner,
    };
    sched_run_record(run, &totals);
-   if (run->debug & (SCHED_DEBUG_TRACE | SCHED_DEBUG_EXPLAIN))
+   if (sched_run_is_traced(run))
       sched_trace_block(run, problem, &search.best, search.best_policy, search.bound.cost);
    ralloc_free(candidate);
    return search.best;

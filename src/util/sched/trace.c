@@ -23,7 +23,8 @@ struct replay {
    struct sched_tracker tracker;
    const char **reasons;
    uint32_t *cycle;
-   uint32_t *pressure; /* NULL unless the adapter gives its own */
+   const struct sched_named_dep **release; /* by node: the dependency that held it longest */
+   uint32_t *pressure;                     /* NULL unless the adapter gives its own */
    uint32_t busy_until;
 };
 
@@ -31,7 +32,7 @@ struct traced_step {
    uint32_t node;
    uint32_t stall;
    uint32_t pressure;
-   uint32_t held_by;
+   const struct sched_named_dep *release; /* NULL if it depends on nothing */
    const char *reason;
    char *text;
 };
@@ -78,6 +79,19 @@ node_text(const struct sched_problem *problem, uint32_t node)
    return text;
 }
 
+/* Of dependencies that end together, the one with a latency says more. */
+static void
+find_releases(const struct replay *r)
+{
+   for (uint32_t i = 0; i < r->graph->named_dep_count; i++) {
+      const struct sched_named_dep *dep = &r->graph->named_deps[i], *known = r->release[dep->after];
+      const uint32_t end = r->cycle[dep->before] + dep->latency;
+      const uint32_t known_end = known ? r->cycle[known->before] + known->latency : 0;
+      if (!known || end > known_end || (end == known_end && dep->latency > known->latency))
+         r->release[dep->after] = dep;
+   }
+}
+
 static struct traced_step
 examine(const struct replay *r, uint32_t node)
 {
@@ -86,18 +100,11 @@ examine(const struct replay *r, uint32_t node)
       .stall = sched_excess(r->cycle[node], r->busy_until),
       .pressure = r->pressure ? r->pressure[node]
                               : r->tracker.pressure + sched_tracker_growth(&r->tracker, node),
-      .held_by = SCHED_NONE,
+      .release = r->release[node],
       .text = node_text(r->problem, node),
    };
    step.reason = r->reasons[node] ? r->reasons[node] : describe(r, node, step.stall);
 
-   uint32_t released = 0;
-   sched_foreach_pred (edge, r->graph, node) {
-      if (r->cycle[edge->node] + edge->latency >= released) {
-         released = r->cycle[edge->node] + edge->latency;
-         step.held_by = edge->node;
-      }
-   }
    return step;
 }
 
@@ -116,8 +123,11 @@ print_text_step(const struct replay *r, const struct traced_step *step)
    if (r->walk->waiting.count)
       fprintf(stderr, " and %u more", r->walk->waiting.count);
    fprintf(stderr, "; winner %u (%s)", step->node, step->reason);
-   if (step->stall && step->held_by != SCHED_NONE)
-      fprintf(stderr, " after a stall of %u behind %u", step->stall, step->held_by);
+   if (step->stall && step->release) {
+      fprintf(stderr, " after a stall of %u behind %u", step->stall, step->release->before);
+      if (step->release->kind)
+         fprintf(stderr, " (%s)", step->release->kind);
+   }
    fprintf(stderr, ": %s\n", step->text);
 }
 
@@ -136,10 +146,14 @@ print_json_step(const struct replay *r, const struct traced_step *step)
            graph->depth[node] + graph->height[node] == graph->critical_path ? "true" : "false",
            step->reason);
    print_ready(r, ", ");
-   if (step->held_by == SCHED_NONE)
-      fprintf(stderr, "], \"held_by\": null}");
+   if (!step->release)
+      fprintf(stderr, "], \"held_by\": null");
    else
-      fprintf(stderr, "], \"held_by\": %u}", step->held_by);
+      fprintf(stderr, "], \"held_by\": %u", step->release->before);
+   if (step->release && step->release->kind)
+      fprintf(stderr, ", \"held_for\": \"%s\"}", step->release->kind);
+   else
+      fprintf(stderr, ", \"held_for\": null}");
 }
 
 static void
@@ -185,6 +199,7 @@ sched_trace_block(const struct sched_run *run, const struct sched_problem *probl
       .walk = sched_lister_walk(&lister, false),
       .reasons = rzalloc_array(mem_ctx, const char *, graph->node_count),
       .cycle = ralloc_array(mem_ctx, uint32_t, graph->node_count),
+      .release = rzalloc_array(mem_ctx, const struct sched_named_dep *, graph->node_count),
    };
 
    if (policy != SCHED_POLICY_BEST)
@@ -194,6 +209,7 @@ sched_trace_block(const struct sched_run *run, const struct sched_problem *probl
       problem->issue_cycles(problem->ctx, best->order, r.cycle);
    else
       sched_order_length(graph, problem->machine, best->order, r.cycle);
+   find_releases(&r);
 
    if (problem->pressures) {
       r.pressure = ralloc_array(mem_ctx, uint32_t, graph->node_count);
@@ -205,9 +221,10 @@ sched_trace_block(const struct sched_run *run, const struct sched_problem *probl
    if (run->debug & SCHED_DEBUG_TRACE) {
       fprintf(stderr,
               "sched trace: pass=%s block=%u nodes=%u winner=%s overflow=%" PRIu64 " cost=%" PRIu64
-              " bound=%" PRIu64 " shader=%s stage=%s ir_block=%u\n",
+              " bound=%" PRIu64 " shader=%s stage=%s ir_block=%u origin=%s\n",
               pass, run->blocks - 1, graph->node_count, best->winner, best->cost.overflow,
-              best->cost.cost, bound, run->shader.hash, run->shader.stage, run->ir_block);
+              best->cost.cost, bound, run->shader.hash, run->shader.stage, run->ir_block,
+              run->shader.internal ? "driver" : "application");
       replay(&r, print_text_step);
    }
    if (run->debug & SCHED_DEBUG_EXPLAIN) {

@@ -69,12 +69,15 @@ order_values(struct builder *b, const struct qpu_sched_op *op)
       sched_touch(b->graph, b->node, value);
       if (op->optional_load != SCHED_NONE && block->values[value].def == op->optional_load)
          continue;
+      sched_name_deps(b->graph, "an operand");
       sched_read(b->graph, &b->values[value], b->node, result_latency(b, value));
 
       /* The coefficients take turns in one register. The packer would find that out; the edge lets
        * the priorities know.
        */
       if (qpu_sched_is_coef(block, value)) {
+         sched_name_deps(b->graph,
+                         "the previous varying's coefficient, which has the same register");
          if (b->coef_reader < block->values[value].def)
             sched_add_dep(b->graph, b->coef_reader, b->node, 1);
          if (block->values[value].last == b->node)
@@ -82,6 +85,7 @@ order_values(struct builder *b, const struct qpu_sched_op *op)
       }
    }
 
+   sched_name_deps(b->graph, "an earlier use of the register that it overwrites");
    if (op->dst != SCHED_NONE) {
       const struct qpu_sched_value *value = &block->values[op->dst];
 
@@ -108,6 +112,7 @@ order_values(struct builder *b, const struct qpu_sched_op *op)
 static void
 order_tmu(struct builder *b, uint32_t effects)
 {
+   sched_name_deps(b->graph, "the order of the TMU's queues");
    if (effects & (QPU_TMU_PARAMETER | QPU_TMU_CONFIG_WRITE))
       follow(b, &b->tmu_input);
    if (effects & (QPU_TMU_DATA | QPU_TMU_LOOKUP | QPU_SYNC | QPU_MSF_WRITE))
@@ -150,6 +155,7 @@ stored_vpm_word(const struct qpu_sched_block *block, const struct qpu_sched_op *
 static void
 order_vpm(struct builder *b, const struct qpu_sched_op *op)
 {
+   sched_name_deps(b->graph, "the order of VPM accesses");
    if (op->kind == QPU_KIND_JOIN) {
       sched_write(b->graph, &b->vpm, b->node, 1, 1);
       return;
@@ -179,6 +185,7 @@ order_vpm(struct builder *b, const struct qpu_sched_op *op)
 static void
 order_state(struct builder *b, uint32_t effects)
 {
+   sched_name_deps(b->graph, "the order of tile buffer accesses and discards");
    if (effects & (QPU_TLB | QPU_MSF_WRITE))
       update(b, &b->tlb, 1);
    if (effects & QPU_MSF_READ)
@@ -189,23 +196,27 @@ order_state(struct builder *b, uint32_t effects)
    if (effects & QPU_LANES_READ)
       follow(b, &b->msf);
 
+   sched_name_deps(b->graph, "the flags");
    if (effects & QPU_FLAGS_WRITE)
       update(b, &b->flags, 0);
    else if (effects & QPU_FLAGS_READ)
       follow(b, &b->flags);
 
+   sched_name_deps(b->graph, "rtop, the top of a product");
    if (effects & QPU_RTOP_WRITE)
       update(b, &b->rtop, 1);
    else if (effects & QPU_RTOP_READ)
       follow(b, &b->rtop);
 
    if (effects & (QPU_UNIFA_READ | QPU_UNIFA_WRITE)) {
+      sched_name_deps(b->graph, "the stream that unifa reads");
       const uint32_t previous = sched_resource_writer(&b->unifa);
       const bool first_load = (effects & QPU_UNIFA_READ) && previous != SCHED_NONE &&
                               (b->block->ops[previous].effects & QPU_UNIFA_WRITE);
       sched_write(b->graph, &b->unifa, b->node, first_load ? QPU_UNIFA_LATENCY : 1, 1);
    }
 
+   sched_name_deps(b->graph, "the order of varyings");
    if (effects & QPU_VARYING)
       update(b, &b->varyings, 1);
 }
@@ -218,6 +229,7 @@ order_thread_switch(struct builder *b)
       &b->tmu_input, &b->tmu_lookup, &b->tlb, &b->flags, &b->rtop,
    };
 
+   sched_name_deps(b->graph, "work that must precede the thread switch");
    for (unsigned i = 0; i < ARRAY_SIZE(fenced); i++)
       sched_write(b->graph, fenced[i], b->node, 0, 0);
 }
@@ -225,6 +237,7 @@ order_thread_switch(struct builder *b)
 static void
 order_op(struct builder *b, const struct qpu_sched_op *op)
 {
+   sched_name_deps(b->graph, "an instruction that is not classified");
    if (op->effects & QPU_BARRIER)
       sched_write(b->graph, &b->everything, b->node, BARRIER_LATENCY, BARRIER_LATENCY);
    else if (b->block->has_barrier)
@@ -233,6 +246,7 @@ order_op(struct builder *b, const struct qpu_sched_op *op)
    if (op->kind == QPU_KIND_THRSW) {
       order_thread_switch(b);
    } else if (op->kind == QPU_KIND_BRANCH) {
+      sched_name_deps(b->graph, "the flags");
       if (!qpu_sched_block_branches_always(b->block))
          follow(b, &b->flags);
    } else {

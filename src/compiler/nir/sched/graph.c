@@ -55,6 +55,7 @@ read_register(struct builder *s, nir_def *reg)
 {
    struct sched_resource *resource = register_resource(s, reg);
    const uint32_t writer = sched_resource_writer(resource);
+   sched_name_deps(s->graph, "an operand");
    sched_read(s->graph, resource, s->node, writer == SCHED_NONE ? 0 : s->b->nodes[writer].latency);
 }
 
@@ -95,6 +96,7 @@ depend_on_callback(struct builder *s, nir_intrinsic_instr *intr)
       *found = (struct callback_class){.klass = dependency.klass};
    }
 
+   sched_name_deps(s->graph, "an order that the back end asks for");
    if (dependency.type == NIR_SCHEDULE_WRITE_DEPENDENCY)
       sched_write(s->graph, &found->resource, s->node, 0, 0);
    else
@@ -125,6 +127,7 @@ enter_output_phase(struct builder *s, struct nir_sched_effects effects)
                                                                       : OUTPUTS_IDLE;
    if (phase != OUTPUTS_IDLE && s->output_phase != OUTPUTS_IDLE && phase != s->output_phase) {
       start_node(s, (struct nir_sched_node){0});
+      sched_name_deps(s->graph, "the memory that inputs and outputs share");
       sched_write(s->graph, state_resource(s, NIR_SCHED_OUTPUTS), s->node, 0, 0);
    }
    s->output_phase = phase;
@@ -133,6 +136,7 @@ enter_output_phase(struct builder *s, struct nir_sched_effects effects)
 static void
 depend_on_state(struct builder *s, struct nir_sched_effects effects)
 {
+   sched_name_deps(s->graph, "the order of memory accesses, outputs and discards");
    if (effects.output_slot != NIR_SCHED_ANY_SLOT) {
       sched_write(s->graph, &s->output_slots[effects.output_slot % OUTPUT_SLOTS], s->node, 0, 0);
       effects.writes &= ~NIR_SCHED_OUTPUTS;
@@ -206,6 +210,7 @@ add_instruction(struct builder *s, nir_instr *instr)
    s->b->nodes[s->node].count++;
    nir_sched_info(s->f, instr)->node = s->node;
 
+   sched_name_deps(s->graph, "an operand");
    nir_foreach_src(instr, depend_on_source, s);
    depend_on_state(s, effects);
    nir_sched_foreach_value(s->f, instr, touch_value, s);
@@ -214,6 +219,7 @@ add_instruction(struct builder *s, nir_instr *instr)
    nir_intrinsic_instr *intr = nir_sched_as_intrinsic(instr);
    if (!intr)
       return;
+   sched_name_deps(s->graph, "an earlier use of the register that it overwrites");
    if (nir_is_load_reg(intr))
       read_register(s, intr->src[0].ssa);
    else if (nir_is_store_reg(intr))

@@ -30,6 +30,7 @@ struct ir3_sched_block {
    uint8_t *urgency; /* enum ir3_sched_urgency */
    bool has_urgent;
    uint32_t vector_lookups; /* before allocation */
+   uint32_t last_original;  /* likewise: an instruction with a higher `serialno` is a clone */
    bool merged;             /* after it: half registers overlay full ones */
 
    struct sched_builder *builder; /* until ir3_sched_block_freeze() */

@@ -58,6 +58,7 @@ ir3_sched_writes_address(struct ir3_instruction *instr)
 }
 
 /* print.c */
+const char *ir3_sched_name(struct ir3_instruction *instr);
 void ir3_sched_print(FILE *out, struct ir3_instruction *instr);
 
 static inline bool

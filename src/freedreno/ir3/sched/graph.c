@@ -59,6 +59,7 @@ add_pin_deps(struct ir3_sched_block *sb, uint32_t node)
    struct ir3_instruction *instr = sb->instrs[node];
    assert(!instr || ir3_sched_is_classified(instr));
 
+   sched_name_deps(sb->builder, "what must open or close the block");
    order_after(sb, sb->last_pinned, node);
    if (instr && ir3_sched_place(instr) == IR3_PLACE_BODY && ir3_sched_is_classified(instr))
       return;
@@ -76,6 +77,7 @@ add_kill_deps(struct ir3_sched_block *sb, uint32_t node)
 {
    struct ir3_instruction *instr = sb->instrs[node];
 
+   sched_name_deps(sb->builder, "the order of varying fetches, discards and lookups");
    if (is_kill_or_demote(instr)) {
       for (uint32_t n = sb->first_unkilled; n < node; n++) {
          if (is_input(sb->instrs[n]))
@@ -110,6 +112,7 @@ ir3_sched_block_add(struct ir3_sched_block *sb, uint32_t node, uint32_t flags)
 
    add_kill_deps(sb, node);
    sb->has_urgent |= sb->urgency[node];
+   sched_name_deps(sb->builder, "the order of memory accesses and barriers");
    for (unsigned i = 0; i < instr->deps_count; i++) {
       /* An entry may be empty, deleted, or in another block. */
       const struct ir3_instruction *dep = instr->deps[i];
@@ -125,6 +128,14 @@ ir3_sched_block_hazard(struct ir3_sched_block *sb, uint32_t node, uint32_t produ
    ir3_sched_add_hazard(&sb->timing, node, producer, kind, ticks);
    if (producer == IR3_BEFORE_BLOCK)
       return;
+
+   static const char *const kinds[] = {
+      [IR3_HAZARD_NOPS] = "an operand's delay slots",
+      [IR3_HAZARD_SS] = "an (ss) wait",
+      [IR3_HAZARD_SY] = "an (sy) wait",
+      [IR3_HAZARD_SS_UNLESS_SY] = "a load that still reads the register",
+   };
+   sched_name_deps(sb->builder, kinds[kind]);
 
    assert(producer < node);
    const struct ir3_sched_node *timed = &sb->timing.nodes[producer];

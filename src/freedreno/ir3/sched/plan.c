@@ -168,11 +168,15 @@ plan(void *ctx, struct sched_search *engine)
 static void
 print_node(void *ctx, uint32_t node, FILE *out)
 {
-   struct ir3_instruction *instr = ((const struct search *)ctx)->sb->instrs[node];
+   const struct search *search = ctx;
+   struct ir3_instruction *instr = search->sb->instrs[node];
+
    if (instr)
       ir3_sched_print(out, instr);
    else
       fputs("(end of block)", out);
+   if (instr && !search->allocated && instr->serialno > search->sb->last_original)
+      fputs(" (clone)", out);
 }
 
 static void

@@ -4,8 +4,8 @@
 
 #include "classify.h"
 
-static const char *
-name_of(const struct ir3_instruction *instr)
+const char *
+ir3_sched_name(struct ir3_instruction *instr)
 {
    switch (instr->opc) {
    case OPC_META_INPUT:
@@ -19,10 +19,47 @@ name_of(const struct ir3_instruction *instr)
    case OPC_META_TEX_PREFETCH:
       return "prefetch";
    case OPC_MOV:
+      if (ir3_sched_writes_address(instr))
+         return writes_addr1(instr) ? "mova1" : "mova";
       return instr->cat1.src_type == instr->cat1.dst_type ? "mov" : "cov";
+   case OPC_CCINV:
+      return "ccinv";
+   case OPC_READ_GETLAST_MACRO:
+      return "read_getlast.macro";
    default:
-      return disasm_a3xx_instr_name(instr->opc);
+      return disasm_a3xx_instr_name(instr->opc) ?: "unnamed";
    }
+}
+
+static bool
+is_compare(opc_t opc)
+{
+   return opc == OPC_CMPS_F || opc == OPC_CMPS_S || opc == OPC_CMPS_U || opc == OPC_CMPV_F ||
+          opc == OPC_CMPV_S || opc == OPC_CMPV_U;
+}
+
+/* As the disassembler spells it. */
+static void
+print_mnemonic(FILE *out, struct ir3_instruction *instr)
+{
+   static const char *const types[] = {
+      [TYPE_F16] = "f16", [TYPE_F32] = "f32", [TYPE_U16] = "u16", [TYPE_U32] = "u32",
+      [TYPE_S16] = "s16", [TYPE_S32] = "s32", [TYPE_U8] = "u8",   [TYPE_U8_32] = "u8_32",
+   };
+   static const char *const conditions[] = {
+      [IR3_COND_LT] = "lt", [IR3_COND_LE] = "le", [IR3_COND_GT] = "gt",
+      [IR3_COND_GE] = "ge", [IR3_COND_EQ] = "eq", [IR3_COND_NE] = "ne",
+   };
+
+   if (instr->flags & IR3_INSTR_SAT)
+      fputs("(sat)", out);
+   if (instr->repeat)
+      fprintf(out, "(rpt%u)", instr->repeat);
+   fputs(ir3_sched_name(instr), out);
+   if (instr->opc == OPC_MOV && !ir3_sched_writes_address(instr))
+      fprintf(out, ".%s%s", types[instr->cat1.src_type], types[instr->cat1.dst_type]);
+   else if (is_compare(instr->opc))
+      fprintf(out, ".%s", conditions[instr->cat2.condition]);
 }
 
 /* `def` is the operand itself, or what it reads. */
@@ -31,6 +68,11 @@ print_operand(FILE *out, const struct ir3_register *reg, const struct ir3_regist
 {
    const char *size = reg->flags & IR3_REG_HALF ? "h" : "";
    const char file = reg->flags & IR3_REG_CONST ? 'c' : 'r';
+
+   if (reg->flags & (IR3_REG_FNEG | IR3_REG_SNEG | IR3_REG_BNOT))
+      fputs("(neg)", out);
+   if (reg->flags & (IR3_REG_FABS | IR3_REG_SABS))
+      fputs("(abs)", out);
 
    if (reg->flags & IR3_REG_IMMED)
       fprintf(out, "%d", reg->iim_val);
@@ -51,11 +93,9 @@ print_operand(FILE *out, const struct ir3_register *reg, const struct ir3_regist
 void
 ir3_sched_print(FILE *out, struct ir3_instruction *instr)
 {
-   const char *name = name_of(instr), *separator = " ";
-   if (instr->repeat)
-      fprintf(out, "(rpt%u)", instr->repeat);
-   fputs(name ? name : "macro", out);
+   const char *separator = " ";
 
+   print_mnemonic(out, instr);
    foreach_dst (dst, instr) {
       fputs(separator, out);
       print_operand(out, dst, dst);

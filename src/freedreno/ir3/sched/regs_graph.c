@@ -206,9 +206,11 @@ add_instr(struct build *b, struct ir3_instruction *instr)
 {
    if (!is_meta(instr))
       add_hazards(b, instr->ip, instr, 0);
+   sched_name_deps(b->sb->builder, "an operand");
 
    foreach_src (src, instr)
       record_read(b, instr, src);
+   sched_name_deps(b->sb->builder, "an earlier use of the register that it overwrites");
    for (unsigned n = 0; n < instr->dsts_count; n++)
       record_write(b, instr, n);
 

@@ -79,7 +79,8 @@ struct ir3_sched_ssa {
    struct ir3_sched_block_info *blocks;
    uint32_t limit[IR3_SSA_FILES];
    uint32_t block_count;
-   uint32_t body_index; /* of the first block after the preamble */
+   uint32_t body_index;    /* of the first block after the preamble */
+   uint32_t last_original; /* the highest `serialno` that is not a clone's */
    uint32_t serial;
    uint32_t graphs;
    uint32_t walks;

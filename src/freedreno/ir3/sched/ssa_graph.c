@@ -215,9 +215,12 @@ add_address_deps(struct build *b, struct ir3_instruction *instr)
       if (src != instr->address)
          continue;
       struct ir3_instruction *writer = src->def->instr;
+      sched_name_deps(b->sb->builder, "an address");
       sched_read(b->sb->builder, &b->address[writes_addr1(writer)], instr->ip, 0);
       add_hazards(b, src->def, instr, n);
    }
+   sched_name_deps(b->sb->builder,
+                   "the previous value of the address register, which holds only one");
    if (ir3_sched_writes_address(instr))
       sched_write(b->sb->builder, &b->address[writes_addr1(instr)], instr->ip, 0, 0);
 }
@@ -242,6 +245,7 @@ add_instr(struct build *b, struct ir3_instruction *instr)
    }
 
    /* The operands alone decide what is legal: the parts only add latency and pressure. */
+   sched_name_deps(b->sb->builder, "an operand");
    foreach_src (src, instr) {
       if (instr->opc != OPC_META_PHI && ssa(src) && ssa(src)->block == instr->block)
          sched_add_dep(b->sb->builder, ssa(src)->ip, instr->ip, 0);
@@ -258,6 +262,7 @@ ir3_sched_ssa_graph(struct ir3_sched_ssa *ssa, struct ir3_block *block)
    util_dynarray_init(&b.parts, sb);
    util_dynarray_init(&b.opened, sb);
    ssa->graphs++;
+   sb->last_original = ssa->last_original;
    sb->timing.entry_ss_left = b.entry.ss_left;
    sb->timing.entry_sy_left = b.entry.sy_left;
 

@@ -184,6 +184,8 @@ ir3_sched_hoist_take(struct ir3_sched_hoist *h, struct ir3_sched_time now, uint3
       if (reserve(h, instr, peak)) {
          assert(ir3_block_dominates(h->block, instr->block) &&
                 instr->block->loop_depth == h->block->loop_depth);
+         sched_note(h->ssa->run, "hoist", "ssa_%u = %s came from block %u to fill an idle cycle",
+                    instr->serialno, ir3_sched_name(instr), instr->block->index);
          ir3_sched_detach(instr);
          instr->block = h->block;
          return instr;

@@ -35,12 +35,14 @@ describe_block(void *mem_ctx, const struct sched_run *run)
    for (uint32_t i = 0; i < ARRAY_SIZE(block); i++) {
       const uint32_t node = sched_add_node(b, 1, 1, 0);
       sched_touch(b, node, sched_add_value(b, block[i].op == STORE ? 0 : 1, 0));
+      sched_name_deps(b, "an operand");
       for (uint32_t s = 0; s < block[i].operand_count; s++) {
          const uint32_t producer = block[i].operands[s];
          sched_add_dep(b, producer, node, block[producer].op == LOAD ? LOAD_LATENCY : 1);
          sched_touch(b, node, producer);
       }
 
+      sched_name_deps(b, "the order of memory accesses");
       if (block[i].op == LOAD)
          sched_read(b, &memory, node, 1);
       else if (block[i].op == STORE)

@@ -45,7 +45,9 @@ struct sched_builder {
    struct dag *dag;
    linear_ctx *parts;
    struct hash_table_u64 *value_by_key;
-   struct util_dynarray nodes, values, touches, readers;
+   struct util_dynarray nodes, values, touches, readers, named_deps;
+   const char *kind;
+   bool traced;
    uint32_t edge_count;
    bool has_backward_edge;
    bool drops_edges;
@@ -66,6 +68,8 @@ sched_builder_create(void *mem_ctx, const struct sched_run *run)
    util_dynarray_init(&b->values, b);
    util_dynarray_init(&b->touches, b);
    util_dynarray_init(&b->readers, b);
+   util_dynarray_init(&b->named_deps, b);
+   b->traced = sched_run_is_traced(run);
    b->drops_edges = run->policy == SCHED_POLICY_ILLEGAL;
    b->seed = run->seed;
    return b;
@@ -92,6 +96,12 @@ sched_add_node(struct sched_builder *b, uint32_t cycles, uint32_t tail, uint32_t
 }
 
 void
+sched_name_deps(struct sched_builder *b, const char *kind)
+{
+   b->kind = kind;
+}
+
+void
 sched_add_dep(struct sched_builder *b, uint32_t before, uint32_t after, uint32_t latency)
 {
    if (before == after || before == SCHED_NONE || after == SCHED_NONE)
@@ -107,6 +117,10 @@ sched_add_dep(struct sched_builder *b, uint32_t before, uint32_t after, uint32_t
                          &ELEMENT(&b->nodes, struct draft_node, before)->first->dag, latency);
    b->edge_count++;
    b->has_backward_edge |= before > after;
+   if (b->traced) {
+      *APPEND(&b->named_deps, struct sched_named_dep) =
+         (struct sched_named_dep){before, after, latency, b->kind};
+   }
 }
 
 uint32_t
@@ -328,6 +342,9 @@ sched_freeze(struct sched_builder *b)
       nodes[node] = ELEMENT(&b->nodes, struct draft_node, node)->info;
    graph->nodes = nodes;
    ralloc_steal(graph, b->values.data);
+   ralloc_steal(graph, b->named_deps.data);
+   graph->named_deps = b->named_deps.data;
+   graph->named_dep_count = ELEMENT_COUNT(&b->named_deps, struct sched_named_dep);
 
    freeze_edges(b, graph, memory);
    assert(is_acyclic(b) && "the dependencies of a block form a cycle");

@@ -4,6 +4,7 @@
 
 #include <assert.h>
 #include <inttypes.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -72,6 +73,23 @@ sched_run_enter_block(struct sched_run *run, uint32_t ir_block)
    const bool in_range = ir_block >= run->block_lo && ir_block < run->block_end;
    run->ir_block = ir_block;
    run->policy = in_range ? run->requested : SCHED_POLICY_SOURCE;
+}
+
+void
+sched_note(const struct sched_run *run, const char *kind, const char *format, ...)
+{
+   if (!sched_run_is_traced(run))
+      return;
+
+   va_list arguments;
+   va_start(arguments, format);
+   flockfile(stderr);
+   fprintf(stderr, "sched note: pass=%s kind=%s shader=%s stage=%s ir_block=%u: ",
+           sched_pass_name(run->pass), kind, run->shader.hash, run->shader.stage, run->ir_block);
+   vfprintf(stderr, format, arguments);
+   fputc('\n', stderr);
+   funlockfile(stderr);
+   va_end(arguments);
 }
 
 /* Small blocks are sampled now and then, to keep the statistics cheap. */

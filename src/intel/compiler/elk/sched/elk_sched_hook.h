@@ -51,11 +51,14 @@ elk_sched_export_block(void *mem_ctx, const sched_run *run, const Scheduler &elk
          const bool waits_for_result = edge.effective_latency == nodes[n].latency;
          const unsigned child = edge.n - nodes;
          assert(n < child && child < count);
+         sched_name_deps(b, waits_for_result ? "an operand, or a result that it overwrites"
+                                             : "the order of register, flag and memory accesses");
          if (!elk_sched_is_constant_edge(insts[n], insts[child]))
             sched_add_dep(b, n, child, waits_for_result ? result_ready : 0);
       }
    }
 
+   sched_name_deps(b, "a promoted constant");
    elk_sched_order_constants(b, insts, count);
    elk_sched_add_values(b, elk.v, insts, count,
                         {elk.livein[block->num], elk.liveout[block->num],

@@ -215,8 +215,11 @@ add_inputs(struct sched_builder *b, const struct gp_sched_groups *groups, const 
       if (producer == group)
          continue;
 
-      if (dep->type == GPIR_DEP_INPUT) {
-         /* A store shares an instruction with the operation that it stores. */
+      sched_name_deps(b, dep->type == GPIR_DEP_INPUT
+                            ? "an operand"
+                            : "an earlier use of the register that it overwrites");
+      if (dep->type ==
+          GPIR_DEP_INPUT) { /* A store shares an instruction with the operation that it stores. */
          const uint32_t latency = group_latency(groups, producer);
          sched_add_dep(b, producer, group,
                        latency - (latency && node->type == gpir_node_type_store));
@@ -248,6 +251,7 @@ build_graph(struct gp_sched_groups *groups, const struct sched_run *run, const u
       }
 
       assert(classified);
+      sched_name_deps(b, "work that must precede the branch");
       if (!classified || groups->heads[group]->type == gpir_node_type_branch)
          sched_write(b, &barrier, group, 0, 0);
       else
