@@ -75,7 +75,7 @@ struct sched_lists {
 };
 
 /* One call that made or lengthened an edge. */
-struct sched_named_dep {
+struct sched_dep {
    uint32_t before, after, latency;
    const char *kind;
 };
@@ -101,8 +101,8 @@ struct sched_graph {
    uint32_t entry_pressure;
 
    /* Only when the run is traced. */
-   const struct sched_named_dep *named_deps;
-   uint32_t named_dep_count;
+   const struct sched_dep *deps;
+   uint32_t dep_count;
 };
 
 #define sched_foreach_edge(edge, list, n)                                                          \

@@ -23,8 +23,8 @@ struct replay {
    struct sched_tracker tracker;
    const char **reasons;
    uint32_t *cycle;
-   const struct sched_named_dep **release; /* by node: the dependency that held it longest */
-   uint32_t *pressure;                     /* NULL unless the adapter gives its own */
+   const struct sched_dep **release; /* by node: the dependency that held it longest */
+   uint32_t *pressure;               /* NULL unless the adapter gives its own */
    uint32_t busy_until;
 };
 
@@ -32,7 +32,7 @@ struct traced_step {
    uint32_t node;
    uint32_t stall;
    uint32_t pressure;
-   const struct sched_named_dep *release; /* NULL if it depends on nothing */
+   const struct sched_dep *release; /* NULL if it depends on nothing */
    const char *reason;
    char *text;
 };
@@ -83,8 +83,8 @@ node_text(const struct sched_problem *problem, uint32_t node)
 static void
 find_releases(const struct replay *r)
 {
-   for (uint32_t i = 0; i < r->graph->named_dep_count; i++) {
-      const struct sched_named_dep *dep = &r->graph->named_deps[i], *known = r->release[dep->after];
+   for (uint32_t i = 0; i < r->graph->dep_count; i++) {
+      const struct sched_dep *dep = &r->graph->deps[i], *known = r->release[dep->after];
       const uint32_t end = r->cycle[dep->before] + dep->latency;
       const uint32_t known_end = known ? r->cycle[known->before] + known->latency : 0;
       if (!known || end > known_end || (end == known_end && dep->latency > known->latency))
@@ -199,7 +199,7 @@ sched_trace_block(const struct sched_run *run, const struct sched_problem *probl
       .walk = sched_lister_walk(&lister, false),
       .reasons = rzalloc_array(mem_ctx, const char *, graph->node_count),
       .cycle = ralloc_array(mem_ctx, uint32_t, graph->node_count),
-      .release = rzalloc_array(mem_ctx, const struct sched_named_dep *, graph->node_count),
+      .release = rzalloc_array(mem_ctx, const struct sched_dep *, graph->node_count),
    };
 
    if (policy != SCHED_POLICY_BEST)

@@ -1,10 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 
-/* Collects a block in a util/dag, then freezes it into flat arrays.
- *
- * The dag's edges point from consumer to producer, because adding an edge scans those of its
- * source, and a value has any number of consumers. A barrier has any number of producers too, so a
- * node's edges are spread over parts: dag nodes of a bounded size. Edges lead to its first part.
+/* Collects a block as lists of nodes, dependencies and touches, then freezes it into flat arrays.
  */
 
 #include <stdio.h>
@@ -16,19 +12,6 @@
 #include "util/dag.h"
 #include "util/hash_table.h"
 #include "util/u_dynarray.h"
-
-#define EDGES_PER_PART 16
-
-struct part {
-   struct dag_node dag;
-   uint32_t node;
-   struct part *previous;
-};
-
-struct draft_node {
-   struct sched_node info;
-   struct part *first, *last;
-};
 
 struct touch {
    uint32_t node;
@@ -42,13 +25,10 @@ struct reader {
 };
 
 struct sched_builder {
-   struct dag *dag;
-   linear_ctx *parts;
    struct hash_table_u64 *value_by_key;
-   struct util_dynarray nodes, values, touches, readers, named_deps;
+   struct util_dynarray nodes, values, deps, touches, readers;
    const char *kind;
    bool traced;
-   uint32_t edge_count;
    bool has_backward_edge;
    bool drops_edges;
    uint64_t seed;
@@ -62,37 +42,22 @@ struct sched_builder *
 sched_builder_create(void *mem_ctx, const struct sched_run *run)
 {
    struct sched_builder *b = rzalloc(mem_ctx, struct sched_builder);
-   b->dag = dag_create(b);
-   b->parts = linear_context(b);
    util_dynarray_init(&b->nodes, b);
    util_dynarray_init(&b->values, b);
    util_dynarray_init(&b->touches, b);
    util_dynarray_init(&b->readers, b);
-   util_dynarray_init(&b->named_deps, b);
+   util_dynarray_init(&b->deps, b);
    b->traced = sched_run_is_traced(run);
    b->drops_edges = run->policy == SCHED_POLICY_ILLEGAL;
    b->seed = run->seed;
    return b;
 }
 
-static struct part *
-add_part(struct sched_builder *b, uint32_t node, struct part *previous)
-{
-   struct part *part = linear_zalloc(b->parts, struct part);
-   dag_init_node(b->dag, &part->dag);
-   part->node = node;
-   part->previous = previous;
-   return part;
-}
-
 uint32_t
 sched_add_node(struct sched_builder *b, uint32_t cycles, uint32_t tail, uint32_t flags)
 {
-   const uint32_t node = ELEMENT_COUNT(&b->nodes, struct draft_node);
-   struct part *part = add_part(b, node, NULL);
-   *APPEND(&b->nodes, struct draft_node) =
-      (struct draft_node){{cycles, MAX2(tail, cycles), flags}, part, part};
-   return node;
+   *APPEND(&b->nodes, struct sched_node) = (struct sched_node){cycles, MAX2(tail, cycles), flags};
+   return ELEMENT_COUNT(&b->nodes, struct sched_node) - 1;
 }
 
 void
@@ -109,18 +74,9 @@ sched_add_dep(struct sched_builder *b, uint32_t before, uint32_t after, uint32_t
    if (b->drops_edges && (sched_random(b->seed + before, after) & 1))
       return;
 
-   assert(MAX2(before, after) < ELEMENT_COUNT(&b->nodes, struct draft_node));
-   struct draft_node *consumer = ELEMENT(&b->nodes, struct draft_node, after);
-   if (ELEMENT_COUNT(&consumer->last->dag.edges, struct dag_edge) == EDGES_PER_PART)
-      consumer->last = add_part(b, after, consumer->last);
-   dag_add_edge_max_data(&consumer->last->dag,
-                         &ELEMENT(&b->nodes, struct draft_node, before)->first->dag, latency);
-   b->edge_count++;
+   assert(MAX2(before, after) < ELEMENT_COUNT(&b->nodes, struct sched_node));
+   *APPEND(&b->deps, struct sched_dep) = (struct sched_dep){before, after, latency, b->kind};
    b->has_backward_edge |= before > after;
-   if (b->traced) {
-      *APPEND(&b->named_deps, struct sched_named_dep) =
-         (struct sched_named_dep){before, after, latency, b->kind};
-   }
 }
 
 uint32_t
@@ -164,7 +120,7 @@ sched_add_through_value(struct sched_builder *b, uint32_t entry_pressure)
 void
 sched_touch(struct sched_builder *b, uint32_t node, uint32_t value)
 {
-   assert(node < ELEMENT_COUNT(&b->nodes, struct draft_node));
+   assert(node < ELEMENT_COUNT(&b->nodes, struct sched_node));
    assert(value < ELEMENT_COUNT(&b->values, struct sched_value));
    *APPEND(&b->touches, struct touch) = (struct touch){.node = node, .value = value};
 }
@@ -203,27 +159,33 @@ lengths_to_cursors(uint32_t *start, uint32_t count)
 }
 
 static void
-freeze_edges(const struct sched_builder *b, struct sched_graph *graph, linear_ctx *memory)
+freeze_edges(struct sched_builder *b, struct sched_graph *graph, linear_ctx *memory)
 {
    const uint32_t count = graph->node_count;
-   uint32_t *pred_start = linear_zalloc_array(memory, uint32_t, count + 1);
-   uint32_t *succ_start = linear_zalloc_array(memory, uint32_t, count + 2);
-   struct sched_edge *preds = linear_alloc_array(memory, struct sched_edge, b->edge_count);
-   uint32_t *slot_plus_one = linear_zalloc_array(b->parts, uint32_t, count);
+   uint32_t *pred_start = linear_zalloc_array(memory, uint32_t, count + 2);
+   struct sched_edge *preds =
+      linear_alloc_array(memory, struct sched_edge, ELEMENT_COUNT(&b->deps, struct sched_dep));
 
+   util_dynarray_foreach (&b->deps, struct sched_dep, dep)
+      pred_start[dep->after + 2]++;
+   lengths_to_cursors(pred_start, count);
+   util_dynarray_foreach (&b->deps, struct sched_dep, dep)
+      preds[pred_start[dep->after + 1]++] = (struct sched_edge){dep->before, dep->latency};
+
+   /* Squeeze out repeats. */
+   uint32_t *succ_start = linear_zalloc_array(memory, uint32_t, count + 2);
+   uint32_t *slot_plus_one = rzalloc_array(b, uint32_t, count);
    uint32_t total = 0;
-   for (uint32_t node = 0; node < count; node++) {
-      const struct part *part = ELEMENT(&b->nodes, struct draft_node, node)->last;
-      for (; part; part = part->previous) {
-         util_dynarray_foreach (&part->dag.edges, struct dag_edge, edge) {
-            const uint32_t pred = ((const struct part *)edge->child)->node;
-            if (slot_plus_one[pred] <= pred_start[node]) {
-               preds[total++] = (struct sched_edge){.node = pred};
-               slot_plus_one[pred] = total;
-               succ_start[pred + 2]++;
-            }
-            struct sched_edge *frozen = &preds[slot_plus_one[pred] - 1];
-            frozen->latency = MAX2(frozen->latency, (uint32_t)edge->data);
+   for (uint32_t node = 0, from = 0; node < count; node++) {
+      for (; from < pred_start[node + 1]; from++) {
+         const struct sched_edge edge = preds[from];
+         uint32_t *slot = &slot_plus_one[edge.node];
+         if (*slot > pred_start[node]) {
+            preds[*slot - 1].latency = MAX2(preds[*slot - 1].latency, edge.latency);
+         } else {
+            preds[total++] = edge;
+            *slot = total;
+            succ_start[edge.node + 2]++;
          }
       }
       pred_start[node + 1] = total;
@@ -239,27 +201,34 @@ freeze_edges(const struct sched_builder *b, struct sched_graph *graph, linear_ct
    graph->succs = (struct sched_edges){succ_start, succs};
 }
 
-/* Takes the dag apart from its heads, which leaves a part behind only if there is a cycle.
+/* Takes a util/dag apart from its heads, which leaves a node behind only if there is a cycle.
  * dag_validate() would recurse as deep as the block, and miss a cycle that no head reaches.
  */
 static UNUSED bool
-is_acyclic(struct sched_builder *b)
+is_acyclic(struct sched_builder *b, const struct sched_graph *graph)
 {
-   uint32_t parts_left = 0;
-   util_dynarray_foreach (&b->nodes, struct draft_node, node) {
-      for (struct part *part = node->last; part; part = part->previous, parts_left++) {
-         if (part->previous)
-            dag_add_edge(&part->previous->dag, &part->dag, 0);
+   struct dag *dag = dag_create(b);
+   struct dag_node *nodes = rzalloc_array(dag, struct dag_node, graph->node_count);
+   for (uint32_t node = 0; node < graph->node_count; node++)
+      dag_init_node(dag, &nodes[node]);
+
+   /* dag_add_edge() would search for repeats, which is quadratic at a barrier. */
+   for (uint32_t node = 0; node < graph->node_count; node++) {
+      sched_foreach_succ (edge, graph, node) {
+         APPEND(&nodes[node].edges, struct dag_edge)->child = &nodes[edge->node];
+         nodes[edge->node].parent_count++;
+         list_delinit(&nodes[edge->node].link);
       }
    }
-   for (; !list_is_empty(&b->dag->heads); parts_left--)
-      dag_prune_head(b->dag, list_first_entry(&b->dag->heads, struct dag_node, link));
-   return parts_left == 0;
+
+   uint32_t left = graph->node_count;
+   for (; !list_is_empty(&dag->heads); left--)
+      dag_prune_head(dag, list_first_entry(&dag->heads, struct dag_node, link));
+   return left == 0;
 }
 
 static const uint32_t *
-find_source_order(const struct sched_builder *b, const struct sched_graph *graph,
-                  linear_ctx *memory)
+find_source_order(struct sched_builder *b, const struct sched_graph *graph, linear_ctx *memory)
 {
    const uint32_t count = graph->node_count;
    uint32_t *order = linear_alloc_array(memory, uint32_t, count);
@@ -269,8 +238,8 @@ find_source_order(const struct sched_builder *b, const struct sched_graph *graph
       return order;
    }
 
-   uint32_t *unplaced = linear_alloc_array(b->parts, uint32_t, count);
-   struct sched_heap ready = {linear_alloc_array(b->parts, struct sched_heap_item, count), 0};
+   uint32_t *unplaced = ralloc_array(b, uint32_t, count);
+   struct sched_heap ready = {ralloc_array(b, struct sched_heap_item, count), 0};
    for (uint32_t node = 0; node < count; node++) {
       unplaced[node] = sched_list_length(graph->preds, node);
       if (!unplaced[node])
@@ -292,7 +261,7 @@ find_source_order(const struct sched_builder *b, const struct sched_graph *graph
 }
 
 static void
-freeze_touches(const struct sched_builder *b, struct sched_graph *graph, linear_ctx *memory)
+freeze_touches(struct sched_builder *b, struct sched_graph *graph, linear_ctx *memory)
 {
    const uint32_t touch_count = ELEMENT_COUNT(&b->touches, struct touch);
    uint32_t *node_start = linear_zalloc_array(memory, uint32_t, graph->node_count + 2);
@@ -305,7 +274,7 @@ freeze_touches(const struct sched_builder *b, struct sched_graph *graph, linear_
 
    /* Squeeze out repeats. */
    uint32_t *value_start = linear_zalloc_array(memory, uint32_t, graph->value_count + 2);
-   uint32_t *toucher_plus_one = linear_zalloc_array(b->parts, uint32_t, graph->value_count);
+   uint32_t *toucher_plus_one = rzalloc_array(b, uint32_t, graph->value_count);
    uint32_t kept = 0;
    for (uint32_t node = 0, from = 0; node < graph->node_count; node++) {
       for (; from < node_start[node + 1]; from++) {
@@ -334,20 +303,20 @@ sched_freeze(struct sched_builder *b)
 {
    struct sched_graph *graph = rzalloc(ralloc_parent(b), struct sched_graph);
    linear_ctx *memory = linear_context(graph);
-   graph->node_count = ELEMENT_COUNT(&b->nodes, struct draft_node);
+   graph->node_count = ELEMENT_COUNT(&b->nodes, struct sched_node);
    graph->value_count = ELEMENT_COUNT(&b->values, struct sched_value);
 
-   struct sched_node *nodes = linear_alloc_array(memory, struct sched_node, graph->node_count);
-   for (uint32_t node = 0; node < graph->node_count; node++)
-      nodes[node] = ELEMENT(&b->nodes, struct draft_node, node)->info;
-   graph->nodes = nodes;
+   graph->nodes = b->nodes.data;
+   ralloc_steal(graph, b->nodes.data);
    ralloc_steal(graph, b->values.data);
-   ralloc_steal(graph, b->named_deps.data);
-   graph->named_deps = b->named_deps.data;
-   graph->named_dep_count = ELEMENT_COUNT(&b->named_deps, struct sched_named_dep);
+   if (b->traced) {
+      graph->deps = b->deps.data;
+      graph->dep_count = ELEMENT_COUNT(&b->deps, struct sched_dep);
+      ralloc_steal(graph, b->deps.data);
+   }
 
    freeze_edges(b, graph, memory);
-   assert(is_acyclic(b) && "the dependencies of a block form a cycle");
+   assert(is_acyclic(b, graph) && "the dependencies of a block form a cycle");
    graph->source_order = find_source_order(b, graph, memory);
    freeze_touches(b, graph, memory);
    sched_graph_measure(graph, b->values.data, memory);
