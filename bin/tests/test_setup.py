@@ -172,10 +172,10 @@ def test_every_imported_module_is_installed_before_the_first_stage(monkeypatch):
     assert {f'module:{name}' for name in third_party} <= set(probes)
 
 
-def test_stock_has_the_shim_patch_and_nothing_else():
+def test_stock_has_the_shims_patches_and_nothing_else():
     stock = overlay.select(releases.OLDEST, 'stock')
     assert not stock.files
-    assert stock.names == {'src/broadcom/drm-shim/v3d_noop.c'}
+    assert stock.names == {'src/broadcom/drm-shim/v3d_noop.c', 'src/freedreno/drm-shim/freedreno_noop.c'}
 
 
 def test_env_runs_the_command_here_and_adds_no_output(tmp_path):
