@@ -3,7 +3,7 @@
 
 import math
 import re
-from typing import Container, Sequence
+from typing import Container, Iterator, Sequence
 
 from .log import Statistics
 
@@ -12,6 +12,10 @@ _DISCARDS = ('kill', 'demote')
 _INSTRUCTION = re.compile(r'\s*((?:\([\w.]+\) ?)*)([a-z][\w.]*)(\s.*)?')
 _EXTRA_CYCLES = re.compile(r'\((?:rpt|nop)(\d)\)')
 _WORKGROUP_SIZE = re.compile(r'workgroup[_-]size: (\d+), (\d+), (\d+)')
+_PREFETCH = re.compile(r'@tex.* wrmask=0x(\w)')
+_LOOKUP = re.compile(r'i?sam|gather|get(size|buf|lod|info)|ds[xy]|ld(g|ib|c|p)|atomic')
+# Mesa's estimate for a fragment shader's lookup, by its components.
+_LOOKUP_CYCLES = {1: 29, 2: 30, 3: 38, 4: 39}
 _STATED_THREADSIZE = re.compile(r';.* (\d) double_threadsize')
 
 # The register file, in vec4s for each fibre of a single-size wave.
@@ -28,19 +32,34 @@ def cycles_of(flags: str, operands: str) -> int:
     return 1 + sum(weight for weight, source in zip((1, 2), operands.split(',')[1:]) if '(r)' in source)
 
 
-def count_cycles(lines: Sequence[str], until: Container[str]) -> int:
-    """Cycles before the first of some opcodes in the last program dumped, or 0 if it has none of them.
+def _main_program(lines: Sequence[str]) -> Iterator[tuple[int, str, str]]:
+    """The cycle, flags and opcode of each instruction in the last program dumped.
 
     Counted as Mesa counts `inst`: with repeats and nops, without the preamble.
     """
     start = max(i for i, line in enumerate(lines) if line.startswith(_PROGRAM_START))
     cycles, in_preamble = 0, False
     for flags, opcode, operands in (match.groups('') for match in map(_INSTRUCTION.fullmatch, lines[start:]) if match):
-        if opcode in until:
-            return cycles
         in_preamble |= opcode == 'shps'
-        cycles += 0 if in_preamble else cycles_of(flags, operands)
+        if not in_preamble:
+            yield cycles, flags, opcode
+            cycles += cycles_of(flags, operands)
         in_preamble &= opcode != 'shpe'
+
+
+def count_cycles(lines: Sequence[str], until: Container[str]) -> int:
+    """Cycles before the first of some opcodes, or 0 if there is none of them."""
+    return next((cycle for cycle, _, opcode in _main_program(lines) if opcode in until), 0)
+
+
+def _prefetch_stall(lines: Sequence[str]) -> int:
+    """What the first (sy) would wait, were a prefetch a lookup in cycle 0. After another lookup, `systall` has that."""
+    masks = [int(match[1], 16) for line in lines if (match := _PREFETCH.match(line))]
+    for cycle, flags, opcode in _main_program(lines) if masks else ():
+        if '(sy)' in flags:
+            return max(_LOOKUP_CYCLES[max(masks).bit_length()] - cycle, 0)
+        if _LOOKUP.match(opcode):
+            break
     return 0
 
 
@@ -66,10 +85,11 @@ def _has_double_threadsize(gpu: int, stage: str, statistics: Statistics, lines: 
 def measure(target: str, stage: str, statistics: Statistics, lines: Sequence[str]) -> Statistics:
     """`lines` is what Mesa printed while it compiled this shader."""
     if stage not in ('FRAG', 'CL'):
-        return {'double-threadsize': 0, 'before-discard': 0}
+        return {'double-threadsize': 0, 'before-discard': 0, 'prefetch-stall': 0}
     if not any(line.startswith(_PROGRAM_START) for line in lines):
         return {}
 
     stated = [match[1] == '1' for line in lines if (match := _STATED_THREADSIZE.match(line))]
     double = stated[-1] if stated else _has_double_threadsize(int(target[1:]), stage, statistics, lines)
-    return {'double-threadsize': int(double), 'before-discard': count_cycles(lines, until=_DISCARDS)}
+    return {'double-threadsize': int(double), 'before-discard': count_cycles(lines, until=_DISCARDS),
+            'prefetch-stall': _prefetch_stall(lines)}

@@ -72,6 +72,7 @@ ADRENO = Family('adreno', Measure('inst + sstall + systall', ('inst', 'sstall', 
     _plain('double-threadsize', higher_is_better=True, guarded=True),
     _plain('last-baryf', guarded=True),
     _plain('before-discard', guarded=True),
+    _plain('prefetch-stall', guarded=True),
     _plain('last-helper'),
     _plain('preamble-inst'),
 ), occupancy='waves', spills=_PRIVATE_MEMORY)
