@@ -45,12 +45,13 @@ delete_no_ops(struct ir3_block *block)
 }
 
 static bool
-schedule_shader(struct sched_run *run, struct ir3 *ir, struct ir3_shader_variant *v)
+schedule_shader(struct sched_run *run, struct ir3 *ir, struct ir3_sched_attempt *attempt)
 {
    foreach_block (block, &ir->block_list)
       delete_no_ops(block);
 
-   struct ir3_sched_regs *regs = ir3_sched_regs_create(run, ir, v->mergedregs);
+   struct ir3_sched_regs *regs = ir3_sched_regs_create(run, ir, attempt->v->mergedregs);
+   attempt->allocated_tier = ir3_sched_tier_for(&attempt->tiers, 0, regs->footprint);
    const unsigned body_index = ir3_after_preamble(ir)->index;
 
    foreach_block (block, &ir->block_list) {
@@ -58,9 +59,13 @@ schedule_shader(struct sched_run *run, struct ir3 *ir, struct ir3_shader_variant
       const enum ir3_sched_effort effort =
          block->index < body_index ? IR3_EFFORT_PREAMBLE : ir3_sched_body_effort(ir);
       struct ir3_sched_block *sb = ir3_sched_regs_graph(regs, block);
-      const uint32_t *order = ir3_sched_block_solve(run, sb, SCHED_NONE, effort);
-      ir3_sched_block_commit(sb, order);
-      ir3_sched_pass_on(regs, sb, order);
+      const struct ir3_sched_solution solution = ir3_sched_block_solve(
+         run, sb, SCHED_NONE, effort,
+         attempt->block_forecasts ? attempt->block_forecasts[block->index] : 0);
+      if (block->index >= body_index)
+         ir3_sched_add_length(&attempt->length, block, solution.length);
+      ir3_sched_block_commit(sb, solution.order);
+      ir3_sched_pass_on(regs, sb, solution.order);
       ralloc_free(sb);
    }
 
@@ -69,13 +74,13 @@ schedule_shader(struct sched_run *run, struct ir3 *ir, struct ir3_shader_variant
 }
 
 bool
-ir3_sched_after_ra(struct ir3 *ir, struct ir3_shader_variant *v, const nir_shader *nir)
+ir3_sched_after_ra(struct ir3 *ir, struct ir3_sched_attempt *attempt)
 {
    struct sched_run run;
-   sched_run_begin(&run, SCHED_PASS_IR3_POST, sched_shader_of(nir), list_length(&ir->block_list),
-                   ir3_sched_tracing());
-   const bool progress =
-      run.policy == SCHED_POLICY_STOCK ? ir3_postsched(ir, v) : schedule_shader(&run, ir, v);
+   sched_run_begin(&run, SCHED_PASS_IR3_POST, sched_shader_of(attempt->nir),
+                   list_length(&ir->block_list), ir3_sched_tracing());
+   const bool progress = run.policy == SCHED_POLICY_STOCK ? ir3_postsched(ir, attempt->v)
+                                                          : schedule_shader(&run, ir, attempt);
    sched_run_end(&run);
    return progress;
 }

@@ -13,12 +13,14 @@
 #include "util/ralloc.h"
 
 #include "sched/nir_shader.h"
+#include "sched/placement.h"
+#include "sched/pressure.h"
 #include "sched/ssa.h"
 
 bool
-ir3_sched_add_memory_deps(struct ir3 *ir, const nir_shader *nir)
+ir3_sched_add_memory_deps(struct ir3 *ir, const struct ir3_sched_attempt *attempt)
 {
-   if (sched_is_stock(SCHED_PASS_IR3, sched_shader_of(nir)))
+   if (sched_is_stock(SCHED_PASS_IR3, sched_shader_of(attempt->nir)))
       return ir3_sched_add_deps(ir);
 
    bool progress = false;
@@ -34,14 +36,26 @@ schedule_block(struct ir3_sched_ssa *ssa, struct ir3_block *block)
    const bool in_body = block->index >= ssa->body_index;
    struct ir3_sched_block *sb = ir3_sched_ssa_graph(ssa, block);
    const uint32_t limit = ir3_sched_block_limit(ssa, block, ssa->limit[IR3_SSA_GPR]);
-   const uint32_t *order = ir3_sched_block_solve(
-      ssa->run, sb, limit, in_body ? ir3_sched_body_effort(ssa->ir) : IR3_EFFORT_PREAMBLE);
+   const uint32_t usable = ir3_sched_usable_registers(ssa, sb, limit);
+   const struct ir3_sched_solution solution = ir3_sched_block_solve(
+      ssa->run, sb, usable, in_body ? ir3_sched_body_effort(ssa->ir) : IR3_EFFORT_PREAMBLE, 0);
+   const uint32_t *order = solution.order;
+
+   if (in_body) {
+      struct ir3_sched_attempt *attempt = ssa->attempt;
+      const uint32_t peak = sched_order_pressure(sb->graph, order, NULL);
+      ir3_sched_add_length(&attempt->forecast, block, solution.length);
+      attempt->bound += solution.bound;
+      attempt->block_forecasts[block->index] = solution.length.weighted;
+      attempt->has_reserve |= usable < limit && peak + IR3_HALVES_PER_VEC4 > usable;
+      attempt->is_tight |= peak + IR3_HALVES_PER_VEC4 > limit;
+   }
    ir3_sched_ssa_commit(ssa, sb, order, in_body && ssa->run->policy != SCHED_POLICY_SOURCE);
    ralloc_free(sb);
 }
 
 static int
-schedule_shader(struct sched_run *run, struct ir3 *ir, struct ir3_shader_variant *v)
+schedule_shader(struct sched_run *run, struct ir3 *ir, struct ir3_sched_attempt *attempt)
 {
    const uint32_t last_original = ir->instr_count;
    const char *obstacle = ir3_sched_prepare(run, ir);
@@ -53,16 +67,20 @@ schedule_shader(struct sched_run *run, struct ir3 *ir, struct ir3_shader_variant
    struct ir3_sched_ssa *ssa = rzalloc(NULL, struct ir3_sched_ssa);
    ssa->ir = ir;
    ssa->run = run;
+   ssa->attempt = attempt;
+   ssa->other_files =
+      IR3_REG_SHARED | IR3_REG_PREDICATE | (attempt->v->mergedregs ? 0 : IR3_REG_HALF);
    ssa->last_original = last_original;
    ir3_calc_dominance(ir);
    foreach_block (block, &ir->block_list)
       block->index = ssa->block_count++;
    ssa->body_index = ir3_after_preamble(ir)->index;
+   attempt->block_forecasts = rzalloc_array(ir, uint32_t, ssa->block_count);
 
    if (run->policy != SCHED_POLICY_SOURCE)
       ir3_sched_clone_values(ssa);
    ir3_sched_analyze(ssa);
-   ssa->limit[IR3_SSA_GPR] = ir3_sched_choose_tier(ssa, v);
+   ssa->limit[IR3_SSA_GPR] = ir3_sched_choose_tier(ssa);
    foreach_block (block, &ir->block_list)
       schedule_block(ssa, block);
 
@@ -71,13 +89,19 @@ schedule_shader(struct sched_run *run, struct ir3 *ir, struct ir3_shader_variant
 }
 
 int
-ir3_sched_before_ra(struct ir3 *ir, struct ir3_shader_variant *v, const nir_shader *nir)
+ir3_sched_before_ra(struct ir3 *ir, struct ir3_sched_attempt *attempt)
 {
    struct sched_run run;
-   sched_run_begin(&run, SCHED_PASS_IR3, sched_shader_of(nir), list_length(&ir->block_list),
-                   ir3_sched_tracing());
+   sched_run_begin(&run, SCHED_PASS_IR3, sched_shader_of(attempt->nir),
+                   list_length(&ir->block_list), ir3_sched_tracing());
    const int result =
-      run.policy == SCHED_POLICY_STOCK ? ir3_sched(ir) : schedule_shader(&run, ir, v);
+      run.policy == SCHED_POLICY_STOCK ? ir3_sched(ir) : schedule_shader(&run, ir, attempt);
    sched_run_end(&run);
    return result;
+}
+
+int
+ir3_sched_allocate(struct ir3_sched_attempt *attempt)
+{
+   return ir3_ra_advised(attempt->v, attempt->searches ? ir3_sched_place_values : NULL, attempt);
 }

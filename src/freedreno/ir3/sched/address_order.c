@@ -2,10 +2,10 @@
 
 /* a0.x and a1.x are not allocated, so two values must never be live in one of them at once.
  *
- * Where the ranges overlap, the block is put in a topological order that issues everything it can,
- * in program order, before it loads another address. That loads each value as few times as a
- * greedy order can; a value that is needed again after it was displaced gets a clone of its writer.
- * The graph builder then chains the ranges, so no later order can deadlock. O(n log n).
+ * Where the ranges overlap, the block is put in a topological order that issues everything it can
+ * before it loads another address, and then loads the one that the longest path is waiting for. A
+ * value that is needed again after it was displaced gets a clone of its writer. The graph builder
+ * then chains the ranges, so no later order can deadlock. O(n log n).
  *
  * The walk is private because the hardware forces those clones, and the engine adds no nodes.
  */
@@ -30,6 +30,7 @@ struct walk {
    struct ir3_sched_block *sb;
    struct node *nodes;
    struct sched_heap ready;
+   struct sched_heap parked; /* the highest first; some may have issued since */
    struct node *held[ADDRESS_REGS];
    struct list_head output;
 };
@@ -101,6 +102,8 @@ visit(struct walk *walk, struct node *node)
    /* A writer passes unseen, and is emitted when a reader needs it. */
    if (instr && !ir3_sched_writes_address(instr)) {
       if (writer && !is_held(walk, writer)) {
+         const uint64_t key = (uint64_t)~walk->sb->graph->height[node->index] << 32 | node->index;
+         sched_heap_push(&walk->parked, (struct sched_heap_item){key, node->index});
          node->next_parked = writer->first_parked;
          writer->first_parked = node;
          return;
@@ -115,6 +118,19 @@ visit(struct walk *walk, struct node *node)
    }
 }
 
+/* Enough to rank the paths: a result's delay, and an address's too if it has to change. */
+static uint32_t
+rough_latency(struct ir3_instruction *producer, const struct ir3_instruction *reader)
+{
+   const struct ir3_compiler *compiler = reader->block->shader->compiler;
+   const bool new_address =
+      reader->address && (!producer->address || producer->address->def != reader->address->def);
+
+   return is_meta(producer) ? 0
+                            : 1 + compiler->delay_slots.alu_to_alu +
+                                 (new_address ? compiler->delay_slots.non_alu : 0);
+}
+
 static struct ir3_sched_block *
 build_graph(const struct sched_run *run, struct ir3_block *block)
 {
@@ -127,7 +143,7 @@ build_graph(const struct sched_run *run, struct ir3_block *block)
          continue;
       foreach_src (src, instr) {
          if (ssa(src) && ssa(src)->block == block)
-            sched_add_dep(sb->builder, ssa(src)->ip, node, 0);
+            sched_add_dep(sb->builder, ssa(src)->ip, node, rough_latency(ssa(src), instr));
       }
    }
    ir3_sched_block_freeze(sb);
@@ -144,6 +160,7 @@ ir3_sched_order_addresses(const struct sched_run *run, struct ir3_block *block)
    const struct sched_graph *graph = walk.sb->graph;
    walk.nodes = rzalloc_array(walk.sb, struct node, graph->node_count);
    walk.ready.items = ralloc_array(walk.sb, struct sched_heap_item, graph->node_count);
+   walk.parked.items = ralloc_array(walk.sb, struct sched_heap_item, graph->node_count);
    list_inithead(&walk.output);
    list_inithead(&block->instr_list);
 
@@ -154,14 +171,16 @@ ir3_sched_order_addresses(const struct sched_run *run, struct ir3_block *block)
          sched_heap_push_node(&walk.ready, n);
    }
 
-   /* Once nothing is ready, the first node that has not issued lacks only its address. */
-   for (uint32_t first = 0; first < graph->node_count;) {
-      if (walk.ready.count)
+   while (walk.ready.count || walk.parked.count) {
+      if (walk.ready.count) {
          visit(&walk, &walk.nodes[sched_heap_pop(&walk.ready).node]);
-      else if (walk.nodes[first].waiting_for == SCHED_NONE)
-         first++;
+         continue;
+      }
+      const struct node *reader = &walk.nodes[walk.parked.items[0].node];
+      if (reader->waiting_for == SCHED_NONE)
+         sched_heap_pop(&walk.parked);
       else
-         load_address(&walk, writer_of(&walk, &walk.nodes[first]));
+         load_address(&walk, writer_of(&walk, reader));
    }
 
    list_replace(&walk.output, &block->instr_list);

@@ -11,6 +11,7 @@
 
 #include "sched/solve.h"
 
+#include "attempt.h"
 #include "machine.h"
 
 /* Nodes that matter for when they issue, not only for how long the block is. The last varying fetch
@@ -96,16 +97,24 @@ ir3_sched_body_effort(const struct ir3 *ir)
    return ir->instr_count <= IR3_SHORT_SHADER ? IR3_EFFORT_THOROUGH : IR3_EFFORT_BRISK;
 }
 
-/* Runs the engine. */
-const uint32_t *ir3_sched_block_solve(struct sched_run *run, struct ir3_sched_block *sb,
-                                      uint32_t pressure_limit, enum ir3_sched_effort effort);
+struct ir3_sched_solution {
+   const uint32_t *order;
+   struct ir3_sched_length length;
+   uint32_t bound; /* on its cycles */
+};
+
+/* Runs the engine. `forecast` is what the first pass made of the block, or 0. */
+struct ir3_sched_solution ir3_sched_block_solve(struct sched_run *run, struct ir3_sched_block *sb,
+                                                uint32_t pressure_limit,
+                                                enum ir3_sched_effort effort, uint32_t forecast);
 
 /* No order costs less. */
-uint64_t ir3_sched_block_bound(const struct ir3_sched_block *sb);
+struct ir3_sched_length ir3_sched_block_bound(const struct ir3_sched_block *sb);
 
 /* One quick order and its cost, outside the engine's statistics. It fits wherever `base` does. */
-uint64_t ir3_sched_block_sketch(struct ir3_sched_block *sb, uint32_t pressure_limit,
-                                const uint32_t *base, bool by_height, uint32_t *order);
+struct ir3_sched_length ir3_sched_block_sketch(struct ir3_sched_block *sb, uint32_t pressure_limit,
+                                               const uint32_t *base, bool by_height,
+                                               uint32_t *order);
 
 /* commit.c */
 

@@ -45,7 +45,7 @@ should_hold(const struct commit *c, struct ir3_instruction *instr)
        !ir3_sched_is_use(instr->srcs[0]))
       return false;
    const struct ir3_register *vector = instr->srcs[0]->def;
-   return vector->instr->block == instr->block && ir3_sched_stays_whole(vector->instr) &&
+   return vector->instr->block == instr->block && ir3_sched_stays_whole(c->ssa, vector->instr) &&
           c->ssa->defs[vector->name].serial >= c->now.sy_from;
 }
 
@@ -174,6 +174,6 @@ ir3_sched_ssa_commit(struct ir3_sched_ssa *ssa, struct ir3_sched_block *sb, cons
    release_held(&c);
 
    c.now.ss_left = c.clock.ss_left;
-   c.now.sy_left = c.clock.sy_left;
+   c.now.sy_left = ir3_sched_sy_carried(&c.clock);
    ssa->blocks[sb->block->index].exit = c.now;
 }

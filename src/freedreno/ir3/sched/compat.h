@@ -16,12 +16,6 @@
 #define IR3_SCHED_REG_PLACEHOLDER 0
 #endif
 
-#if SCHED_HAVE_IR3_COMPILER_MAX_WAVES
-#define ir3_sched_max_waves(compiler) ((compiler)->max_waves)
-#else
-#define ir3_sched_max_waves(compiler) ((compiler)->info->max_waves)
-#endif
-
 /* The ralloc parent of `deps[]`. A linearly allocated instruction is no ralloc context. */
 #if SCHED_HAVE_IR3_LINEAR_ALLOCATION
 #define ir3_sched_deps_owner(instr) ((instr)->block->shader)

@@ -21,6 +21,21 @@ ir3_sched_partition(struct ir3_block *block)
       list_splicetail(&parts[part], &block->instr_list);
 }
 
+static uint8_t
+prefetch_left(struct ir3_block *block)
+{
+   struct ir3_block *start = ir3_start_block(block->shader);
+   uint8_t left = 0;
+
+   if (block != start && block == ir3_after_preamble(block->shader)) {
+      foreach_instr (instr, &start->instr_list) {
+         if (instr->opc == OPC_META_TEX_PREFETCH)
+            left = MAX2(left, soft_sy_delay(instr, block->shader));
+      }
+   }
+   return left;
+}
+
 struct ir3_sched_block *
 ir3_sched_block_create(const struct sched_run *run, struct ir3_block *block)
 {
@@ -36,6 +51,7 @@ ir3_sched_block_create(const struct sched_run *run, struct ir3_block *block)
    sb->timing.nodes = ralloc_array(sb, struct ir3_sched_node, sb->exit + 1);
    sb->urgency = rzalloc_array(sb, uint8_t, sb->exit + 1);
    sb->builder = sched_builder_create(sb, run);
+   sb->timing.entry_prefetch_left = prefetch_left(block);
    sb->last_pinned = sb->last_kill = SCHED_NONE;
 
    uint32_t node = 0;
@@ -139,10 +155,10 @@ ir3_sched_block_hazard(struct ir3_sched_block *sb, uint32_t node, uint32_t produ
 
    assert(producer < node);
    const struct ir3_sched_node *timed = &sb->timing.nodes[producer];
-   int wait = kind == IR3_HAZARD_NOPS ? ticks
-              : kind == IR3_HAZARD_SS ? timed->ss_latency
-              : kind == IR3_HAZARD_SY ? timed->sy_latency
-                                      : 0;
+   int wait = kind == IR3_HAZARD_NOPS                 ? ticks
+              : kind == IR3_HAZARD_SS                 ? timed->ss_latency
+              : kind == IR3_HAZARD_SY && timed->slots ? timed->sy_latency
+                                                      : 0;
    /* The exit's stalls are only partly charged, so they cannot raise the bound. */
    if (node == sb->exit && kind != IR3_HAZARD_NOPS)
       wait = 0;

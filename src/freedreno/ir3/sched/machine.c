@@ -16,6 +16,12 @@
  */
 #define ENTRY_STALL_DIVISOR 2
 
+/* Mesa's statistics take a prefetch to be free. It starts before the shader, by how much is not
+ * known, so a wait for one alone counts for little: enough to put
+ * other work first, but seldom worth a nop.
+ */
+#define PREFETCH_STALL_DIVISOR 8
+
 /* Nodes a multiple of LABELS apart share a label, which can only add nops. */
 #define LABEL_BITS 10
 #define LABELS     BITFIELD_MASK(LABEL_BITS)
@@ -57,7 +63,8 @@ ir3_sched_describe(struct ir3_sched_timing *timing, uint32_t node, struct ir3_in
    struct ir3 *ir = instr->block->shader;
    if (is_war_hazard_producer(instr) || is_sy_producer(instr))
       timed->tag = 1 + timing->tag_count++ % (IR3_MAX_TAGS - 1);
-   /* A prefetch was started before the shader, so only its flag is left to pay for. */
+   if (is_sy_producer(instr) && instr->dsts_count && instr->dsts[0]->wrmask)
+      timed->sy_latency = soft_sy_delay(instr, ir);
    if (is_meta(instr))
       return;
 
@@ -68,9 +75,6 @@ ir3_sched_describe(struct ir3_sched_timing *timing, uint32_t node, struct ir3_in
       timed->ticks = timed->slots;
    if (is_ss_producer(instr))
       timed->ss_latency = soft_ss_delay(instr);
-   if (is_sy_producer(instr) && instr->dsts_count && instr->dsts[0]->wrmask)
-      timed->sy_latency = soft_sy_delay(instr, ir);
-
    timed->ss_needs_nop = !supports_ss(instr);
    timed->waits_for_all = instr->opc == OPC_SHPE;
    timed->next_waits = is_barrier(instr);
@@ -137,7 +141,9 @@ ir3_sched_clock_start(const struct ir3_sched_timing *timing, struct ir3_sched_cl
 {
    memset(clock, 0, ir3_sched_clock_size(timing));
    clock->ss_left = timing->entry_ss_left / ENTRY_STALL_DIVISOR;
-   clock->sy_left = timing->entry_sy_left / ENTRY_STALL_DIVISOR;
+   clock->only_prefetches = !timing->entry_sy_left && timing->entry_prefetch_left;
+   clock->sy_left = clock->only_prefetches ? timing->entry_prefetch_left
+                                           : timing->entry_sy_left / ENTRY_STALL_DIVISOR;
    clock->in_flight[0].ss = clock->in_flight[0].sy = 1;
 }
 
@@ -186,7 +192,8 @@ ir3_sched_clock_wait(const struct ir3_sched_timing *timing, const struct ir3_sch
       wait.ss_stall = sched_excess(clock->ss_left, nops);
    }
    if (wait.sy)
-      wait.sy_stall = sched_excess(clock->sy_left, wait.nops);
+      wait.sy_stall = sched_excess(clock->sy_left, wait.nops) /
+                      (clock->only_prefetches ? PREFETCH_STALL_DIVISOR : 1);
    return wait;
 }
 
@@ -224,6 +231,7 @@ ir3_sched_clock_issue(const struct ir3_sched_timing *timing, struct ir3_sched_cl
    }
    if (wait.sy) {
       clock->sy_left = 0;
+      clock->only_prefetches = false;
       for (unsigned i = 0; i < tag_words(timing); i++)
          clock->in_flight[i].sy = 0;
    }
@@ -233,6 +241,8 @@ ir3_sched_clock_issue(const struct ir3_sched_timing *timing, struct ir3_sched_cl
       clock->in_flight[BITSET_BITWORD(timed->tag)].sy |= BITSET_BIT(timed->tag);
       clock->ss_left = MAX2(clock->ss_left, timed->ss_latency);
       clock->sy_left = MAX2(clock->sy_left, timed->sy_latency);
+      if (timed->sy_latency)
+         clock->only_prefetches = !timed->slots;
    }
 }
 

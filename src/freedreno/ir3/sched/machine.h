@@ -56,6 +56,7 @@ struct ir3_sched_timing {
    /* The waits that are running when the block starts. */
    uint8_t entry_ss_left;
    uint8_t entry_sy_left;
+   uint8_t entry_prefetch_left; /* in the block after a preamble, which most waves skip */
 };
 
 /* Only the first ir3_sched_clock_size() bytes are used. */
@@ -66,6 +67,7 @@ struct ir3_sched_clock {
    uint8_t ss_left;
    uint8_t sy_left;
    bool must_wait;
+   bool only_prefetches; /* are what `sy_left` waits for */
    /* The tags issued since the last wait of each kind. */
    struct {
       BITSET_WORD ss, sy;
@@ -103,6 +105,13 @@ void ir3_sched_clock_idle(struct ir3_sched_clock *clock, unsigned count);
 bool ir3_sched_clock_awaits(const struct ir3_sched_timing *timing,
                             const struct ir3_sched_clock *clock, uint32_t producer,
                             enum ir3_sched_hazard_kind kind);
+
+/* The wait for loads that runs on into the next block. */
+static inline uint8_t
+ir3_sched_sy_carried(const struct ir3_sched_clock *clock)
+{
+   return clock->only_prefetches ? 0 : clock->sy_left;
+}
 
 static inline uint32_t
 ir3_sched_wait_cycles(struct ir3_sched_wait wait)

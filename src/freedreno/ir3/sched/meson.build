@@ -2,14 +2,18 @@
 
 libfreedreno_ir3_files += files(
   'address_order.c',
+  'attempts.c',
+  'checkpoint.c',
   'classify.c',
   'commit.c',
   'graph.c',
   'machine.c',
   'memory_order.c',
+  'placement.c',
   'plan.c',
   'prepare.c',
   'print.c',
+  'ranges.c',
   'regs_carry.c',
   'regs_graph.c',
   'regs_pressure.c',
@@ -19,4 +23,5 @@ libfreedreno_ir3_files += files(
   'ssa_live.c',
   'ssa_tier.c',
   'ssa_time.c',
+  'tiers.c',
 )

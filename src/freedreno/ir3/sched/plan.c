@@ -18,23 +18,18 @@
 /* Failed moves allowed for each cycle over the bound. A brisk search makes moves only after
  * allocation, where the model is exact and nothing can undo them.
  */
-#define THOROUGH_PATIENCE  16
-#define BRISK_PATIENCE     8
+#define PATIENCE           8
 #define EARLY_GPU_PATIENCE 4
 
 /* A successor has its own work to put in front of a wait, so the exit pays only part of a stall. */
 #define EXIT_STALL_DIVISOR 4
-
-/* A lookup needs adjacent registers. In a nearly full file the allocator has to move values to
- * find them, and waits for any that are in flight, so a block of lookups leaves this part unused.
- */
-#define FRAGMENTATION_DIVISOR 8
 
 struct search {
    struct ir3_sched_block *sb;
    enum ir3_sched_effort effort;
    uint32_t length_bound;
    bool allocated;
+   uint32_t forecast;
 };
 
 static uint32_t
@@ -71,11 +66,12 @@ machine_of(struct ir3_sched_block *sb)
                                  machine_delay, machine_issue};
 }
 
-/* Each cycle before the last varying fetch counts again, and half of each before the first kill. */
+/* Three quarters of each cycle before the last varying fetch count again, and half of each before
+ * the first kill. */
 static uint64_t
 urgency_cost(uint64_t last_input, uint64_t first_kill)
 {
-   return last_input + first_kill / 2;
+   return last_input * 3 / 4 + first_kill / 2;
 }
 
 static struct sched_cost
@@ -97,10 +93,14 @@ order_cost(void *ctx, uint32_t *order)
    }
 
    /* No step of the plan adds pressure over the limit, so there is no overflow to count. */
-   return (struct sched_cost){
-      .cost = cycles + urgency_cost(last_input, first_kill),
-      .tie = last_input + first_kill,
-   };
+   const uint64_t urgency = urgency_cost(last_input, first_kill);
+   return (struct sched_cost){.cost = cycles + urgency, .tie = urgency};
+}
+
+static struct ir3_sched_length
+length_of(struct sched_cost cost)
+{
+   return (struct ir3_sched_length){cost.cost - cost.tie, cost.cost};
 }
 
 static uint64_t
@@ -152,15 +152,17 @@ plan(void *ctx, struct sched_search *engine)
       sched_try_advance(engine, source, urgent_first(sb, true), "urgent-first");
    sched_try_advance(engine, source, sb->graph->height, "longest-path");
 
+   /* If allocation lost nothing, a long block would only repeat the first pass's search. */
+   if (sb->exit > BRISK_FULL_NODES && sched_search_best(engine)->cost.cost <= search->forecast)
+      return;
    /* The rest of the compiler takes less time before a6xx, so a search weighs more there. */
    const bool early_gpu = sb->block->shader->compiler->gen < 6;
    const struct sched_shift shift = {
       .milestones = sb->urgency,
       .bound = search->length_bound,
-      .patience = early_gpu  ? EARLY_GPU_PATIENCE
-                  : thorough ? THOROUGH_PATIENCE
-                             : BRISK_PATIENCE,
+      .patience = early_gpu ? EARLY_GPU_PATIENCE : PATIENCE,
    };
+
    if (thorough || (search->effort == IR3_EFFORT_BRISK && allocated && sb->exit > TINY_BLOCK))
       sched_try_shift(engine, &shift);
 }
@@ -185,17 +187,12 @@ allocated_pressures(void *ctx, const uint32_t *order, uint32_t *after)
    ir3_sched_regs_pressures(((const struct search *)ctx)->sb, order, after);
 }
 
-static uint32_t
-usable_registers(const struct ir3_sched_block *sb, uint32_t limit)
-{
-   return sb->vector_lookups > 1 ? limit - limit / FRAGMENTATION_DIVISOR : limit;
-}
-
-const uint32_t *
+struct ir3_sched_solution
 ir3_sched_block_solve(struct sched_run *run, struct ir3_sched_block *sb, uint32_t pressure_limit,
-                      enum ir3_sched_effort effort)
+                      enum ir3_sched_effort effort, uint32_t forecast)
 {
-   struct search search = {sb, effort, sched_bound_length(sb->graph), pressure_limit == SCHED_NONE};
+   struct search search = {sb, effort, sched_bound_length(sb->graph), pressure_limit == SCHED_NONE,
+                           forecast};
    const struct sched_machine machine = machine_of(sb);
    const uint64_t nodes = sb->graph->node_count;
    const uint64_t full = effort == IR3_EFFORT_THOROUGH ? nodes : MIN2(nodes, BRISK_FULL_NODES);
@@ -203,7 +200,7 @@ ir3_sched_block_solve(struct sched_run *run, struct ir3_sched_block *sb, uint32_
       .graph = sb->graph,
       .ctx = &search,
       .machine = &machine,
-      .pressure_limit = usable_registers(sb, pressure_limit),
+      .pressure_limit = pressure_limit,
       .cost = order_cost,
       .bound = {.cost = search.length_bound + urgency_bound(sb)},
       .plan = plan,
@@ -211,22 +208,24 @@ ir3_sched_block_solve(struct sched_run *run, struct ir3_sched_block *sb, uint32_
       .print_node = print_node,
       .pressures = search.allocated ? allocated_pressures : NULL,
    };
-   return sched_solve(run, &problem).order;
+   const struct sched_result result = sched_solve(run, &problem);
+   return (struct ir3_sched_solution){result.order, length_of(result.cost), search.length_bound};
 }
 
-uint64_t
+struct ir3_sched_length
 ir3_sched_block_bound(const struct ir3_sched_block *sb)
 {
-   return sched_bound_length(sb->graph) + urgency_bound(sb);
+   const uint32_t cycles = sched_bound_length(sb->graph);
+   return (struct ir3_sched_length){cycles, cycles + urgency_bound(sb)};
 }
 
-uint64_t
+struct ir3_sched_length
 ir3_sched_block_sketch(struct ir3_sched_block *sb, uint32_t pressure_limit, const uint32_t *base,
                        bool by_height, uint32_t *order)
 {
    const struct sched_machine machine = machine_of(sb);
-   struct sched_lister lister = {sb, sb->graph, &machine, usable_registers(sb, pressure_limit)};
+   struct sched_lister lister = {sb, sb->graph, &machine, pressure_limit};
    sched_advance(&lister, base, urgent_first(sb, by_height), order);
    ralloc_free(lister.forward);
-   return order_cost(&(struct search){sb}, order).cost;
+   return length_of(order_cost(&(struct search){sb}, order));
 }

@@ -104,6 +104,7 @@ struct ir3_sched_regs {
    const struct sched_run *run;
    bool merged;
    bool halved[IR3_CELLS / 2]; /* by pair of cells */
+   uint32_t footprint;         /* the cells of the general file, up to the last that is written */
    uint32_t graphs;
    struct ir3_sched_carry entry;
    struct ir3_sched_cell cells[IR3_CELLS];

@@ -92,7 +92,7 @@ carry_out(const struct ir3_sched_regs *regs, struct ir3_sched_block *sb, const u
 
    carry_through(&regs->entry, &sb->timing, &clock, tick, carry);
    carry->ss_left = clock.ss_left;
-   carry->sy_left = clock.sy_left;
+   carry->sy_left = ir3_sched_sy_carried(&clock);
 
    for (unsigned i = 0; i < regs->touched_count; i++) {
       const unsigned index = regs->touched[i];

@@ -270,6 +270,11 @@ ir3_sched_regs_create(const struct sched_run *run, struct ir3 *ir, bool merged)
             note_half(regs, src);
          foreach_dst (dst, instr)
             note_half(regs, dst);
+         foreach_dst (dst, instr) {
+            const struct ir3_sched_span span = ir3_sched_span_of(dst, merged);
+            if (span.first < IR3_CELLS_HALF && instr->opc != OPC_ALIAS)
+               regs->footprint = MAX2(regs->footprint, span.first + span.elements * span.width);
+         }
       }
    }
    return regs;

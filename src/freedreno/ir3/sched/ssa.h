@@ -74,10 +74,12 @@ struct ir3_sched_block_info {
 struct ir3_sched_ssa {
    struct ir3 *ir;
    struct sched_run *run;
+   struct ir3_sched_attempt *attempt;
    struct ir3_sched_def *defs;
    uint32_t def_count;
    struct ir3_sched_block_info *blocks;
    uint32_t limit[IR3_SSA_FILES];
+   unsigned other_files; /* the flags of registers that lie outside the general file */
    uint32_t block_count;
    uint32_t body_index;    /* of the first block after the preamble */
    uint32_t last_original; /* the highest `serialno` that is not a clone's */
@@ -119,12 +121,16 @@ ir3_sched_def_size(const struct ir3_sched_ssa *ssa, const struct ir3_register *d
 }
 
 /* The allocator reuses a vector's dead components, and moves its live ones, as soon as it has been
- * split. Either would wait for a lookup that is in flight, so its splits are held back.
+ * split. Either would wait for a lookup that is in flight, so its splits are held back. An attempt
+ * may let go of a texture lookup that skips most of its components, since it never writes those.
  */
 static inline bool
-ir3_sched_stays_whole(struct ir3_instruction *instr)
+ir3_sched_stays_whole(const struct ir3_sched_ssa *ssa, struct ir3_instruction *instr)
 {
-   return !is_meta(instr) && ir3_sched_result_needs_sy(instr);
+   const bool skips = (ssa->attempt->variations & IR3_VARY_NO_RESERVE) && is_tex(instr) &&
+                      instr->dsts_count &&
+                      2 * util_bitcount(instr->dsts[0]->wrmask) < reg_elems(instr->dsts[0]);
+   return !is_meta(instr) && ir3_sched_result_needs_sy(instr) && !skips;
 }
 
 /* ssa_time.c */
@@ -147,11 +153,15 @@ struct ir3_sched_block *ir3_sched_ssa_graph(struct ir3_sched_ssa *ssa, struct ir
 /* ssa_tier.c */
 
 /* Returns the pressure limit to work to, and leaves each block in an order that meets it. */
-uint32_t ir3_sched_choose_tier(struct ir3_sched_ssa *ssa, struct ir3_shader_variant *v);
+uint32_t ir3_sched_choose_tier(struct ir3_sched_ssa *ssa);
 
 /* The limit for one block, given the shader's. */
 uint32_t ir3_sched_block_limit(const struct ir3_sched_ssa *ssa, const struct ir3_block *block,
                                uint32_t limit);
+
+/* What the block's search may use of that. */
+uint32_t ir3_sched_usable_registers(const struct ir3_sched_ssa *ssa,
+                                    const struct ir3_sched_block *sb, uint32_t limit);
 
 /* ssa_hoist.c: filling one block's idle cycles from the blocks that it dominates */
 

@@ -146,8 +146,8 @@ write_results(struct build *b, struct ir3_instruction *instr)
 {
    foreach_dst_if (dst, instr, ir3_sched_is_def) {
       const unsigned count = dst->flags & IR3_REG_ARRAY ? 1 : reg_elems(dst);
-      open_def(b, dst)->unread = ir3_sched_stays_whole(instr);
-      b->sb->vector_lookups += count > 1 && ir3_sched_stays_whole(instr);
+      open_def(b, dst)->unread = ir3_sched_stays_whole(b->ssa, instr);
+      b->sb->vector_lookups += count > 1 && ir3_sched_stays_whole(b->ssa, instr);
       for (unsigned i = 0; i < MAX2(count, 1); i++)
          append_new_part(b, dst, ir3_sched_def_size(b->ssa, dst) / MAX2(count, 1));
    }
@@ -202,8 +202,15 @@ add_collect(struct build *b, struct ir3_instruction *collect)
 static void
 add_split(struct build *b, struct ir3_instruction *split)
 {
-   const struct part part = *part_at(b, parts_of(b, split->srcs[0]->def), split->split.off);
+   const struct ir3_sched_def *vector = parts_of(b, split->srcs[0]->def);
+   const struct part part = *part_at(b, vector, split->split.off);
+
    ir3_sched_block_add(b->sb, split->ip, 0);
+   for (unsigned i = 0; is_tex(split->srcs[0]->def->instr) && i < vector->part_count; i++) {
+      /* A skipped component has its register until the split. */
+      if (!(split->srcs[0]->def->wrmask & BITFIELD_BIT(i)))
+         sched_touch(b->sb->builder, split->ip, part_at(b, vector, i)->value);
+   }
    open_def(b, split->dsts[0]);
    append_part(b, split->dsts[0], part);
 }

@@ -39,7 +39,11 @@ consider(struct ir3_sched_hoist *h, struct ir3_instruction *instr, int level)
    if (instr->dsts_count != 1 || !ir3_sched_is_def(instr->dsts[0]))
       return;
    const struct ir3_sched_def *def = &h->ssa->defs[instr->dsts[0]->name];
-   if (!def->speculable || (def->scalar && (def->feeds_phi || level > MAX_SCALAR_LEVEL)))
+   /* The sources of a phi share a register only while no two are live together. The copies would
+    * also keep empty blocks alive, and with them places on the branch stack, which limits the
+    * waves.
+    */
+   if (!def->speculable || def->feeds_phi || (def->scalar && level > MAX_SCALAR_LEVEL))
       return;
 
    /* How far the instruction's chain outlasts the other work in its block. */

@@ -36,7 +36,7 @@ def_of(struct scan *scan, struct ir3_register *reg)
       *(struct ir3_sched_def *)util_dynarray_grow(&scan->defs, struct ir3_sched_def, 1) =
          (struct ir3_sched_def){
             .reg = reg,
-            .size = reg->flags & (IR3_REG_SHARED | IR3_REG_PREDICATE) ? 0 : reg_size(reg),
+            .size = reg->flags & ssa->other_files ? 0 : reg_size(reg),
             .file = reg->flags & IR3_REG_PREDICATE ? IR3_SSA_PREDICATE : IR3_SSA_GPR,
             .first_use = SCHED_NONE,
          };
@@ -97,20 +97,18 @@ scan_source(struct scan *scan, struct ir3_instruction *instr, unsigned n, uint32
    }
 }
 
-/* Shared registers have a small file of their own, which does not limit occupancy until it spills.
- * So they count only in a block that could fill it, and in the preamble, which loses its early
- * start if it spills.
+/* Shared registers have a small file of their own, as half ones do before a6xx. It does not limit
+ * occupancy until it spills, so its values count only in a block that could fill it.
  */
 static void
-count_shared(struct ir3_sched_ssa *ssa, struct ir3_block *block, uint32_t shared)
+count_file(struct ir3_sched_ssa *ssa, struct ir3_block *block, unsigned flag)
 {
-   if (shared <= (block->index < ssa->body_index ? 0 : RA_SHARED_SIZE))
-      return;
-
-   ssa->blocks[block->index].counts_shared = true;
    foreach_instr (instr, &block->instr_list) {
       foreach_dst_if (dst, instr, ir3_sched_is_def) {
-         if (dst->flags & IR3_REG_SHARED)
+         const unsigned file = dst->flags & IR3_REG_SHARED
+                                  ? IR3_REG_SHARED
+                                  : dst->flags & (IR3_REG_HALF | IR3_REG_PREDICATE);
+         if (file == flag)
             ssa->defs[dst->name].size = reg_size(dst);
       }
    }
@@ -133,7 +131,8 @@ scan_block(struct scan *scan, struct ir3_block *block)
             continue;
          info->results += def->size;
          if ((dst->flags & IR3_REG_HALF) && !is_meta(instr))
-            info->half_results += def->size;
+            info->half_results +=
+               dst->flags & (IR3_REG_SHARED | IR3_REG_PREDICATE) ? 0 : reg_size(dst);
          if ((dst->flags & IR3_REG_SHARED) && is_load(instr))
             info->shared_loads += reg_size(dst);
          shared += dst->flags & IR3_REG_SHARED ? reg_size(dst) : 0;
@@ -147,7 +146,12 @@ scan_block(struct scan *scan, struct ir3_block *block)
       info->instr_count += !is_meta(instr);
       info->loads += !is_alu(instr) && is_sy_producer(instr);
    }
-   count_shared(scan->ssa, block, shared);
+   /* The preamble loses its early start if it spills any shared value. */
+   info->counts_shared = shared > (block->index < scan->ssa->body_index ? 0 : RA_SHARED_SIZE);
+   if (info->counts_shared)
+      count_file(scan->ssa, block, IR3_REG_SHARED);
+   if (info->half_results > RA_HALF_SIZE)
+      count_file(scan->ssa, block, IR3_REG_HALF);
 }
 
 /* Predicates are few and mostly live to the terminator, so they count for the whole block. */

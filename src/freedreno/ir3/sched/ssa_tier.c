@@ -2,13 +2,11 @@
 
 /* Chooses how many registers the shader may use.
  *
- * A *tier* is a range of register counts with the same number of waves. Each later tier has more
- * registers and fewer waves. A *sketch* is one quick order of a block under one tier's limit.
+ * A *sketch* is one quick order of a block under one tier's limit.
  *
- *  1. List the GPU's tiers.
- *  2. Rule out those that some block cannot fit even in its leanest order.
- *  3. Sketch each block under each tier that is left, and sum the cycles by tier.
- *  4. Take the first tier, unless a later one is shorter by more than the lost waves are worth.
+ *  1. Rule out the tiers that some block cannot fit even in its leanest order.
+ *  2. Sketch each block under each tier that is left, and sum the cycles by tier.
+ *  3. Take the first tier, unless a later one is shorter by more than the lost waves are worth.
  *
  * The chosen tier's sketches become the blocks' orders. Pressure is in half registers throughout.
  */
@@ -17,88 +15,57 @@
 
 #include "sched/pressure.h"
 
-#include "compat.h"
-#include "ir3_shader.h"
-
-#define HALVES_PER_VEC4 8
-#define FILE_VEC4S      (RA_FULL_SIZE / HALVES_PER_VEC4)
-#define MAX_TIERS       16
-
 /* Left to the allocator for alignment, and for copies that we cannot foresee. */
 #define ALLOCATOR_SLACK 2
+#define AMPLE_SLACK     4
 #define SHARED_SLACK    16
 
-/* Halving the waves is taken to cost this many percent of the cycles. Other waves hide a stall, but
- * they do not shorten the instructions.
+/* A lookup needs adjacent registers. In a nearly full file the allocator has to move values to
+ * find them, and waits for any that are in flight, so a block of lookups leaves this part unused.
  */
-#define HALF_WAVES_PERCENT 40
+#define FRAGMENTATION_DIVISOR 8
 
-/* What a block, or the whole shader, gets from a tier. */
-struct outcome {
-   uint32_t threads; /* in single waves */
-   uint64_t cycles;
-};
-
-struct tier {
-   uint32_t limit;
-   struct outcome shader;
-};
+/* How far a sketch may be from what the allocator and both searches make of it. */
+#define SKETCH_ERROR_PERCENT 15
 
 /* A block with a choice of orders. */
 struct sketches {
    struct sketches *next;
    struct ir3_sched_block *sb;
-   const uint32_t *order[MAX_TIERS];
+   const uint32_t *order[IR3_MAX_TIERS];
 };
 
 struct choice {
    struct ir3_sched_ssa *ssa;
-   struct tier tiers[MAX_TIERS];
-   unsigned count;
-   unsigned first; /* the earlier tiers are ruled out */
+   const struct ir3_sched_tiers *tiers;
+   struct ir3_sched_length lengths[IR3_MAX_TIERS]; /* of the whole shader */
+   unsigned first;                                 /* the earlier tiers are ruled out */
    struct sketches *sketches;
 };
 
-/* Whether `later`, which has fewer threads, saves enough cycles to be the better. The ratio of the
- * difference in threads to their sum is 1/3 for a halving, and is near to a logarithm of the loss.
- */
-static bool
-is_worth_the_waves(struct outcome later, struct outcome earlier)
+/* A miss in the last tier spills or fails. In any other it only calls for another attempt. */
+static uint32_t
+limit_of(const struct choice *c, unsigned tier)
 {
-   assert(later.threads <= earlier.threads);
-   const uint64_t lost = earlier.threads - later.threads, sum = earlier.threads + later.threads;
-   const uint64_t penalty_percent = HALF_WAVES_PERCENT * (3 * lost) / sum;
-   return later.cycles * (100 + penalty_percent) < earlier.cycles * 100;
-}
-
-static void
-list_tiers(struct choice *c, struct ir3_shader_variant *v)
-{
-   uint32_t tier_threads = UINT32_MAX;
-   for (unsigned vec4s = 1; vec4s <= FILE_VEC4S; vec4s++) {
-      const bool doubled = ir3_should_double_threadsize(v, vec4s);
-      /* Mesa ends the process when asked about a workgroup barrier at a size that cannot run. */
-      const unsigned most = v->has_barrier ? ir3_sched_max_waves(v->compiler)
-                                           : ir3_get_reg_independent_max_waves(v, doubled);
-      const unsigned waves =
-         MIN2(most, ir3_get_reg_dependent_max_waves(v->compiler, vec4s, doubled));
-
-      /* Single waves count half, so that losing double threadsize never looks like a gain. */
-      uint32_t threads = MAX2(doubled ? 2 * waves : waves, 1);
-      if (c->count && !doubled && ir3_should_double_threadsize(v, vec4s - 1))
-         threads = MIN2(threads, MAX2(tier_threads / 2, 1));
-      if (threads < tier_threads && c->count < MAX_TIERS)
-         c->tiers[c->count++].shader.threads = tier_threads = threads;
-      c->tiers[c->count - 1].limit = vec4s * HALVES_PER_VEC4 - ALLOCATOR_SLACK;
-   }
+   const bool ample = c->ssa->attempt->variations & IR3_VARY_MORE_SLACK;
+   const uint32_t slack = ample ? AMPLE_SLACK : tier + 1 == c->tiers->count ? ALLOCATOR_SLACK : 0;
+   return c->tiers->registers[tier] - slack;
 }
 
 /* The last tier always stays: what does not fit it spills. */
 static void
 rule_out_below(struct choice *c, uint32_t pressure)
 {
-   while (c->first + 1 < c->count && c->tiers[c->first].limit < pressure)
-      c->first++;
+   c->first = ir3_sched_tier_for(c->tiers, c->first, pressure);
+}
+
+uint32_t
+ir3_sched_usable_registers(const struct ir3_sched_ssa *ssa, const struct ir3_sched_block *sb,
+                           uint32_t limit)
+{
+   const bool reserves =
+      sb->vector_lookups > 1 && !(ssa->attempt->variations & IR3_VARY_NO_RESERVE);
+   return reserves ? limit - limit / FRAGMENTATION_DIVISOR : limit;
 }
 
 /* There is one count of pressure, so a block that could fill a smaller file keeps to its size. */
@@ -163,21 +130,41 @@ order_on_demand(void *ctx, uint32_t *order)
    assert(count == node_count);
 }
 
-/* The policies are slow on wide blocks. The body gets one of them and the preamble none, unless the
- * alternative is to spill.
+static const struct sched_start starts[] = {
+   {.make = order_on_demand},
+   {SCHED_POLICY_NEAREST_USE},
+   {SCHED_POLICY_MIN_PRESSURE},
+   {SCHED_POLICY_SARKAR},
+};
+
+static void
+lower_afresh(struct sched_lowest *lean, unsigned start_count, unsigned compactions, uint32_t goal)
+{
+   lean->starts_tried = 0;
+   lean->compactions = compactions;
+   sched_lower(lean, starts, start_count, goal);
+}
+
+/* The effort follows what is at stake. The policies are slow on wide blocks, so the body gets one
+ * of them and the preamble none. Compaction is for a block that nearly fits a better tier. One that
+ * would spill gets everything, and aims lower, since a full file leaves no room to hide a wait.
  */
 static void
 lower(const struct choice *c, struct ir3_sched_block *sb, struct sched_lowest *lean, uint32_t goal)
 {
-   static const struct sched_start starts[] = {
-      {.make = order_on_demand},
-      {SCHED_POLICY_NEAREST_USE},
-      {SCHED_POLICY_MIN_PRESSURE},
-      {SCHED_POLICY_SARKAR},
-   };
    lean->ctx = sb;
-   sched_lower(lean, starts, sb->block->index < c->ssa->body_index ? 1 : 2, goal);
-   sched_lower(lean, starts, ARRAY_SIZE(starts), MAX2(goal, c->tiers[c->count - 1].limit));
+   lower_afresh(lean, sb->block->index < c->ssa->body_index ? 1 : 2, 0, goal);
+
+   const unsigned reached = ir3_sched_tier_for(c->tiers, c->first, lean->peak);
+   if (reached > c->first && lean->peak - lean->peak / 5 <= limit_of(c, reached - 1))
+      lower_afresh(lean, 2, 2, limit_of(c, reached - 1));
+
+   const uint32_t most = MAX2(goal, limit_of(c, c->tiers->count - 1));
+   if (lean->peak > most) {
+      lean->weighs_excess = true;
+      lower_afresh(lean, ARRAY_SIZE(starts), 4, most - most / 4);
+      sched_lower_by_slides(lean, most, most);
+   }
 }
 
 /* The preamble runs once a draw, so its length never pays for a register. */
@@ -185,7 +172,7 @@ static void
 fit_preamble(struct choice *c, struct ir3_block *block)
 {
    const struct ir3_sched_block_info *info = &c->ssa->blocks[block->index];
-   const uint32_t limit = ir3_sched_block_limit(c->ssa, block, c->tiers[c->first].limit);
+   const uint32_t limit = ir3_sched_block_limit(c->ssa, block, limit_of(c, c->first));
    if (info->peak[IR3_SSA_GPR] <= limit)
       return;
 
@@ -204,25 +191,26 @@ fit_preamble(struct choice *c, struct ir3_block *block)
 static bool
 has_choice(const struct choice *c, const struct ir3_sched_block_info *info)
 {
-   const uint32_t limit = c->tiers[c->first].limit;
+   const uint32_t limit = limit_of(c, c->first);
    return info->peak[IR3_SSA_GPR] > limit ||
           (info->loads > 1 && info->entry_pressure + info->results > limit);
 }
 
 /* The longest path first, unless that fills the registers too early to finish well. */
 static const uint32_t *
-sketch(struct ir3_sched_block *sb, uint32_t limit, const uint32_t *base, uint64_t *cycles)
+sketch(struct ir3_sched_block *sb, uint32_t limit, const uint32_t *base,
+       struct ir3_sched_length *length)
 {
    uint32_t *by_height = ralloc_array(sb, uint32_t, sb->graph->node_count);
-   *cycles = ir3_sched_block_sketch(sb, limit, base, true, by_height);
+   *length = ir3_sched_block_sketch(sb, limit, base, true, by_height);
    if (sched_order_pressure(sb->graph, by_height, NULL) < limit - limit / 4)
       return by_height;
 
    uint32_t *in_order = ralloc_array(sb, uint32_t, sb->graph->node_count);
-   const uint64_t in_order_cycles = ir3_sched_block_sketch(sb, limit, base, false, in_order);
-   if (in_order_cycles > *cycles)
+   const struct ir3_sched_length other = ir3_sched_block_sketch(sb, limit, base, false, in_order);
+   if (other.weighted > length->weighted)
       return by_height;
-   *cycles = in_order_cycles;
+   *length = other;
    return in_order;
 }
 
@@ -237,31 +225,32 @@ sketch_block(struct choice *c, struct ir3_block *block)
 
    struct sched_lowest lean = sched_lowest_create(sb->graph);
    const uint32_t source_peak = lean.peak;
-   lower(c, sb, &lean, c->tiers[c->first].limit);
+   lower(c, sb, &lean, limit_of(c, c->first));
    rule_out_below(c, lean.peak);
 
-   const uint64_t bound = ir3_sched_block_bound(sb);
-   struct outcome best = {0};
+   const struct ir3_sched_length bound = ir3_sched_block_bound(sb);
+   struct ir3_sched_length length = {0}, best = {0};
+   unsigned best_tier = c->first;
    const uint32_t *order = NULL;
-   uint64_t cycles = 0;
-   for (unsigned t = c->first; t < c->count; t++) {
-      struct tier *tier = &c->tiers[t];
-      const uint32_t threads = tier->shader.threads;
 
+   for (unsigned t = c->first; t < c->tiers->count; t++) {
       /* A tier that this block would not want even at its lower bound reuses the last sketch. */
-      if (t == c->first || is_worth_the_waves((struct outcome){threads, bound}, best)) {
-         const uint32_t limit = ir3_sched_block_limit(c->ssa, block, tier->limit);
-         order =
-            sketch(sb, limit, source_peak <= limit ? sb->graph->source_order : lean.order, &cycles);
-         if (t == c->first || is_worth_the_waves((struct outcome){threads, cycles}, best))
-            best = (struct outcome){threads, cycles};
+      if (t == c->first || ir3_sched_is_worth_the_waves(c->tiers, t, bound, best_tier, best)) {
+         const uint32_t limit = ir3_sched_block_limit(c->ssa, block, limit_of(c, t));
+         const uint32_t usable = ir3_sched_usable_registers(c->ssa, sb, limit);
+         order = sketch(sb, usable, source_peak <= limit ? sb->graph->source_order : lean.order,
+                        &length);
+         if (t == c->first || ir3_sched_is_worth_the_waves(c->tiers, t, length, best_tier, best)) {
+            best_tier = t;
+            best = length;
+         }
       }
       sketches->order[t] = order;
-      tier->shader.cycles += cycles;
+      ir3_sched_add_length(&c->lengths[t], block, length);
    }
 }
 
-/* Steps 2 and 3, for one block. */
+/* Steps 1 and 2, for one block. */
 static void
 weigh_block(struct choice *c, struct ir3_block *block)
 {
@@ -271,16 +260,47 @@ weigh_block(struct choice *c, struct ir3_block *block)
    } else if (has_choice(c, info)) {
       sketch_block(c, block);
    } else {
-      for (unsigned t = c->first; t < c->count; t++)
-         c->tiers[t].shader.cycles += info->instr_count;
+      const struct ir3_sched_length length = {info->instr_count, info->instr_count};
+      for (unsigned t = c->first; t < c->tiers->count; t++)
+         ir3_sched_add_length(&c->lengths[t], block, length);
    }
 }
 
-uint32_t
-ir3_sched_choose_tier(struct ir3_sched_ssa *ssa, struct ir3_shader_variant *v)
+static bool
+is_close_call(const struct choice *c, unsigned chosen)
 {
-   struct choice c = {.ssa = ssa};
-   list_tiers(&c, v);
+   struct ir3_sched_length doubted = c->lengths[chosen];
+   doubted.cycles += doubted.cycles * SKETCH_ERROR_PERCENT / 100;
+   doubted.weighted += doubted.weighted * SKETCH_ERROR_PERCENT / 100;
+   return !ir3_sched_is_worth_the_waves(c->tiers, chosen, doubted, chosen - 1,
+                                        c->lengths[chosen - 1]);
+}
+
+static void
+note_choice(const struct choice *c, unsigned chosen)
+{
+   const struct sched_run *run = c->ssa->run;
+   const uint32_t *registers = c->tiers->registers;
+
+   if (c->first)
+      sched_note(run, "tier", "No order was found that fits %u registers.",
+                 registers[c->first - 1] / IR3_HALVES_PER_VEC4);
+   for (unsigned t = c->first; t <= MIN2(chosen + 1, c->tiers->count - 1); t++) {
+      sched_note(run, "tier",
+                 "%u registers allow %u single waves, and a sketch takes %" PRIu64 " cycles.",
+                 registers[t] / IR3_HALVES_PER_VEC4, c->tiers->threads[t], c->lengths[t].cycles);
+   }
+   sched_note(
+      run, "tier", "The limit is %u registers: %s.", registers[chosen] / IR3_HALVES_PER_VEC4,
+      chosen == c->first
+         ? "it has the most waves of those that fit, and more would not pay for the waves that they cost"
+         : "fewer would fit, but would be slower by more than their waves are worth");
+}
+
+uint32_t
+ir3_sched_choose_tier(struct ir3_sched_ssa *ssa)
+{
+   struct choice c = {.ssa = ssa, .tiers = &ssa->attempt->tiers};
 
    /* No order changes what is live between blocks. A forced policy takes each block as it comes. */
    const bool searching = ssa->run->policy == SCHED_POLICY_BEST;
@@ -288,16 +308,21 @@ ir3_sched_choose_tier(struct ir3_sched_ssa *ssa, struct ir3_shader_variant *v)
       rule_out_below(&c,
                      searching ? ssa->blocks[i].entry_pressure : ssa->blocks[i].peak[IR3_SSA_GPR]);
    if (!searching)
-      return c.tiers[c.first].limit;
+      return limit_of(&c, c.first);
 
    foreach_block (block, &ssa->ir->block_list)
       weigh_block(&c, block);
 
    unsigned chosen = c.first;
-   for (unsigned t = chosen + 1; t < c.count; t++) {
-      if (is_worth_the_waves(c.tiers[t].shader, c.tiers[chosen].shader))
+   for (unsigned t = chosen + 1; t < c.tiers->count; t++) {
+      if (ir3_sched_is_worth_the_waves(c.tiers, t, c.lengths[t], chosen, c.lengths[chosen]))
          chosen = t;
    }
+   if ((ssa->attempt->variations & IR3_VARY_MORE_WAVES) && chosen > c.first)
+      chosen--;
+   ssa->attempt->tier = chosen;
+   ssa->attempt->close_call = chosen > c.first && is_close_call(&c, chosen);
+   note_choice(&c, chosen);
 
    while (c.sketches) {
       struct ir3_sched_block *sb = c.sketches->sb;
@@ -309,5 +334,5 @@ ir3_sched_choose_tier(struct ir3_sched_ssa *ssa, struct ir3_shader_variant *v)
       c.sketches = c.sketches->next;
       ralloc_free(sb);
    }
-   return c.tiers[chosen].limit;
+   return limit_of(&c, chosen);
 }

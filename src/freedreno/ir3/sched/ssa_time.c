@@ -29,9 +29,9 @@ ir3_sched_entry_time(const struct ir3_sched_ssa *ssa, const struct ir3_block *bl
    return entry;
 }
 
-struct ir3_sched_wait
-ir3_sched_source_wait(const struct ir3_sched_ssa *ssa, struct ir3_register *def,
-                      struct ir3_instruction *reader, unsigned n, struct ir3_sched_time now)
+static struct ir3_sched_wait
+value_wait(const struct ir3_sched_ssa *ssa, struct ir3_register *def,
+           struct ir3_instruction *reader, unsigned n, struct ir3_sched_time now)
 {
    if (def->instr->opc == OPC_META_SPLIT && ir3_sched_is_use(def->instr->srcs[0]))
       def = def->instr->srcs[0]->def;
@@ -48,6 +48,24 @@ ir3_sched_source_wait(const struct ir3_sched_ssa *ssa, struct ir3_register *def,
    if (is_alu(producer) && !(def->flags & IR3_REG_SHARED) && now.tick >= info->end_tick) {
       const int64_t slots = ir3_sched_delay_slots(def->flags & IR3_REG_HALF, reader, n);
       wait.nops = MAX2(slots - (now.tick - info->end_tick), 0);
+   }
+   return wait;
+}
+
+/* A vector that was collected waits as its components do. */
+struct ir3_sched_wait
+ir3_sched_source_wait(const struct ir3_sched_ssa *ssa, struct ir3_register *def,
+                      struct ir3_instruction *reader, unsigned n, struct ir3_sched_time now)
+{
+   if (def->instr->opc != OPC_META_COLLECT)
+      return value_wait(ssa, def, reader, n, now);
+
+   struct ir3_sched_wait wait = {0};
+   foreach_src_if (src, def->instr, ir3_sched_is_use) {
+      const struct ir3_sched_wait part = value_wait(ssa, src->def, reader, n, now);
+      wait.nops = MAX2(wait.nops, part.nops);
+      wait.ss |= part.ss;
+      wait.sy |= part.sy;
    }
    return wait;
 }

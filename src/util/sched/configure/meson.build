@@ -22,7 +22,6 @@ sched_features = {
   'IR3_RPT_POINTERS' : ['freedreno/ir3/ir3.h', 'rpt_prev'],
   'IR3_REQUIRED_SYNC_FLAGS' : ['freedreno/ir3/ir3.h', 'ir3_required_sync_flags('],
   'IR3_COMPILER_INFO' : ['freedreno/ir3/ir3_compiler.h', 'struct fd_dev_info *info;'],
-  'IR3_COMPILER_MAX_WAVES' : ['freedreno/ir3/ir3_compiler.h', ' max_waves;'],
 
   # A pass whose scheduler has not come in yet is always stock.
   'NIR_SCHEDULER' : ['compiler/nir/meson.build', 'subdir(\'sched\')'],

@@ -235,7 +235,7 @@ TEST_F(BeforeRa, FailsIfAVaryingIsFetchedInABlockAfterAKill)
    ir3_JUMP(&builder);
    enter(new_block({block}));
    end({ir3_BARY_F(&builder, value, 0, value, 0)});
-   EXPECT_NE(ir3_sched_before_ra(ir, variant, nullptr), 0);
+   EXPECT_NE(ir3_sched_before_ra(ir, ir3_sched_first_attempt(ir, variant, nullptr)), 0);
 }
 
 /* Mesa emits a vote on uniforms before the compare that it reads. */
@@ -281,7 +281,7 @@ TEST_F(BeforeRa, FailsIfTheDependenciesFormACycle)
    Instr first = uniform(), second = chain(first, 2);
    ir3_instr_add_dep(first, second);
    end({second});
-   EXPECT_NE(ir3_sched_before_ra(ir, variant, nullptr), 0);
+   EXPECT_NE(ir3_sched_before_ra(ir, ir3_sched_first_attempt(ir, variant, nullptr)), 0);
 }
 
 TEST_F(BeforeRa, GroupsTheReadersOfEachAddress)

@@ -103,8 +103,9 @@ public:
    void schedule()
    {
       struct ir3_snapshot *snapshot = ir3_snapshot_take(ir, IR3_CHECK_BEFORE_RA);
-      ir3_sched_add_memory_deps(ir, nullptr);
-      ASSERT_EQ(ir3_sched_before_ra(ir, variant, nullptr), 0);
+      struct ir3_sched_attempt *attempt = ir3_sched_first_attempt(ir, variant, nullptr);
+      ir3_sched_add_memory_deps(ir, attempt);
+      ASSERT_EQ(ir3_sched_before_ra(ir, attempt), 0);
       ASSERT_STREQ(ir3_snapshot_compare(snapshot).rule, nullptr);
    }
 
@@ -112,7 +113,7 @@ public:
    {
       struct ir3_snapshot *snapshot = ir3_snapshot_take(
          ir, variant->mergedregs ? IR3_CHECK_AFTER_RA_MERGED : IR3_CHECK_AFTER_RA);
-      ir3_sched_after_ra(ir, variant, nullptr);
+      ir3_sched_after_ra(ir, ir3_sched_first_attempt(ir, variant, nullptr));
       ASSERT_STREQ(ir3_snapshot_compare(snapshot).rule, nullptr);
    }
 
