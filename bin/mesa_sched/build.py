@@ -17,8 +17,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from . import board, clangd, environment, packages, paths, releases, targets, workspace
+from . import board, clangd, environment, ninja_output, packages, paths, releases, targets, workspace
+from .child import describe_status
 from .errors import UserError, say
+from .progress import clock
 
 # Everything optional is off, so that what happens to be installed does not change the build.
 OPTIONS = ('--prefix=/usr/local', '--libdir=lib', '--wrap-mode=nofallback', '-Dplatforms={platforms}',
@@ -196,9 +198,18 @@ def jobs() -> int:
 
 
 def ninja(source: Path, build_dir: Path, goals: list[str]) -> None:
-    if subprocess.run(['ninja', '-C', build_dir, f'-j{jobs()}', *goals], env=tool_environment(source),
-                      stdin=subprocess.DEVNULL, stdout=sys.stderr).returncode:
-        raise UserError(f'the build in {build_dir} stopped, for the reason above; the same command resumes it')
+    log = build_dir / 'build.log'
+    with subprocess.Popen(['ninja', '-C', build_dir, f'-j{jobs()}', *goals],
+                          env={**tool_environment(source), 'NINJA_STATUS': ninja_output.STATUS_FORMAT},
+                          stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
+                          encoding='utf-8', errors='backslashreplace') as process:
+        assert process.stdout
+        outcome = ninja_output.follow(process.stdout, log)
+    if process.returncode:
+        raise UserError(f'the build in {build_dir} stopped, with {describe_status(process.returncode)}:\n'
+                        f'{outcome.cause}The whole output is in {log}. The same command resumes the build.')
+    if outcome.worked:
+        say(f'built in {clock(outcome.seconds)}' + f'; warnings in the log: {outcome.warnings}' * bool(outcome.warnings))
 
 
 def prepare_tree(flavour: Flavour) -> None:
@@ -247,7 +258,8 @@ def ensure(flavour: Flavour) -> Path:
         return libdir
     with paths.locked(flavour.tree):
         if not _is_stamped(libdir, key):
-            say(f'building {flavour}')
+            say(f'building {flavour}' + ('' if flavour.build_dir.exists() else
+                                         ' from nothing; later builds recompile only what differs'))
             prepare_tree(flavour)
             ninja(flavour.tree, flavour.build_dir, list(flavour.libraries.values()))
             (libdir / '.stamp').unlink(missing_ok=True)

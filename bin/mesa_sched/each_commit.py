@@ -36,7 +36,8 @@ def run(flavour: build.Flavour, match: str) -> Tally:
             try:
                 build.ninja(tree, tree / '_build', list(flavour.libraries.values()))
                 tally.passed.append(f'the build at {patch.name}')
-            except UserError:
+            except UserError as error:
+                say(str(error))
                 tally.failed.append(f'the build at {patch.name}')
 
         if match in 'meson test':

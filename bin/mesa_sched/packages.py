@@ -14,12 +14,13 @@ import sys
 import tempfile
 from pathlib import Path
 
-from . import apt
+from . import apt, paths
 from .errors import UserError, say
 
 REQUIREMENTS = Path(__file__).parent / 'requirements'
 OLDEST_MESON = (1, 4)
 OLDEST_WAYLAND_PROTOCOLS = '1.41'
+_LINES_OF_A_FAILURE = 30
 
 
 def _passes(probe: str) -> bool:
@@ -46,12 +47,21 @@ def _install(packages: list[str]) -> None:
     sudo = [] if os.geteuid() == 0 else ['sudo']
     if sudo and not shutil.which('sudo'):
         raise UserError(f'there is no sudo here; as root, run: apt-get install {names}')
+    log = paths.CACHE / 'packages.log'
+    log.parent.mkdir(parents=True, exist_ok=True)
     say(f'installing{" with sudo" if sudo else ""}: {names}')
+    say(f"apt's output goes to {log}")
     apt_get = [*sudo, 'env', 'DEBIAN_FRONTEND=noninteractive', 'apt-get', '-q']
-    # One unreachable third-party source fails the update, and need not stop the installation.
-    subprocess.run([*apt_get, 'update'], stdout=sys.stderr)
-    if subprocess.run([*apt_get, 'install', '-y', '--no-install-recommends', *packages], stdout=sys.stderr).returncode:
-        raise UserError(f'apt-get could not install: {names}')
+    with open(log, 'ab') as file:
+        start = file.tell()
+        # A question could not be seen, so none may wait for an answer. sudo asks on the terminal itself.
+        run = functools.partial(subprocess.run, stdin=subprocess.DEVNULL, stdout=file, stderr=file)
+        # One unreachable third-party source fails the update, and need not stop the installation.
+        run([*apt_get, 'update'])
+        status = run([*apt_get, 'install', '-y', '--no-install-recommends', *packages]).returncode
+    if status:
+        last = log.read_bytes()[start:].decode(errors='backslashreplace').splitlines()[-_LINES_OF_A_FAILURE:]
+        raise UserError('\n'.join([f'apt-get could not install: {names}', *last, f'The whole output is in {log}.']))
     importlib.invalidate_caches()
 
 
