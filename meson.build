@@ -29,6 +29,30 @@ endforeach
 install_symlink('mesa-sched', install_dir : get_option('bindir'), pointing_to : home / 'bin/mesa-sched')
 install_symlink('libexec', install_dir : home, pointing_to : get_option('prefix') / get_option('libexecdir'))
 
+# The command would install the generators itself, which a build must never do.
+python = find_program('/usr/bin/python3', 'python3')
+if run_command(python, '-c', 'import build_manpages, shtab', check : false).returncode() == 0
+  generated = [
+    ['mesa-sched', ['completion', 'bash'], get_option('datadir') / 'bash-completion/completions'],
+    ['_mesa-sched', ['completion', 'zsh'], get_option('datadir') / 'zsh/site-functions'],
+  ]
+  if get_option('docs')
+    generated += [['mesa-sched.1', ['man'], get_option('mandir') / 'man1']]
+  endif
+  foreach file : generated
+    custom_target(
+      output : file[0],
+      command : [python, '-B', files('bin/mesa-sched'), file[1]],
+      capture : true,
+      build_always_stale : true,
+      install : true,
+      install_dir : file[2],
+    )
+  endforeach
+else
+  warning('No man page or completion will be installed: they need argparse-manpage and shtab for Python.')
+endif
+
 if get_option('docs')
   doc_dir = get_option('datadir') / 'doc/mesa-sched'
   install_data('README.md', 'LICENSE', install_dir : doc_dir)

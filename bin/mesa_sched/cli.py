@@ -19,6 +19,7 @@ def make_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog='mesa-sched', description='Build Mesa with and without the mesa-sched schedulers, and compare them.')
     parser.add_argument('--version', action='version', version=f'mesa-sched {paths.version()}')
+    parser.set_defaults(parser=parser)  # for the verbs that describe the command
     subparsers = parser.add_subparsers(metavar='VERB', required=True)
     for found in pkgutil.iter_modules(verbs.__path__):
         verb = importlib.import_module(f'{verbs.__name__}.{found.name}')

@@ -24,7 +24,7 @@ def main(args: argparse.Namespace) -> int:
     if paths.INSTALLED:
         raise UserError('the tests are not installed; run them in a checkout or a source tarball')
     # Every stage gets the modules that the command imports: mypy reads their types.
-    packages.require('build', 'test', 'measure', 'explain', 'report-html', 'verify')
+    packages.require('build', 'test', 'measure', 'explain', 'report-html', 'verify', 'manual')
     tallies = []
     for stage in args.only or DEFAULT_STAGES:
         start = time.monotonic()
