@@ -157,6 +157,14 @@ def _widths(matches: Matches) -> list[Width]:
             for width, count in sorted(counts.items()) if width]
 
 
+def _width_notes(counts: Counter[str]) -> list[str]:
+    """The table of widths shows programs going that the count of lost shaders leaves out."""
+    reasons = {'narrowed': 'Mesa dropped a SIMD32 program that did not beat the SIMD16 one, which remains',
+               'widened': 'a program gave way to a wider one'}
+    return [f'{counts[verdict]} {verdict}, and not counted as lost shaders: {reason}.'
+            for verdict, reason in reasons.items() if counts[verdict]]
+
+
 def _applications(family: scoring.Family, matches: Matches, root: str) -> list[Application]:
     groups = defaultdict(list)
     for place, key in enumerate(matches.scored):
@@ -262,6 +270,7 @@ def compare(before: Log, after: Log, threshold: Optional[float] = None) -> Compa
     root = _align_paths(before, after, notes)
     matches = Matches(family, before, after, root)
     counts = Counter(matches.verdicts) + Counter(matches.unscored.values())
+    notes += _width_notes(counts)
     cost, totals = _total(family.cost, matches.cost), _totals(family, matches, notes)
     guarded = [cost, *(total for total in totals if total.guarded)]
     causes = [] if threshold is None else _causes(family, matches, guarded, threshold)
@@ -275,7 +284,7 @@ def compare(before: Log, after: Log, threshold: Optional[float] = None) -> Compa
         failures=[*_failures(counts, before, after),
                   *(f'{cause.name} is more than {threshold:g}% worse' for cause in causes)],
         counts={'compared': len(matches.scored),
-                **{name: counts[name] for name in ('helped', 'hurt', 'lost', 'gained')},
+                **{name: counts[name] for name in ('helped', 'hurt', 'lost', 'gained', 'narrowed', 'widened')},
                 'starved': len(starved), 'newly_spilling': len(newly_spilling)},
         cost=cost,
         totals=totals,

@@ -4,6 +4,8 @@
 import argparse
 import json
 import os
+import shutil
+import sys
 from pathlib import Path
 from typing import Sequence
 
@@ -12,13 +14,18 @@ from ..errors import UserError
 from .arguments import at_least
 from .comparison import JSON_VERSION, Comparison
 
+_ROWS_IN_A_LIST = 5
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group('report')
+    group.add_argument('--full', action='store_true',
+                       help='print every table on a terminal too, in place of one screen')
+    group.add_argument('--no-terms', action='store_true', help='leave the definitions out of the full report')
     group.add_argument('--json', action='store_true', help='print JSON in place of text')
     group.add_argument('--html', type=Path, metavar='FILE', help='also write a self-contained page with plots')
-    group.add_argument('--top', type=at_least(int, 0), default=5, metavar='N',
-                       help='rows in each list of shaders, 0 for all (default: %(default)s)')
+    group.add_argument('--top', type=at_least(int, 0), metavar='N',
+                       help=f'rows in each list of shaders, 0 for all; implies --full (default: {_ROWS_IN_A_LIST})')
     group.add_argument('--threshold', type=at_least(float, 0), metavar='PERCENT',
                        help='fail if the total cost or a guarded figure is worse by more than this')
 
@@ -70,9 +77,13 @@ def emit(comparisons: Sequence[Comparison], args: argparse.Namespace) -> int:
     """Prints the report and returns the exit status."""
     if args.json:
         _print_json(comparisons)
+    elif sys.stdout.isatty() and not args.full and args.top is None:
+        from . import screen
+        print(screen.render(comparisons, *shutil.get_terminal_size()))
     else:
         from . import text_report
-        print(text_report.render(comparisons, args.top or None))
+        print(text_report.render(comparisons, _ROWS_IN_A_LIST if args.top is None else args.top or None,
+                                 not args.no_terms))
     if args.html:
         from . import html_report
         write(args.html, html_report.render(comparisons))

@@ -33,6 +33,7 @@ class Family(NamedTuple):
     occupancy: Optional[str] = None  # a gain in this excuses a higher cost
     only_stage: Optional[str] = None
     spills: Measure = SPILLS
+    unit: str = 'cycles'  # of the cost
 
 
 def _plain(name: str, higher_is_better: bool = False, guarded: bool = False) -> Measure:
@@ -77,11 +78,11 @@ ADRENO = Family('adreno', Measure('inst + sstall + systall', ('inst', 'sstall', 
 ), occupancy='waves', spills=_PRIVATE_MEMORY)
 
 # Stock prints zero for the vertex processor's spills whatever happens, so they cannot be compared.
-MALI = Family('mali', Measure('vertex inst', ('inst',)), (), only_stage='MESA_SHADER_VERTEX')
+MALI = Family('mali', Measure('vertex inst', ('inst',)), (), only_stage='MESA_SHADER_VERTEX', unit='instr.')
 
 INTEL = Family('intel', _plain('cycles'), (_plain('inst'), SPILLS, _plain('sends'), _plain('loops')))
 
-OTHER = Family('other', _plain('inst'), (SPILLS, _plain('loops')))
+OTHER = Family('other', _plain('inst'), (SPILLS, _plain('loops')), unit='inst')
 
 _LIMA_STATISTICS = {'inst', 'loops', 'spills', 'fills'}
 

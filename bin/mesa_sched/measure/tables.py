@@ -3,8 +3,9 @@
 
 import re
 from collections import defaultdict
-from typing import Callable, NamedTuple, Optional, Sequence, TypeVar
+from typing import Callable, Iterable, Iterator, NamedTuple, Optional, Sequence, TypeVar
 
+from .. import targets
 from . import log, scoring
 from .comparison import Comparison, Side, Total, ratio
 from .matching import Change, growth, name_of
@@ -21,10 +22,33 @@ class Table(NamedTuple):
     omitted: int = 0
 
 
+class Rated(str):
+    """A cell that is good or bad news."""
+    rating: str  # better or worse
+
+
+def _rated(text: str, gain: float) -> str:
+    if not gain:
+        return text
+    cell = Rated(text)
+    cell.rating = 'better' if gain > 0 else 'worse'
+    return cell
+
+
 def number(value: Optional[float]) -> str:
     if value is None:
         return '-'
     return f'{value:,}' if isinstance(value, int) else f'{value:,.3f}'
+
+
+def _ratio(value: Optional[float], higher_is_better: bool = False) -> str:
+    """One that is printed as 1.000 is neither good nor bad."""
+    rise = 0 if value is None else round(value, 3) - 1
+    return _rated(number(value), rise if higher_is_better else -rise)
+
+
+def _bad(count: int) -> str:
+    return _rated(number(count), -count)
 
 
 def _count(value: Optional[int]) -> str:
@@ -41,59 +65,71 @@ def _resources(before: Side, after: Side) -> list[list[str]]:
     rows = []
     if after.cpu_seconds is not None or before.cpu_seconds is not None:
         rows.append(['CPU seconds', number(before.cpu_seconds), number(after.cpu_seconds),
-                     number(ratio(before.cpu_seconds, after.cpu_seconds))])
+                     _ratio(ratio(before.cpu_seconds, after.cpu_seconds))])
     if after.peak_kb or before.peak_kb:
         rows.append(['peak memory, kB', number(before.peak_kb), number(after.peak_kb),
-                     number(ratio(before.peak_kb, after.peak_kb))])
+                     _ratio(ratio(before.peak_kb, after.peak_kb))])
     return [[*row, '', ''] for row in rows]
 
 
 def _total_row(total: Total) -> list[str]:
-    return [total.name, number(total.before), number(total.after), number(total.ratio), number(total.geomean),
-            f'{total.better}/{total.worse}']
+    # A rise from zero has no ratio, and may be the worst news of all.
+    change = (_ratio(total.ratio, total.higher_is_better) if total.ratio is not None else
+              _rated(number(None), 1 if total.higher_is_better else -1))
+    return [total.name, number(total.before), number(total.after), change,
+            _ratio(total.geomean, total.higher_is_better), f'{total.better}/{total.worse}']
 
 
-def _sides(comparison: Comparison) -> list[str]:
+def gpu(comparison: Comparison) -> str:
+    """A log of shader-db's, or of a later version, may name no target that we know."""
+    return targets.ALL[comparison.target].gpu if comparison.target in targets.ALL else comparison.target
+
+
+def sides(comparison: Comparison) -> list[str]:
     names = [comparison.before.header.get('variant', ''), comparison.after.header.get('variant', '')]
     return names if all(names) and names[0] != names[1] else ['before', 'after']
 
 
-def _change_row(change: Change) -> list[str]:
-    return [name_of(change), number(change.before), number(change.after), number(ratio(change.before, change.after))]
+def _change_row(change: Change, higher_is_better: bool = False) -> list[str]:
+    return [name_of(change), number(change.before), number(change.after),
+            _ratio(ratio(change.before, change.after), higher_is_better)]
 
 
 def _with_cost(comparison: Comparison, change: Change) -> list[str]:
-    return [*_change_row(change)[:3], number(ratio(*comparison.shaders.cost_of(change)))]
+    """For a shader that is worse in some other figure."""
+    return [name_of(change), number(change.before), _rated(number(change.after), -1),
+            _ratio(ratio(*comparison.shaders.cost_of(change)))]
 
 
 def _largest_changes(comparison: Comparison, verdict: str, limit: Optional[int]) -> Table:
     matches, cost = comparison.shaders, comparison.shaders.cost
     places = sorted((place for place, its in enumerate(matches.verdicts) if its == verdict),
                     key=lambda place: growth(cost.before[place], cost.after[place]), reverse=verdict == 'hurt')
-    return _list([f'Most {verdict}', *_sides(comparison), 'ratio'], places,
+    return _list([f'Most {verdict}', *sides(comparison), 'ratio'], places,
                  lambda place: _change_row(matches.change(cost, place)), limit)
 
 
 def _setbacks(comparison: Comparison, name: str, worse: int, limit: Optional[int]) -> Table:
     figures = comparison.shaders.figures(scoring.Measure(name, (name,)))
     indices = [index for index, (old, new) in enumerate(zip(figures.before, figures.after)) if worse * (new - old) > 0]
-    return _list([f'Worse in {name}', *_sides(comparison), 'cost'], indices,
+    return _list([f'Worse in {name}', *sides(comparison), 'cost'], indices,
                  lambda index: _with_cost(comparison, comparison.shaders.change(figures, index)), limit)
 
 
 def _tail(comparison: Comparison, limit: Optional[int]) -> list[Table]:
-    family, sides = comparison.shaders.family, _sides(comparison)
-    return [_list(['Worst shader', *sides, 'ratio'], [comparison.worst] if comparison.worst else [], _change_row, None),
-            *(_list([title, *sides, 'cost'], changes, lambda change: _with_cost(comparison, change), limit)
+    family, names = comparison.shaders.family, sides(comparison)
+    return [_list(['Worst shader', *names, 'ratio'], [comparison.worst] if comparison.worst else [], _change_row, None),
+            *(_list([title, *names, 'cost'], changes, lambda change: _with_cost(comparison, change), limit)
               for title, changes in ((f'Starved, in {family.occupancy}', comparison.starved),
                                      (f'Newly spilling, in {family.spills.name}', comparison.newly_spilling)))]
 
 
 def _causes(comparison: Comparison, limit: Optional[int]) -> list[Table]:
-    worse = {total.name: total.worse for total in (comparison.cost, *comparison.totals)}
-    lists = [(cause.name, cause.shaders[:limit]) for cause in comparison.causes]
-    return [Table([f'Over the threshold in {name}', *_sides(comparison), 'ratio'], list(map(_change_row, shown)),
-                  worse[name] - len(shown)) for name, shown in lists]
+    totals = {total.name: total for total in (comparison.cost, *comparison.totals)}
+    lists = [(totals[cause.name], cause.shaders[:limit]) for cause in comparison.causes]
+    return [Table([f'Over the threshold in {total.name}', *sides(comparison), 'ratio'],
+                  [_change_row(change, total.higher_is_better) for change in shown], total.worse - len(shown))
+            for total, shown in lists]
 
 
 def _passes(side: Side, label: str) -> Table:
@@ -114,7 +150,7 @@ def _reasons(comparison: Comparison, limit: Optional[int]) -> Table:
         for problem in side.problems:
             if problem['kind'] not in log.FAULTS:
                 counts[general_reason(problem['kind'], problem['reason'])][column] += 1
-    return _list(['Not compiled', *_sides(comparison)],
+    return _list(['Not compiled', *sides(comparison)],
                  sorted(counts.items(), key=lambda item: (-max(item[1]), item[0])),
                  lambda item: [item[0], *map(_count, item[1])], limit)
 
@@ -132,7 +168,7 @@ def _lost(comparison: Comparison, limit: Optional[int]) -> Table:
 
 def _worst_ratio(comparison: Comparison) -> str:
     worst = comparison.worst
-    return number(growth(worst.before, worst.after)) if worst else 'none'
+    return _ratio(growth(worst.before, worst.after)) if worst else 'none'
 
 
 def tail_line(comparison: Comparison) -> str:
@@ -147,21 +183,22 @@ def headline(comparison: Comparison) -> str:
 
 def details(comparison: Comparison, limit: Optional[int]) -> list[Table]:
     """`limit` cuts the lists of shaders short, but never the faults."""
-    before, after = sides = _sides(comparison)
+    before, after = names = sides(comparison)
     applications = comparison.applications if len(comparison.applications) > 1 else []
     tables = [
-        Table(['Totals', *sides, 'ratio', 'gmean', 'good/bad'],
+        Table(['Totals', *names, 'ratio', 'gmean', 'good/bad'],
               [*map(_total_row, [comparison.cost, *comparison.totals]),
                *_resources(comparison.before, comparison.after)]),
-        Table(['Programs', *sides, 'gained', 'lost'],
-              [[f'SIMD{width.simd}', *map(number, (width.before, width.after, width.gained, width.lost))]
+        Table(['Programs', *names, 'gained', 'lost'],
+              [[f'SIMD{width.simd}', *map(number, (width.before, width.after, width.gained)), _bad(width.lost)]
                for width in comparison.widths]),
         _passes(comparison.before, before),
         _passes(comparison.after, after),
-        Table(['By application', 'shaders', *sides, 'ratio', 'gmean', 'hurt'],
-              [[one.name, number(one.shaders), *_total_row(one.cost)[1:5], number(one.hurt)] for one in applications]),
+        Table(['By application', 'shaders', *names, 'ratio', 'gmean', 'hurt'],
+              [[one.name, number(one.shaders), *_total_row(one.cost)[1:5], _bad(one.hurt)] for one in applications]),
         _lost(comparison, limit),
-        _list(['Gained'], comparison.shaders.with_verdict('gained'), lambda key: [name_of(key)], limit),
+        *(_list([verdict.capitalize()], comparison.shaders.with_verdict(verdict), lambda key: [name_of(key)], limit)
+          for verdict in ('gained', 'narrowed')),
         *_tail(comparison, limit),
         _largest_changes(comparison, 'hurt', limit),
         _largest_changes(comparison, 'helped', limit),
@@ -175,13 +212,24 @@ def details(comparison: Comparison, limit: Optional[int]) -> list[Table]:
 
 
 def summary(comparisons: Sequence[Comparison]) -> Table:
-    return Table(['Target', *_sides(comparisons[0]), 'ratio', 'gmean', 'hurt', 'lost', 'time', 'memory'],
-                 [[one.target, *_total_row(one.cost)[1:5], number(one.counts['hurt']), number(one.counts['lost']),
-                   number(ratio(one.before.cpu_seconds, one.after.cpu_seconds)),
-                   number(ratio(one.before.peak_kb, one.after.peak_kb))] for one in comparisons])
+    return Table(['Target', *sides(comparisons[0]), 'ratio', 'gmean', 'hurt', 'lost', 'time', 'memory'],
+                 [[one.target, *_total_row(one.cost)[1:5], _bad(one.counts['hurt']), _bad(one.counts['lost']),
+                   _ratio(ratio(one.before.cpu_seconds, one.after.cpu_seconds)),
+                   _ratio(ratio(one.before.peak_kb, one.after.peak_kb))] for one in comparisons])
 
 
 def tail_summary(comparisons: Sequence[Comparison]) -> Table:
     return Table(['Tail', 'worst shader', 'starved', 'newly spilling'],
-                 [[one.target, _worst_ratio(one), number(one.counts['starved']), number(one.counts['newly_spilling'])]
+                 [[one.target, _worst_ratio(one), _bad(one.counts['starved']), _bad(one.counts['newly_spilling'])]
                   for one in comparisons])
+
+
+def failures(comparisons: Sequence[Comparison]) -> list[str]:
+    return [f'FAILED {one.target}: {"; ".join(one.failures)}' for one in comparisons if one.failures]
+
+
+def labels(tables: Iterable[Table]) -> Iterator[str]:
+    """The cells that hold words."""
+    for table in tables:
+        yield from table.headers
+        yield from (row[0] for row in table.rows)

@@ -6,7 +6,7 @@ from typing import Optional, Sequence
 
 from tabulate import tabulate
 
-from . import tables
+from . import tables, terms
 from .comparison import Comparison
 
 _WIDTH = 72
@@ -30,15 +30,27 @@ def format_table(table: tables.Table) -> str:
     return '\n'.join(lines + ([f'  and {table.omitted} more'] if table.omitted else []))
 
 
-def render(comparisons: Sequence[Comparison], limit: Optional[int]) -> str:
-    paragraphs = []
-    for comparison in comparisons:
-        notes = [_fill(note, _WIDTH) for note in comparison.notes]
-        paragraphs.append('\n'.join([tables.headline(comparison), tables.tail_line(comparison), *notes]))
-        paragraphs += map(format_table, tables.details(comparison, limit))
+def _definitions(comparisons: Sequence[Comparison], texts: Sequence[str]) -> str:
+    return '\n'.join(['Terms:', *(
+        textwrap.fill(f'{term.names}: {term.meaning}', _WIDTH, initial_indent='  ', subsequent_indent='    ',
+                      break_on_hyphens=False)
+        for term in terms.needed_for(texts, {one.family for one in comparisons}))])
 
-    if len(comparisons) > 1:
-        paragraphs += map(format_table, (tables.tail_summary(comparisons), tables.summary(comparisons)))
-    if failures := [f'FAILED {one.target}: {"; ".join(one.failures)}' for one in comparisons if one.failures]:
+
+def render(comparisons: Sequence[Comparison], limit: Optional[int], with_terms: bool = True) -> str:
+    paragraphs, shown = [], []
+    for comparison in comparisons:
+        lines = [tables.headline(comparison), tables.tail_line(comparison)]
+        details = tables.details(comparison, limit)
+        paragraphs += ['\n'.join([*lines, *(_fill(note, _WIDTH) for note in comparison.notes)]),
+                       *map(format_table, details)]
+        shown += [*lines, *comparison.notes, *tables.labels(details)]
+
+    # The summaries and the failures come last, where `tail` and the end of a CI job's log show them.
+    summaries = [tables.tail_summary(comparisons), tables.summary(comparisons)] if len(comparisons) > 1 else []
+    if with_terms:
+        paragraphs.append(_definitions(comparisons, [*shown, *tables.labels(summaries)]))
+    paragraphs += map(format_table, summaries)
+    if failures := tables.failures(comparisons):
         paragraphs.append('\n'.join(failures))
     return '\n\n'.join(paragraphs)
