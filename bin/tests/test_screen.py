@@ -33,7 +33,7 @@ def test_six_targets_fit_one_screen(tmp_path):
 def test_a_larger_terminal_shows_every_worst_shader_and_the_narrowed_program(tmp_path):
     _, output = on_terminal([COMMAND, 'report', *sample_logs.write(tmp_path, targets.DEFAULT)], rows=50, columns=100)
     assert fits(output, 50, 100) and output.count('+50.0%') == len(GPUS)
-    assert 'Narrowed: 1 on Intel Haswell' in output and '\nnarrowed: Mesa drops a SIMD32 program' in output
+    assert 'Intel Haswell: 1 narrowed, and not counted as lost shaders: Mesa dropped a SIMD32 program' in output
 
 
 @pytest.mark.parametrize('names', [['a630'], targets.DEFAULT])

@@ -55,7 +55,7 @@ def _ticks(changes: Sequence[float]) -> list[dict[str, Any]]:
     unit = 10 ** math.floor(math.log10(span / 5))
     step = next(unit * factor for factor in (1, 2, 5, 10) if span <= 5 * unit * factor or factor == 10)
     return [{'value': count * step, 'label': f'{count * step:+g}%' if count else '0'}
-            for count in range(math.floor(low / step), math.ceil(high / step) + 1)]
+            for count in range(math.floor(low / step), math.ceil(high / step) + 1) if count * step >= -100]
 
 
 def _plot(caption: str, chart_type: Any, better: Sequence[Any], worse: Sequence[Any], **options: Any) -> Plot:

@@ -15,6 +15,7 @@ from .text_report import format_table
 
 SMALLEST_SIZE = 80, 24
 _LINES_FOR_THE_PROMPT = 1
+_REASONS = 3
 _HINT = 'For every table and definition, add --full; for plots, --html FILE.'
 _SIDES = {'stock': "Mesa's own schedulers (stock)", 'checked-stock': "Mesa's own schedulers (checked-stock)"}
 
@@ -39,6 +40,8 @@ def _percent(factor: Optional[float], decimals: int = 1) -> str:
 
 
 def _one_line(text: str) -> str:
+    if text.isprintable():
+        return text
     return ''.join(character if character.isprintable() else repr(character)[1:-1] for character in text)
 
 
@@ -99,21 +102,28 @@ def _tally(title: str, counts: Sequence[tuple[Comparison, int]]) -> list[str]:
 
 
 def _not_compiled(comparisons: Sequence[Comparison]) -> list[str]:
-    """With the commonest reason, where it may be why there is nothing to compare."""
+    """With the commonest reasons, where they may be why there is nothing to compare."""
     problems = [[problem for problem in one.after.problems if problem['kind'] not in log.FAULTS] for one in comparisons]
     lines = _tally('Files not compiled', [(one, len({problem['path'] for problem in its}))
                                           for one, its in zip(comparisons, problems)])
     reasons = Counter(tables.general_reason(problem['kind'], problem['reason'])
                       for one, its in zip(comparisons, problems) for problem in its
                       if len(comparisons) == 1 or not one.counts['compared'])
-    return lines + [f'  {count:,} {reason}' for reason, count in reasons.most_common()]
+    return lines + [f'  {count:,} {reason}' for reason, count in reasons.most_common(_REASONS)]
+
+
+def _notes(comparisons: Sequence[Comparison]) -> list[str]:
+    gpus: dict[str, list[str]] = {}
+    for one in comparisons:
+        for note in one.notes:
+            gpus.setdefault(note, []).append(_gpu(one))
+    return [note if len(its) == len(comparisons) else f'{", ".join(its)}: {note}' for note, its in gpus.items()]
 
 
 def _remarks(comparisons: Sequence[Comparison], width: int) -> _List:
-    lines = [*_not_compiled(comparisons),
-             *(line for name in ('newly_spilling', 'narrowed', 'starved')
-               for line in _tally(name.replace('_', ' ').capitalize(),
-                                  [(one, one.counts[name]) for one in comparisons]))]
+    lines = [*_not_compiled(comparisons), *_notes(comparisons),
+             *_tally('Newly spilling', [(one, one.counts['newly_spilling']) for one in comparisons]),
+             *_tally('Starved', [(one, one.counts['starved']) for one in comparisons])]
     return _List('Also', [_keep_start(f'  {line}', _two_lines(width)) for line in lines], least=0)
 
 

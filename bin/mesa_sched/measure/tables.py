@@ -8,7 +8,7 @@ from typing import Callable, Iterable, Iterator, NamedTuple, Optional, Sequence,
 from .. import targets
 from . import log, scoring
 from .comparison import Comparison, Side, Total, ratio
-from .matching import Change, growth, name_of
+from .matching import SIGNIFICANT_PERCENT, Change, growth, name_of
 
 _Item = TypeVar('_Item')
 
@@ -47,6 +47,12 @@ def _ratio(value: Optional[float], higher_is_better: bool = False) -> str:
     return _rated(number(value), rise if higher_is_better else -rise)
 
 
+def _measured(before: Optional[float], after: Optional[float]) -> str:
+    """Time and memory vary from run to run, so a small change is neither good nor bad."""
+    value = ratio(before, after)
+    return _ratio(value) if value and 100 * abs(value - 1) > SIGNIFICANT_PERCENT else number(value)
+
+
 def _bad(count: int) -> str:
     return _rated(number(count), -count)
 
@@ -65,10 +71,10 @@ def _resources(before: Side, after: Side) -> list[list[str]]:
     rows = []
     if after.cpu_seconds is not None or before.cpu_seconds is not None:
         rows.append(['CPU seconds', number(before.cpu_seconds), number(after.cpu_seconds),
-                     _ratio(ratio(before.cpu_seconds, after.cpu_seconds))])
+                     _measured(before.cpu_seconds, after.cpu_seconds)])
     if after.peak_kb or before.peak_kb:
         rows.append(['peak memory, kB', number(before.peak_kb), number(after.peak_kb),
-                     _ratio(ratio(before.peak_kb, after.peak_kb))])
+                     _measured(before.peak_kb, after.peak_kb)])
     return [[*row, '', ''] for row in rows]
 
 
@@ -214,8 +220,8 @@ def details(comparison: Comparison, limit: Optional[int]) -> list[Table]:
 def summary(comparisons: Sequence[Comparison]) -> Table:
     return Table(['Target', *sides(comparisons[0]), 'ratio', 'gmean', 'hurt', 'lost', 'time', 'memory'],
                  [[one.target, *_total_row(one.cost)[1:5], _bad(one.counts['hurt']), _bad(one.counts['lost']),
-                   _ratio(ratio(one.before.cpu_seconds, one.after.cpu_seconds)),
-                   _ratio(ratio(one.before.peak_kb, one.after.peak_kb))] for one in comparisons])
+                   _measured(one.before.cpu_seconds, one.after.cpu_seconds),
+                   _measured(one.before.peak_kb, one.after.peak_kb)] for one in comparisons])
 
 
 def tail_summary(comparisons: Sequence[Comparison]) -> Table:
