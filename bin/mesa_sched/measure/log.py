@@ -186,7 +186,7 @@ class _Reader:
             (path, stage, block, values), (more, figures) = self._latest, self._statistics(kind, text)
             self._latest = path, stage, self._log.shaders.block_for(block.names + more.names), values + figures
         elif found and kind in _PROBLEMS:
-            self._log.problems.append(Problem(path, kind, text))
+            self._log.problems.append(Problem(*map(sys.intern, (path, kind, text))))
 
     def finish(self) -> None:
         if self._latest:
