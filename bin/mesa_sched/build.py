@@ -209,7 +209,8 @@ def ninja(source: Path, build_dir: Path, goals: list[str]) -> None:
         raise UserError(f'the build in {build_dir} stopped, with {describe_status(process.returncode)}:\n'
                         f'{outcome.cause}The whole output is in {log}. The same command resumes the build.')
     if outcome.worked:
-        say(f'built in {clock(outcome.seconds)}' + f'; warnings in the log: {outcome.warnings}' * bool(outcome.warnings))
+        warnings = outcome.warnings
+        say(f'built in {clock(outcome.seconds)}' + f'; warnings in the log: {warnings}' * bool(warnings))
 
 
 def prepare_tree(flavour: Flavour) -> None:

@@ -27,7 +27,8 @@ def show(browser, tmp_path):
 
 
 def overlap(one, other):
-    return all(one[low] < other[high] and other[low] < one[high] for low, high in (('left', 'right'), ('top', 'bottom')))
+    return all(one[low] < other[high] and other[low] < one[high]
+               for low, high in (('left', 'right'), ('top', 'bottom')))
 
 
 @pytest.mark.parametrize('width', WIDTHS)

@@ -34,9 +34,10 @@ RESULTS = (
          f'{_PERCENT} with no gain in it.',
          f'Shaders over {_PERCENT} cheaper or dearer, unless traded for parallelism.'),
     Term('lost / gained', 'Shaders that only the first side compiled, or only the second. A lost one fails the '
-         'report. The table of programs also counts the narrowed ones as lost.'),
+         'report.'),
     Term('narrowed', "A fragment shader's SIMD32 program is gone and its SIMD16 one remains. Mesa keeps the wider "
-         'only if it estimates it to be faster, so no shader is lost.', family='intel'),
+         'only if it estimates it to be faster. The table of programs counts it as lost, but no shader is.',
+         family='intel'),
     Term('widened', 'A program gave way to a wider one of the same shader, so no shader is lost.', family='intel'),
     Term('Tail', 'The shaders that fare worst, which a total hides.'),
     Term('worst shader', 'The one with the highest ratio of cost, of those whose cost rose by over '
