@@ -192,6 +192,15 @@ def test_large_counts_and_hashes_of_digits_are_read(report: Reporter) -> None:
     assert (result['cost']['after'], result['after']['passes'][0]['cost']) == (2 ** 40 + 5, 3)
 
 
+def test_any_name_survives_json(report: Reporter) -> None:
+    path, name = 'a "b" \\ %d é', '100% "odd" {x}'
+    line = f'{path} - VS shader: 3 inst, -4 {name}\n'
+    assert report.data(line, line + line)['shaders'] == [
+        {'path': path, 'stage': 'VS', 'variant': variant, 'before': before, 'after': {'inst': 3, name: -4},
+         'cost_before': cost, 'cost_after': cost, 'verdict': verdict}
+        for variant, before, cost, verdict in ((0, {'inst': 3, name: -4}, 3, 'same'), (1, None, None, 'gained'))]
+
+
 def test_lines_of_one_shape_keep_their_own_names() -> None:
     result = log.parse('log', [f'a - VS shader: {text}' for text in ('1 cat0, 2 b', '3 cat1, 4 b', '5 cat0, -6 b',
                                                                      '7 cat0, 8 b')], allow_partial=True)

@@ -3,16 +3,17 @@
 
 import functools
 import heapq
+import json
 import math
 import operator
 import re
 from dataclasses import dataclass
-from typing import Callable, Iterable, Iterator, NamedTuple, Optional, Sequence, cast
+from typing import Callable, Iterable, Iterator, NamedTuple, Sequence, cast
 
 from ..errors import UserError
 from . import scoring
 from .log import Log
-from .shader_table import Column, ShaderKey, Statistics
+from .shader_table import Column, ShaderKey
 
 # Helped and hurt mean a change in cost of more than this.
 SIGNIFICANT_PERCENT = 2
@@ -28,18 +29,6 @@ class Change:
     variant: int
     before: float
     after: float
-
-
-@dataclass
-class Shader:
-    path: str
-    stage: str
-    variant: int
-    before: Optional[Statistics]
-    after: Optional[Statistics]
-    cost_before: Optional[float]
-    cost_after: Optional[float]
-    verdict: str  # helped, hurt, same, lost, gained, widened, narrowed or unscored
 
 
 class Figures(NamedTuple):
@@ -174,9 +163,13 @@ class Matches:
         return self.by_cost(place for place, gain in enumerate(self.gains)
                             if gain < 0 and new[place] ** 2 * old_waves[place] > old[place] ** 2 * new_waves[place])
 
-    def __iter__(self) -> Iterator[Shader]:
-        """Every shader of either side, in order."""
+    def as_json(self) -> Iterator[str]:
+        """Every shader of either side, in order. Encoding an object for each would take as long as all else."""
+        quoted = functools.lru_cache(json.dumps)
+        before, after = (table.as_json for table in self._tables)
         scored = zip(self.scored, self.cost.before, self.cost.after, self.verdicts)
-        others = ((key, None, None, verdict) for key, verdict in sorted(self.unscored.items()))
+        others = ((key, 'null', 'null', verdict) for key, verdict in sorted(self.unscored.items()))
         for key, old, new, verdict in heapq.merge(scored, others):
-            yield Shader(*self.relative(key), self._tables[0].get(key), self._tables[1].get(key), old, new, verdict)
+            yield (f'{{"path": {quoted(key.path.removeprefix(self._root))}, "stage": {quoted(key.stage)}, '
+                   f'"variant": {key.variant}, "before": {before(key)}, "after": {after(key)}, '
+                   f'"cost_before": {old}, "cost_after": {new}, "verdict": "{verdict}"}}')

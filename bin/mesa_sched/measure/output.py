@@ -60,15 +60,18 @@ def _mode_for(path: Path) -> int:
 
 
 def _print_json(comparisons: Sequence[Comparison]) -> None:
-    """The shaders go out one by one, a line each, since all of them together may not fit in memory."""
-    encode = json.JSONEncoder(allow_nan=False, default=vars).encode
+    """It goes out piece by piece, and a shader a line, since the whole may not fit in memory."""
+    encode = json.JSONEncoder(indent=1, allow_nan=False, default=vars).iterencode
     print(f'{{"version": {JSON_VERSION}, "comparisons": [')
     for one in comparisons:
-        head = {name: value for name, value in vars(one).items() if name != 'shaders'}
-        text = json.dumps(head, indent=1, allow_nan=False, default=vars)
-        print(text.removesuffix('\n}') + ',\n "shaders": [', end='')
-        for number, shader in enumerate(one.shaders):
-            print(',' * bool(number) + '\n  ' + encode(vars(shader)), end='')
+        print('{')
+        for name, value in vars(one).items():
+            if name != 'shaders':
+                print(f' "{name}": ', end='')
+                sys.stdout.writelines(piece.replace('\n', '\n ') for piece in encode(value))
+                print(',')
+        print(' "shaders": [', end='')
+        sys.stdout.writelines(f'{"," * bool(number)}\n  {text}' for number, text in enumerate(one.shaders.as_json()))
         print('\n ]\n}' + ',' * (one is not comparisons[-1]))
     print(']}')
 

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: MIT
 """The statistics of a log's shaders, packed: a dictionary for each of a million shaders takes gigabytes."""
 
+import json
 from array import array
 from collections import Counter
 from typing import Callable, Iterable, Iterator, Mapping, NamedTuple, Optional
@@ -21,6 +22,7 @@ class Block:
     def __init__(self, number: int, names: tuple[str, ...]):
         self.number, self.names = number, names
         self.offsets = {name: offset for offset, name in enumerate(names)}
+        self.json_format = '{%s}' % ', '.join(json.dumps(name).replace('%', '%%') + ': %d' for name in names)
         self.values = array('I')  # until a value does not fit
         self.rows = 0
 
@@ -56,6 +58,14 @@ class ShaderTable(Mapping[ShaderKey, Statistics]):
         block = self._blocks[number]
         width = len(block.names)
         return dict(zip(block.names, block.values[row * width:(row + 1) * width]))
+
+    def as_json(self, key: ShaderKey) -> str:
+        """Several times faster than encoding a dictionary."""
+        if (place := self._places.get(key)) is None:
+            return 'null'
+        block, row = self._blocks[place >> 32], place & 0xffffffff
+        width = len(block.names)
+        return block.json_format % tuple(block.values[row * width:(row + 1) * width])
 
     def __contains__(self, key: object) -> bool:
         return key in self._places
