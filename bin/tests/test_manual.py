@@ -47,7 +47,9 @@ def test_man_shows_every_verb_flag_and_help_text(prefix):
 
     verbs, = (action.choices for action in cli.make_parser()._actions if action.choices)
     _, *parts = re.split(r"^[A-Z]+ 'mesa-sched (\w+)'$", run.stdout, flags=re.M)
-    sections = dict(zip(parts[::2], parts[1::2]))
+    sections = {}
+    for name, text in zip(parts[::2], parts[1::2]):  # Debian 13's argparse-manpage gives a verb several
+        sections[name] = sections.get(name, '') + text
     assert sections.keys() == verbs.keys()
     for name, verb in verbs.items():
         shown = ''.join(sections[name].split())
