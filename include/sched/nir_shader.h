@@ -5,9 +5,21 @@
 #ifndef SCHED_NIR_SHADER_H
 #define SCHED_NIR_SHADER_H
 
+#include <string.h>
+
 #include "compiler/nir/nir.h"
 #include "sched/options.h"
 #include "util/hex.h"
+
+/* Mesa clears `internal` on two kinds of its own shaders, to have them dumped: those that began as
+ * TGSI, such as Gallium's blits and clears, and ir3's stand-in for a missing control shader.
+ */
+static inline bool
+sched_nir_is_internal(const nir_shader *nir)
+{
+   const char *name = nir->info.name ? nir->info.name : "";
+   return nir->info.internal || !strncmp(name, "TTN", 3) || !strcmp(name, "tcs passthrough");
+}
 
 /* `nir` is NULL for code that was built by hand, as in a test. */
 static inline struct sched_shader
@@ -17,7 +29,7 @@ sched_shader_of(const nir_shader *nir)
    if (nir) {
       mesa_bytes_to_hex(shader.hash, nir->info.source_blake3, SCHED_HASH_DIGITS / 2);
       shader.stage = _mesa_shader_stage_to_abbrev(nir->info.stage);
-      shader.internal = nir->info.internal;
+      shader.internal = sched_nir_is_internal(nir);
    }
    return shader;
 }
