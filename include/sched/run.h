@@ -19,11 +19,11 @@
  *
  *    {"node": 7, "text": "fadd ...", "cycle": 5, "cycles": 1, "stall": 0, "pressure": 9,
  *     "critical": true, "reason": "longest path", "ready": [7, 9], "held_by": 4,
- *     "held_for": "an operand"}
+ *     "held_until": 5, "held_for": "an operand"}
  *
  * `cycles` is the node's issue time and `stall` the idle cycles before it. Steps with one `cycle`
- * share a bundle. `held_by` is the predecessor that released the node, and `held_for` the kind of
- * that dependency. Either may be null.
+ * share a bundle. `held_by` is the predecessor that released the node, `held_until` the cycle at
+ * which it did, and `held_for` the kind of that dependency. Each may be null.
  *
  * With `trace` or `explain`, a decision that is no choice of a node gets a line too:
  *

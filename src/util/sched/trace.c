@@ -147,9 +147,10 @@ print_json_step(const struct replay *r, const struct traced_step *step)
            step->reason);
    print_ready(r, ", ");
    if (!step->release)
-      fprintf(stderr, "], \"held_by\": null");
+      fprintf(stderr, "], \"held_by\": null, \"held_until\": null");
    else
-      fprintf(stderr, "], \"held_by\": %u", step->release->before);
+      fprintf(stderr, "], \"held_by\": %u, \"held_until\": %u", step->release->before,
+              r->cycle[step->release->before] + step->release->latency);
    if (step->release && step->release->kind)
       fprintf(stderr, ", \"held_for\": \"%s\"}", step->release->kind);
    else
@@ -221,10 +222,10 @@ sched_trace_block(const struct sched_run *run, const struct sched_problem *probl
    if (run->debug & SCHED_DEBUG_TRACE) {
       fprintf(stderr,
               "sched trace: pass=%s block=%u nodes=%u winner=%s overflow=%" PRIu64 " cost=%" PRIu64
-              " bound=%" PRIu64 " shader=%s stage=%s ir_block=%u origin=%s\n",
+              " bound=%" PRIu64 " origin=%s shader=%s stage=%s ir_block=%u\n",
               pass, run->blocks - 1, graph->node_count, best->winner, best->cost.overflow,
-              best->cost.cost, bound, run->shader.hash, run->shader.stage, run->ir_block,
-              run->shader.internal ? "driver" : "application");
+              best->cost.cost, bound, run->shader.internal ? "driver" : "application",
+              run->shader.hash, run->shader.stage, run->ir_block);
       replay(&r, print_text_step);
    }
    if (run->debug & SCHED_DEBUG_EXPLAIN) {

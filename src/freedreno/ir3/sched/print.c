@@ -102,6 +102,9 @@ ir3_sched_print(FILE *out, struct ir3_instruction *instr)
       separator = ", ";
    }
    foreach_src (src, instr) {
+      /* After allocation the indexed operand says all that there is to say of its address. */
+      if (src == instr->address && !(src->flags & IR3_REG_SSA))
+         continue;
       fputs(separator, out);
       print_operand(out, src, src->def);
       separator = ", ";
