@@ -56,6 +56,10 @@ bool elk_sched_some_order_may_allocate(const elk_fs_visitor *v);
 
 void elk_sched_commit(elk_bblock_t *bblock, const elk_sched_block *block, const uint32_t *order);
 
+/* print.cpp */
+
+void elk_sched_print(FILE *out, const elk_fs_visitor *v, const elk_fs_inst *inst);
+
 /* plan.cpp */
 
 /* Reorders every block. `blocks` is indexed by block number. */

@@ -5,4 +5,5 @@ libintel_compiler_elk_files += files(
   'graph.cpp',
   'machine.cpp',
   'plan.cpp',
+  'print.cpp',
 )

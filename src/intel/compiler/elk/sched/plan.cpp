@@ -153,7 +153,7 @@ static void
 print_instruction(void *ctx, uint32_t node, FILE *out)
 {
    const block_search *s = static_cast<block_search *>(ctx);
-   s->v->dump_instruction(s->block->insts[node], out);
+   elk_sched_print(out, s->v, s->block->insts[node]);
 }
 
 /* Even the first is below the 128 registers, because VGRFs are contiguous. Above SIMD8 the
@@ -179,6 +179,7 @@ void
 elk_sched_run(sched_run *run, elk_fs_visitor *v, elk_sched_block *blocks,
               instruction_scheduler_mode mode)
 {
+   sched_note(run, "width", "SIMD%u, mode %s", v->dispatch_width, elk_sched_mode_name(v, mode, ""));
    foreach_block (block, v->cfg) {
       block_search s = {v, &blocks[block->num], pressure_limit(mode, v->dispatch_width)};
       if (!s.block->graph)

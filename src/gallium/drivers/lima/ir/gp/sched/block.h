@@ -62,6 +62,10 @@ enum gp_sched_direction {
 uint32_t gp_sched_timetable(const struct gp_sched_groups *groups, enum gp_sched_direction direction,
                             uint32_t *order, uint32_t *time);
 
+/* print.c */
+
+void gp_sched_print_group(FILE *out, const struct gp_sched_groups *groups, uint32_t group);
+
 /* trial.c: running Mesa's register allocator and final scheduler on a copy of the program */
 
 #define GP_MAX_INSTRUCTIONS 512

@@ -218,8 +218,8 @@ add_inputs(struct sched_builder *b, const struct gp_sched_groups *groups, const 
       sched_name_deps(b, dep->type == GPIR_DEP_INPUT
                             ? "an operand"
                             : "an earlier use of the register that it overwrites");
-      if (dep->type ==
-          GPIR_DEP_INPUT) { /* A store shares an instruction with the operation that it stores. */
+      if (dep->type == GPIR_DEP_INPUT) {
+         /* A store shares an instruction with the operation that it stores. */
          const uint32_t latency = group_latency(groups, producer);
          sched_add_dep(b, producer, group,
                        latency - (latency && node->type == gpir_node_type_store));

@@ -5,6 +5,7 @@ files_lima += files(
   'graph.c',
   'machine.c',
   'plan.c',
+  'print.c',
   'report.c',
   'trial.c',
 )

@@ -146,12 +146,7 @@ plan(void *ctx, struct sched_search *search)
 static void
 print_group(void *ctx, uint32_t group, FILE *out)
 {
-   const struct gp_sched_groups *groups = ((struct block_search *)ctx)->groups;
-   for (uint32_t i = groups->start[group]; i < groups->start[group + 1]; i++) {
-      const gpir_node *node = groups->nodes[i];
-      fprintf(out, "%s%s %d", i > groups->start[group] ? ", " : "", gpir_op_infos[node->op].name,
-              node->index);
-   }
+   gp_sched_print_group(out, ((struct block_search *)ctx)->groups, group);
 }
 
 static void
