@@ -47,7 +47,7 @@ def _operation(match: re.Match[str]) -> _Operation:
                        *('varying store' if space == 'v' else 'register store' for space, _, _ in stored)})
 
 
-def _decode(lines: Sequence[str]) -> list[_Instruction]:
+def decode(lines: Sequence[str]) -> list[_Instruction]:
     code: list[_Instruction] = []
     for line in lines:
         address, _, text = line.partition('\t')
@@ -81,7 +81,7 @@ def _register_uses(code: Sequence[_Instruction], start: int, register: str) -> p
 
 
 def find(lines: Sequence[str], target: str) -> patterns.Found:
-    code = _decode(lines)
+    code = decode(lines)
     producers = {op.result: (ip, op.kind) for ip, instruction in enumerate(code) for op in instruction.operations}
     # Each place, by the address that fills it.
     places = [(len(code) - 1, 'last instruction')]

@@ -81,7 +81,7 @@ class _Cycle(NamedTuple):
     writes: list[_Register]
 
 
-class _Instruction(NamedTuple):
+class Instruction(NamedTuple):
     kind: str
     flags: frozenset[str]
     cycles: list[_Cycle]
@@ -139,7 +139,7 @@ def _components(kind: str, modifiers: str, operands: list[str]) -> list[int]:
 
 
 @functools.lru_cache(maxsize=1 << 16)
-def _decode(text: str, merged: bool) -> _Instruction | None:
+def decode(text: str, merged: bool) -> Instruction | None:
     if not (match := _INSTRUCTION.fullmatch(text)):
         return None
     prefix, opcode, modifiers, rest = match.groups()
@@ -173,9 +173,9 @@ def _decode(text: str, merged: bool) -> _Instruction | None:
     if kind in _ALU and any(register.kind == 'shared' for register in cycles[0].writes):
         kind = f'scalar {kind}' if all(register.kind == 'shared' for register in cycles[0].reads) else kind
     target = _TARGET.search(rest)
-    return _Instruction(kind, frozenset(flag[:3] if flag[:3] in counts else flag for flag in flags), cycles,
-                        0 if 'rpt' in counts else nops,
-                        target[1] if target else None, opcode)
+    return Instruction(kind, frozenset(flag[:3] if flag[:3] in counts else flag for flag in flags), cycles,
+                       0 if 'rpt' in counts else nops,
+                       target[1] if target else None, opcode)
 
 
 def _distance(pipeline: _Pipeline, result: _Result, flags: frozenset[str]) -> tuple[str, int | str] | None:
@@ -192,7 +192,7 @@ def _distance(pipeline: _Pipeline, result: _Result, flags: frozenset[str]) -> tu
             distance if distance < _FAR else f'{_FAR} or more')
 
 
-def _uses(pipeline: _Pipeline, instruction: _Instruction, cycle: _Cycle, crossed: bool) -> set[str]:
+def _uses(pipeline: _Pipeline, instruction: Instruction, cycle: _Cycle, crossed: bool) -> set[str]:
     found = set()
     for verb, registers, earlier in (('reads', cycle.reads, pipeline.results),
                                      ('overwrites', cycle.writes, pipeline.results),
@@ -234,7 +234,7 @@ def _without_aliases(pipeline: _Pipeline, kind: str, cycle: _Cycle) -> _Cycle:
     return cycle
 
 
-def _places(pipeline: _Pipeline, instruction: _Instruction) -> set[str]:
+def _places(pipeline: _Pipeline, instruction: Instruction) -> set[str]:
     kind = instruction.kind
     found = {patterns.slot(region, kind) for region in pipeline.regions}
     found |= {patterns.slot(f'{register} delay', kind) for register, written in pipeline.special_writes.items()
@@ -249,7 +249,7 @@ def _places(pipeline: _Pipeline, instruction: _Instruction) -> set[str]:
     return found
 
 
-def _step(pipeline: _Pipeline, instruction: _Instruction, crossed: bool) -> set[str]:
+def _step(pipeline: _Pipeline, instruction: Instruction, crossed: bool) -> set[str]:
     kind = instruction.kind
     found = _places(pipeline, instruction)
     found |= patterns.shared([[kind], [f'({flag})' for flag in instruction.flags]])
@@ -279,12 +279,12 @@ def _step(pipeline: _Pipeline, instruction: _Instruction, crossed: bool) -> set[
 
 def find(lines: Sequence[str], target: str) -> patterns.Found:
     merged = int(target[1:]) >= 600
-    code: list[_Instruction] = []
+    code: list[Instruction] = []
     labels = {}
     for line in map(str.strip, lines):
         if label := _LABEL.fullmatch(line):
             labels[label[1]] = len(code)
-        elif instruction := _decode(line, merged):
+        elif instruction := decode(line, merged):
             code.append(instruction)
     while code and code[-1].kind == 'nop':  # padding, never executed
         code.pop()

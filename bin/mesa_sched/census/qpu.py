@@ -153,7 +153,7 @@ def _by_place(accesses: list[_Access]) -> dict[str, set[str]]:
 
 
 @functools.lru_cache(maxsize=1 << 16)
-def _decode(text: str, implicit: str) -> _Instruction:
+def decode(text: str, implicit: str) -> _Instruction:
     if branch := _BRANCH.match(text):
         reads = {'flags': {'branch'}} if branch[1] else {}
         reads |= {'sample mask': {'branch'}} if branch[2] or (branch[1] or '').endswith(('p', 'q')) else {}
@@ -184,7 +184,7 @@ def _slots(code: Sequence[_Instruction]) -> patterns.Found:
                 yield patterns.slot(f'{name} +{distance}', trait), ip + distance
 
 
-def _next(code: Sequence[_Instruction], ip: int) -> list[tuple[int, bool]]:
+def ways_after(code: Sequence[_Instruction], ip: int) -> list[tuple[int, bool]]:
     """Where the QPU may go after `ip`, and whether by a taken branch."""
     branch = code[ip - _BRANCH_SLOTS] if ip >= _BRANCH_SLOTS else None
     ways = [] if ip + 1 == len(code) or (branch and branch.always) else [(ip + 1, False)]
@@ -196,7 +196,7 @@ def _uses(code: Sequence[_Instruction], start: int, place: str, producer: str) -
     producer = producer.removeprefix('conditional ')
     ways = [(start, False)]
     for distance in range(1, _LATENCIES.get(producer, 1) + 1):
-        reached = [(ip, crossed or taken) for last, crossed in ways for ip, taken in _next(code, last)]
+        reached = [(ip, crossed or taken) for last, crossed in ways for ip, taken in ways_after(code, last)]
         ways = []
         for ip, crossed in reached:
             readers, writers = code[ip].reads.get(place, ()), code[ip].writes.get(place, ())
@@ -213,7 +213,7 @@ def _uses(code: Sequence[_Instruction], start: int, place: str, producer: str) -
 def find(lines: Sequence[str], target: str) -> patterns.Found:
     implicit = 'r5' if target == 'v3d42' else 'rf0'
     # A uniform's description follows in brackets.
-    code = [_decode(line.partition('(')[0], implicit) for line in lines]
+    code = [decode(line.partition('(')[0], implicit) for line in lines]
     yield from _slots(code)
     for ip, instruction in enumerate(code):
         for pattern in instruction.patterns:
