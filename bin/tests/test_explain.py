@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: MIT
 """The page of `explain`, as headless Chromium shows it."""
+import json
 import os
 import re
 import shutil
@@ -7,7 +8,7 @@ import shutil
 import pytest
 
 from command import mesa_sched
-from mesa_sched import build, packages, paths
+from mesa_sched import build, packages, paths, targets
 from mesa_sched.explain import chart, transcript
 from mesa_sched.measure.worker import DRIVER_OUTPUT, Event
 
@@ -55,13 +56,109 @@ def test_both_programs_and_every_pass_are_shown(browser, show, target):
     show(target, SHADER)
     assert {run.get_attribute('data-pass') for run in select(browser, '.run')} == PASSES[target]
     for section in select(browser, 'section'):
-        stock, ours = select(section, '.code ol')
+        if not select(section, '.listings[open]'):
+            assert 'vec4' in select(section, 'h2')[0].text
+            continue
+        assert select(section, '.curves path.pressure') and select(section, '.curves path.stock-pressure')
+        stock, ours = select(section, '.code .pane')
         assert stock.rect['y'] == ours.rect['y'] and stock.rect['x'] + stock.rect['width'] <= ours.rect['x']
         assert len(select(stock, 'li')) > 3 and len(select(ours, 'li')) > 3
     for curve in select(browser, '.run[open] path.pressure'):
         assert curve.rect['width'] > 500 and curve.rect['height'] > 20
     assert browser.execute_script('''return [...document.querySelectorAll("a")].every(
         link => document.getElementById(link.getAttribute("href").slice(1)))''')
+
+
+_FAULTS_OF_LAYOUT = """
+    const faults = [], all = (selector, parent = document) => [...parent.querySelectorAll(selector)];
+    const box = element => element.getBoundingClientRect(), width = document.documentElement.clientWidth;
+    for (const details of all('details')) details.open = true;
+    if (document.documentElement.scrollWidth > width) faults.push('the page scrolls sideways');
+    for (const code of all('.code'))
+        if (box(code).width < width - 40) faults.push('a listing does not fill the window');
+    for (const line of all('.pane li, .steps code, .stalls code'))
+        if (box(line).height > 2 * parseFloat(getComputedStyle(line).fontSize))
+            faults.push('wraps: ' + line.textContent);
+    for (const plot of all('.plot')) {
+        const labels = all('text', plot);
+        labels.forEach((label, index) => {
+            const a = box(label);
+            if (a.left < 0 || a.right > width) faults.push('is cut off: ' + label.textContent);
+            for (const b of labels.slice(0, index).map(box))
+                if (a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom)
+                    faults.push('collides: ' + label.textContent);
+        });
+    }
+    return [window.innerWidth, all('.pane li').length > 0 && all('.plot text').length > 0, faults];
+"""
+
+
+@pytest.mark.parametrize('target', build.Flavour().offered(PASSES))
+def test_nothing_wraps_collides_or_overflows(browser, show, target):
+    show(target, paths.SHADERS / 'lighting/gouraud-lights.shader_test')
+    for width in (1920, 1280):
+        browser.set_window_size(width, 900)
+        assert browser.execute_script(_FAULTS_OF_LAYOUT) == [width, True, []]
+
+
+def adreno(code, inst, trace=()):
+    lines = [*trace, 'Native code for unnamed VERT shader GLSL1 with sha1 0:', *code, '; VERT: outputs: r0.x (pos)']
+    return transcript.variants('adreno', [*(Event(DRIVER_OUTPUT, line) for line in lines),
+                                          Event('message', f'VERT shader: {inst} inst, 0 sstall, 0 systall')])
+
+
+def block_line(name, number, *steps, **more):
+    usual = {'cycles': 1, 'stall': 0, 'pressure': 2, 'critical': False, 'reason': 'only candidate', 'ready': []}
+    return 'sched explain: ' + json.dumps({
+        'pass': name, 'block': number, 'winner': 'source', 'cost': 9, 'bound': 9, 'limit': 8, 'entry_pressure': 0,
+        'steps': [{**usual, 'node': node, **step} for node, step in enumerate(steps)], **more})
+
+
+@pytest.fixture
+def show_made_up(browser, tmp_path):
+    def show_made_up(stock, ours):
+        from mesa_sched.explain import page
+        sides = (page.Side(variants, [], '25.0.7') for variants in (stock, ours))
+        (tmp_path / 'page.html').write_text(page.render('name', '', targets.lookup('a630'), '', *sides))
+        browser.get((tmp_path / 'page.html').as_uri())
+        return lambda selector: [' '.join(each.text.split()) for each in select(browser, selector)]
+    return show_made_up
+
+
+def test_a_regression_leads_to_its_cause(browser, show_made_up):
+    load = ['mova a0.x, hr2.x', '(rpt5)nop', 'mov.f32f32 r0.x, c<a0.x + 4>']
+    steps = [{'text': 'mov.f32f32 ssa_1, c<a0.x+0>', 'cycle': 0, 'held_by': None},
+             {'text': 'mova ssa_2, hssa_0 (clone)', 'cycle': 1, 'held_by': 0, 'held_until': 0, 'held_for': 'its turn'},
+             {'text': 'mov.f32f32 ssa_3, c<a0.x+4>', 'cycle': 8, 'stall': 6, 'held_by': 1, 'held_until': 8,
+              'held_for': 'delay slots'},
+             {'text': 'end', 'cycle': 11, 'stall': 2, 'held_by': 2, 'held_until': 9, 'held_for': 'an operand'}]
+
+    def note(kind, block, text):
+        return f'sched note: pass=ir3 kind={kind} shader=00 stage=VS ir_block={block}: {text}'
+    trace = [note('novel', 7, 'Of no block.'), note('tier', 0, '6 vec4s: too few.'), note('tier', 0, 'Chose 12.'),
+             block_line('ir3', 0, ir_block=0), block_line('ir3', 1, *steps, ir_block=3), note('hoist', 3, '<b> rose')]
+    texts = show_made_up(adreno([*load, 'end'], 9), adreno([*load, *load, 'end'], 17, trace))
+
+    assert texts('.causes tr')[1:] == ['nops waiting for mova 6 12 +6']
+    assert 'mova 1 2 +1' in texts('.counts tr')
+    assert texts('.stalls tr')[1:] == [
+        '6 mov.f32f32 ssa_3, c<a0.x+4> mova ssa_2, hssa_0 delay slots mov.f32f32 ssa_1, c<a0.x+0> its turn',
+        '2 end no dependency: a rule of the hardware, or a wait for other results']
+    assert [text.partition(',')[0] for text in texts('.decisions li')] == [
+        'Cloned: 1 mova.', 'Hoisted: 1 instruction', 'Tier: Chose 12.']
+    assert texts('.tiers li') == ['6 vec4s: too few.', 'Chose 12.']
+    assert texts('.run > .notes li') == ['novel Of no block.']
+    select(browser, '.stalls a')[1].click()
+    assert texts('tr:target') == ['1 1 mova ssa_2, hssa_0 clone 2 only candidate 0 until 0: its turn']
+    assert texts('.block .notes li') == ['hoist <b> rose']
+
+
+def test_a_trace_without_kinds_or_notes_is_still_shown(show_made_up):
+    trace = [block_line('ir3', 0, {'text': 'rcp', 'cycle': 0, 'held_by': None},
+                        {'text': 'end', 'cycle': 4, 'stall': 3, 'held_by': 0})]
+    texts = show_made_up([], adreno(['end'], 1, trace))
+    assert texts('.stalls tr')[1:] == ['3 end rcp a dependency']
+    assert texts('.code .stock p') == ['Not compiled.']
 
 
 def test_each_listing_is_the_program_that_mesa_counted(browser, show):

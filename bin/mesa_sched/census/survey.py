@@ -39,19 +39,12 @@ class Survey:
 
 def programs(family: str, output: Iterable[str]) -> Iterator[tuple[str, tuple[str, ...]]]:
     """The name and the lines of each program that a driver printed for one file."""
-    form = listings.FORMATS[family]
-    found: list[tuple[str, list[str]]] = []
-    in_code = False
+    splitter = listings.Splitter(listings.FORMATS[family])
     for line in map(listings.without_logger, output):
-        if re.match(form.start, line):
-            stage = re.search(r'MESA_SHADER_\w+|\b[A-Z]+(?= shader)', line)
-            found.append((f'program {len(found)} ({stage[0] if stage else "vertex"})', []))
-            in_code = True
-        elif re.match(form.end, line):
-            in_code = False
-        if in_code and (code := re.match(form.code, line)):
-            found[-1][1].append(code[1])
-    return ((name, tuple(lines)) for name, lines in found)
+        splitter.feed(line)
+    for number, printed in enumerate(splitter.printed):
+        stage = re.search(r'MESA_SHADER_\w+|\b[A-Z]+(?= shader)', printed.heading)
+        yield f'program {number} ({stage[0] if stage else "vertex"})', tuple(printed.code)
 
 
 def take(driver: session.Driver, files: Sequence[Path], settings: session.Settings) -> Survey:

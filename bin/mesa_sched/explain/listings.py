@@ -3,6 +3,7 @@
 
 import re
 from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ..measure.session import with_flag
@@ -17,15 +18,18 @@ class Format(NamedTuple):
     internal: str = '(?!)'  # the start of one of the driver's own programs, such as a blit
     empty: str = r'\bnop\b'  # an empty slot
     wait: str = '(?!)'  # a place where the GPU may wait for a result
+    padding: str = '(?!)'  # between two columns
 
 
 FORMATS = {
-    'v3d': Format('V3D_DEBUG', 'qpu', r'\w+ prog \d+/\d+ QPU:', r'0x[0-9a-f]{16} (.*)', wait=r'\bthrsw\b'),
+    'v3d': Format('V3D_DEBUG', 'qpu', r'\w+ prog \d+/\d+ QPU:', r'0x[0-9a-f]{16} (.*)', wait=r'\bthrsw\b',
+                  padding=r' +(?=; )'),
     'adreno': Format('IR3_SHADER_DEBUG', 'vs,tcs,tes,gs,fs,cs', 'Native code', r'(?!Native|SIMD0|@|;)(.+)',
                      end=r'; \w+: outputs', internal=r'(?!.* shader (?:GLSL|ARB)\d)',
                      empty=r'(?:\(rpt\d\))?\bnop\b|\(nop\d\)', wait=r'\(s[sy]\)'),
-    'mali': Format('LIMA_DEBUG', 'gp', r'000:\t', r'((?:\d{3}:)?\t.*)'),
-    'intel': Format('INTEL_DEBUG', 'vs,tcs,tes,gs,fs,cs', 'Native code', r'(?!Native|.* shader: )(.+)'),
+    'mali': Format('LIMA_DEBUG', 'gp', r'000:\t', r'((?:\d{3}:)?\t.*)', padding=r'\t'),
+    'intel': Format('INTEL_DEBUG', 'vs,tcs,tes,gs,fs,cs', 'Native code', r'(?!Native|.* shader: )(.+)',
+                    padding=r' {2,}| (?=\{)'),
 }
 
 
@@ -38,6 +42,43 @@ def dumping(family: str, environment: Mapping[str, str]) -> dict[str, str]:
 
 def without_logger(line: str) -> str:
     return re.sub('^MESA: info: ?', '', line)
+
+
+@dataclass
+class Printed:
+    heading: str
+    code: list[str] = field(default_factory=list)
+    remarks: list[str] = field(default_factory=list)  # its other lines, such as Adreno's inputs and outputs
+
+
+@dataclass
+class Splitter:
+    """Gathers the programs in a driver's output."""
+    form: Format
+    printed: list[Printed] = field(default_factory=list)
+    in_code: bool = False
+
+    def feed(self, line: str) -> bool:
+        """Whether the line begins a program."""
+        if begins := bool(re.match(self.form.start, line)):
+            self.printed.append(Printed(line))
+            self.in_code = True
+        if self.in_code and (code := re.match(self.form.code, line)):
+            self.printed[-1].code.append(code[1].rstrip())
+        elif self.in_code:
+            self.printed[-1].remarks.append(line)
+            self.in_code = not re.match(self.form.end, line)
+        return begins
+
+
+def compacted(lines: list[str], form: Format) -> list[str]:
+    """With each column only as wide as most of its entries need, since Mesa pads for the worst case."""
+    rows = [re.split(form.padding, line) for line in lines]
+    widths = []
+    for column in range(max(map(len, rows), default=0)):
+        lengths = sorted(len(row[column]) for row in rows if row[column + 1:] and row[column])
+        widths.append(lengths[len(lengths) * 9 // 10] if lengths else 0)
+    return [' '.join(map(str.ljust, row, widths)).rstrip() for row in rows]
 
 
 def marked(line: str, form: Format) -> list[tuple[str, str]]:

@@ -10,12 +10,17 @@ import dataclasses
 import json
 import re
 from dataclasses import dataclass, field
+from typing import Any
 
 from ..measure import log
 from ..measure.worker import DRIVER_OUTPUT, Event
-from .listings import FORMATS, without_logger
+from .listings import FORMATS, Printed, Splitter, without_logger
 
 _EXPLAIN = 'sched explain: '
+_NOTE = re.compile(r'sched note: pass=(\S+) kind=(\S+) .*?ir_block=(\d+): (.*)')
+_CLONE = ' (clone)'
+# Notes that are about a whole run, and come before its first block.
+_OPENING_KINDS = ('tier', 'width')
 
 
 @dataclass(frozen=True)
@@ -31,6 +36,23 @@ class Step:
     reason: str
     ready: list[int]
     held_by: int | None
+    held_for: str | None = None
+    held_until: int | None = None
+
+    @property
+    def is_clone(self) -> bool:
+        return self.text.endswith(_CLONE)
+
+    @property
+    def instruction(self) -> str:
+        return self.text.removesuffix(_CLONE)
+
+
+@dataclass(frozen=True)
+class Note:
+    kind: str
+    ir_block: int
+    text: str
 
 
 @dataclass(frozen=True)
@@ -42,6 +64,7 @@ class Block:
     limit: int
     entry_pressure: int
     steps: list[Step]
+    ir_block: int = 0
 
     @property
     def length(self) -> int:
@@ -60,12 +83,26 @@ class Block:
 class Run:
     name: str
     blocks: list[Block] = field(default_factory=list)
+    notes: list[Note] = field(default_factory=list)
+
+    def texts(self, kind: str) -> list[str]:
+        return [note.text for note in self.notes if note.kind == kind]
+
+    def notes_of(self, block: Block | None) -> list[Note]:
+        """With None, those that have no block to go with."""
+        numbers = {block.ir_block} if block else {note.ir_block for note in self.notes} - {
+            each.ir_block for each in self.blocks}
+        return [note for note in self.notes if note.kind not in _OPENING_KINDS and note.ir_block in numbers]
 
 
 @dataclass
 class Program:
     runs: list[Run] = field(default_factory=list)
-    code: list[str] = field(default_factory=list)
+    printed: Printed = field(default_factory=lambda: Printed(''))
+
+    @property
+    def code(self) -> list[str]:
+        return self.printed.code
 
 
 @dataclass(frozen=True)
@@ -76,14 +113,26 @@ class Variant:
     program: Program
 
 
+def _known(kind: type, fields: dict[str, Any]) -> dict[str, Any]:
+    """A driver of another version may print more fields, or fewer."""
+    return {each.name: fields[each.name] for each in dataclasses.fields(kind) if each.name in fields}
+
+
+def _current_run(runs: list[Run], name: str, opens: bool) -> Run:
+    if not runs or runs[-1].name != name or (opens and runs[-1].blocks):
+        runs.append(Run(name))
+    return runs[-1]
+
+
 def _add_block(runs: list[Run], text: str) -> None:
     fields = json.loads(text)
-    name = fields.pop('pass')
-    fields['steps'] = [Step(**step) for step in fields['steps']]
-    block = Block(**{each.name: fields[each.name] for each in dataclasses.fields(Block)})
-    if not runs or runs[-1].name != name or block.block == 0:
-        runs.append(Run(name))
-    runs[-1].blocks.append(block)
+    fields['steps'] = [Step(**_known(Step, step)) for step in fields['steps']]
+    block = Block(**_known(Block, fields))
+    _current_run(runs, fields['pass'], block.block == 0).blocks.append(block)
+
+
+def _add_note(runs: list[Run], name: str, kind: str, ir_block: str, text: str) -> None:
+    _current_run(runs, name, kind in _OPENING_KINDS).notes.append(Note(kind, int(ir_block), text))
 
 
 def _take_program(family: str, programs: list[Program], statistics: log.Statistics) -> Program:
@@ -98,29 +147,33 @@ def _take_program(family: str, programs: list[Program], statistics: log.Statisti
     return kept
 
 
+def _of_width(runs: list[Run], stage: str) -> list[Run]:
+    return [run for run in runs if all(text.partition(',')[0] in stage.split() for text in run.texts('width'))]
+
+
 def variants(family: str, events: list[Event]) -> list[Variant]:
-    form = FORMATS[family]
+    splitter = Splitter(FORMATS[family])
     found: list[Variant] = []
     programs: list[Program] = []
     runs: list[Run] = []
-    in_code = False
+    all_widths: list[Run] = []
     for kind, text in events:
         text = without_logger(text)
         if kind == 'message' and (shader := log.parse_shader(text)):
             stage, statistics = shader
-            in_code = False
+            splitter.in_code = False
             if family != 'mali' or stage == 'MESA_SHADER_VERTEX':  # the pixel processor has no scheduler of ours
-                found.append(Variant(stage, sum(variant.stage == stage for variant in found), statistics,
-                                     _take_program(family, programs, statistics)))
+                program = _take_program(family, programs, statistics)
+                if family == 'intel':  # every width of a shader is scheduled before the narrowest is printed
+                    all_widths = program.runs or [run for run in all_widths if run.texts('width')]
+                    program.runs = _of_width(all_widths, stage)
+                found.append(Variant(stage, sum(variant.stage == stage for variant in found), statistics, program))
         elif kind == DRIVER_OUTPUT and _EXPLAIN in text:
             _add_block(runs, text.partition(_EXPLAIN)[2])
-        elif kind == DRIVER_OUTPUT:
-            if re.match(form.start, text):
-                if in_code := not re.match(form.internal, text):
-                    programs.append(Program(runs))
-                runs = []
-            elif re.match(form.end, text):
-                in_code = False
-            if in_code and (line := re.match(form.code, text)):
-                programs[-1].code.append(line[1].rstrip())
+        elif kind == DRIVER_OUTPUT and (note := _NOTE.search(text)):
+            _add_note(runs, *note.groups())
+        elif kind == DRIVER_OUTPUT and splitter.feed(text):
+            if not re.match(splitter.form.internal, text):
+                programs.append(Program(runs, splitter.printed[-1]))
+            runs = []
     return found

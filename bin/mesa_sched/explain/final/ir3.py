@@ -1,0 +1,203 @@
+# SPDX-License-Identifier: MIT
+"""Adreno: repeats, nops and Mesa's estimate of each wait, so that the cycles add up to the cost.
+
+The preamble runs once a draw and is no part of the cost, so it is left out.
+"""
+
+import re
+from typing import NamedTuple
+
+from ...census import ir3
+from ..listings import Printed
+from .timeline import Code, Instruction, Nops
+
+_MNEMONIC = re.compile(r'\s*(?:\([\w.]+\) ?)*([a-z][\w.]*)(?:\s|$)')
+_OUTPUT = re.compile(r' (h?r(?!63)\d+\.[xyzw]) \(')  # r63.x stands for none
+_INPUT = re.compile(r'@(?:in|tex)\((h?r\d+\.[xyzw])\)(?:.*wrmask=0x(\w+))?')
+_ALU = ('alu', 'move', 'swap', 'varying')
+_READS_VECTORS = ('texture', 'derivative', 'load', 'atomic', 'local atomic', 'store', 'local store', 'constant store')
+_LONGEST_VECTOR = 12
+_ALU_DELAY, _OTHER_DELAY = 3, 6
+# Mesa's estimates, from soft_ss_delay() and soft_sy_delay(). The last two are by the result's components.
+_SFU_CYCLES, _SHARED_CYCLES = 10, 6
+_TEXTURE_CYCLES = {False: (51, 53, 62, 64), True: (29, 30, 38, 39)}
+
+_Cells = tuple[str, ...]
+
+
+class _Line(NamedTuple):
+    number: int
+    text: str
+    decoded: ir3.Instruction
+
+
+class _Wait(NamedTuple):
+    left: int = 0
+    producer: str = ''
+
+
+def mnemonics(line: str) -> list[str]:
+    return [found[1]] if (found := _MNEMONIC.match(line)) else []
+
+
+def _body(printed: Printed, merged: bool) -> tuple[list[_Line], dict[str, int]]:
+    lines: list[_Line] = []
+    labels = {}
+    for number, text in enumerate(map(str.strip, printed.code)):
+        if text.endswith(':'):
+            labels[text[:-1]] = len(lines)
+        elif decoded := ir3.decode(text, merged):
+            lines.append(_Line(number, text, decoded))
+            if decoded.opcode == 'shpe':
+                del lines[max(at for at, line in enumerate(lines) if line.decoded.opcode == 'shps'):]
+    return lines, {label: min(position, len(lines)) for label, position in labels.items()}
+
+
+def _successors(lines: list[_Line], labels: dict[str, int], position: int) -> list[int]:
+    """A thread runs one arm of a predicated if, as though it had branched."""
+    each = lines[position].decoded
+    if each.opcode in ('predt', 'predf'):
+        marks = [at for at, line in enumerate(lines) if line.decoded.kind == 'predication']
+        index = marks.index(position)
+        following = marks[index + 1:][:1]
+        if index and lines[marks[index - 1]].decoded.opcode != 'prede':
+            return following
+        return [position + 1, *(at + 1 for at in following)]
+    return [position + 1] * (each.kind != 'jump') + ([labels[each.target]] if each.target in labels else [])
+
+
+def _latencies(line: _Line, double: bool) -> dict[str, int]:
+    """By the wait that its result needs."""
+    each, found = line.decoded, {}
+    written = each.cycles[0].writes
+    if each.kind in ('sfu', 'local load'):
+        found['ss'] = _SFU_CYCLES
+    elif each.opcode == 'shfl' or any(register.kind == 'shared' for register in written):
+        found['ss'] = _SHARED_CYCLES
+
+    mask = re.search(r'\(([xyzw]+)\)', line.text)
+    components = 1 + 'xyzw'.index(mask[1][-1]) if mask else max(len(written), 1)
+    components += 'atomic.b.' in line.text  # its result shares a vector with its operand
+    if each.kind == 'load' and each.opcode == 'ldc':
+        found['sy'] = (21 + 8 * components) // 2 if double else 18 + 4 * components
+    elif each.kind in ('texture', 'derivative', 'lane exchange') and each.opcode != 'shfl':
+        found['sy'] = _TEXTURE_CYCLES[double][components - 1]
+    elif each.kind in ('load', 'atomic', 'local atomic'):
+        found['sy'] = (172 + components) // 2 if double else 109 + components
+    return found
+
+
+def _add_stalls(code: Code, lines: list[_Line], labels: dict[str, int], double: bool, across_blocks: bool) -> None:
+    """As ir3_collect_info() counts them: a wait takes what is left of the latest result of its kind."""
+    at_rest = {'ss': _Wait(), 'sy': _Wait()}
+    branches = [at for at, line in enumerate(lines) if line.decoded.target or line.decoded.kind == 'predication']
+    block_starts = {*labels.values(), *(at + 1 for at in branches), len(lines) - 1}  # `end` has a block to itself
+    arriving = {0: at_rest}
+    for position, (line, instruction) in enumerate(zip(lines, code.instructions)):
+        waits = dict(arriving.pop(position, at_rest))
+        if position in block_starts and not across_blocks:
+            waits = dict(at_rest)
+        latencies = _latencies(line, double)
+        for flag, (left, producer) in waits.items():
+            if flag in line.decoded.flags:
+                instruction.stalls += [(left, f'({flag}) stalls for {producer}')] * (left > 0)
+                left = 0
+            waits[flag] = (_Wait(latencies[flag], line.decoded.opcode) if flag in latencies
+                           else _Wait(max(left - int(instruction.cycles), 0), producer))
+        for successor in instruction.successors:
+            arriving[successor] = {flag: max(wait, arriving.get(successor, at_rest)[flag])
+                                   for flag, wait in waits.items()}
+
+
+def _add_nops(code: Code, lines: list[_Line]) -> None:
+    """Nops are put down to the operand of the next instruction that arrives last."""
+    writers: dict[str, tuple[float, str]] = {}
+    cycle, nops = 0.0, 0
+    for position, (line, instruction) in enumerate(zip(lines, code.instructions)):
+        each = line.decoded
+        cycle += instruction.cycles
+        if each.kind == 'nop':
+            nops += int(instruction.cycles)
+            continue
+        if nops:
+            operands = [(writers[cell][0] + (_ALU_DELAY if each.kind in _ALU and register.kind in ('full', 'half')
+                                             else _OTHER_DELAY), writers[cell][1])
+                        for step in each.cycles for register in step.reads for cell in register.cells
+                        if cell in writers]
+            operands += [(writers[cell][0] + _OTHER_DELAY, writers[cell][1])
+                         for cell in instruction.reads if each.kind in _READS_VECTORS and cell in writers]
+            arrives, producer = max(operands, default=(-1, ''))
+            explained = arrives > cycle - instruction.cycles - nops
+            code.nops.append(Nops(position, nops, f'nops waiting for {producer}' if explained else 'other nops'))
+        nops = 0 if each.kind == 'swap' else each.nops
+        for register in (register for step in each.cycles for register in step.writes):
+            writers |= dict.fromkeys(register.cells, (cycle - nops, 'arithmetic' if register.kind in ('full', 'half')
+                                                      else each.opcode))
+
+
+def _following(cells: _Cells, count: int) -> list[_Cells]:
+    """The next registers of the same size."""
+    file = cells[0].rstrip('0123456789')
+    return [tuple(f'{file}{int(cell[len(file):]) + step * len(cells)}' for cell in cells)
+            for step in range(1, count + 1)]
+
+
+def _named(name: str, merged: bool) -> list[_Cells]:
+    """Nothing for a shared register."""
+    decoded = ir3.decode(f'end {name}', merged)
+    assert decoded
+    return [register.cells for register in decoded.cycles[0].reads if register.kind in ('full', 'half')]
+
+
+def _add_registers(code: Code, lines: list[_Line], remarks: str, merged: bool) -> None:
+    """The text names only a vector's first register. An operand is taken to go on over results that nothing else has
+    named, and an output over the rest of four that hold a value.
+    """
+    outputs = [cells for name in _OUTPUT.findall(remarks) for cells in _named(name, merged)]
+    written = {cell for name, mask in _INPUT.findall(remarks) for first in _named(name, merged)
+               for cells in (first, *_following(first, int(mask or '1', 16).bit_length() - 1)) for cell in cells}
+    unnamed = set(written)
+    aliases: dict[_Cells, list[_Cells]] = {}
+    for line, instruction in zip(lines, code.instructions):
+        each = line.decoded
+        reads, writes = ([register.cells for step in each.cycles for register in getattr(step, access)
+                          if register.kind in ('full', 'half')] for access in ('reads', 'writes'))
+        if each.kind == 'alias':  # the next lookup reads its source in place of its destination
+            aliases |= dict.fromkeys(writes, reads)
+            continue
+        unnamed -= {cell for cells in reads for cell in cells if each.kind not in _READS_VECTORS}
+        for first in list(reads) if each.kind in _READS_VECTORS else ():
+            for cells in _following(first, _LONGEST_VECTOR - 1):
+                if cells not in aliases and not unnamed.issuperset(cells):
+                    break
+                reads.append(cells)
+        if each.kind == 'texture':
+            reads = [cells for cells in reads if cells not in aliases] + sum(aliases.values(), [])
+            aliases.clear()
+        if each.opcode in ('end', 'chmask'):
+            reads += [cells for first in outputs for cells in (first, *_following(first, 3))
+                      if cells == first or written.issuperset(cells)]
+
+        instruction.reads, instruction.writes = ({cell for cells in group for cell in cells}
+                                                 for group in (reads, writes))
+        written |= instruction.writes
+        unnamed |= instruction.writes
+        for group in () if merged else (instruction.reads, instruction.writes):
+            group |= {f'{cell} upper half' for cell in group if cell[0] == 'r'}
+
+
+def read(printed: Printed, target: str, mesa: str) -> Code:
+    merged = int(target[1:]) >= 600
+    lines, labels = _body(printed, merged)
+    code = Code(cells_per_register=2)
+    for position, line in enumerate(lines):
+        each = line.decoded
+        names = [] if each.kind == 'nop' else mnemonics(line.text) if each.kind in _ALU else [each.opcode]
+        code.instructions.append(Instruction(line.number, names * len(each.cycles), set(), set(),
+                                             _successors(lines, labels, position), len(each.cycles) + each.nops))
+
+    _add_registers(code, lines, '\n'.join(printed.remarks), merged)
+    _add_nops(code, lines)
+    _add_stalls(code, lines, labels, double=bool(re.search(r' (FRAG|CL) shader', printed.heading)),
+                across_blocks=not mesa.startswith('25.0'))
+    return code
