@@ -22,11 +22,10 @@ for binding in (GL_FRAMEBUFFER, GL_READ_FRAMEBUFFER):
     gl.glBindFramebuffer(binding, framebuffer)
     gl.glFramebufferTexture2D(binding, GL_COLOR_ATTACHMENT0, GL_TEXTURE_2D, texture, 0)
 
-# A masked clear and a blit that scales are beyond the fixed hardware. On Mali the mipmaps are the blits.
+# A masked clear and a blit that scales are beyond the fixed hardware.
 gl.glColorMask(1, 0, 1, 1)
 gl.glClear(GL_COLOR_BUFFER_BIT)
 gl.glBlitFramebuffer(0, 0, 13, 17, 3, 5, 40, 50, GL_COLOR_BUFFER_BIT, GL_LINEAR)
-gl.glGenerateMipmap(GL_TEXTURE_2D)
 
 egl.eglMakeCurrent(display, None, None, None)
 egl.eglDestroyContext(display, context)

@@ -176,9 +176,9 @@ def test_clicking_a_chart_opens_the_block_and_its_reasons(browser, show):
     show('v3d42', SHADER)
     run = select(browser, '.run[open]')[-1]
     table, = select(run, '.steps')
-    assert not table.is_displayed()
+    assert not browser.execute_script('return arguments[0].checkVisibility()', table)
     select(run, 'svg rect')[0].click()
-    assert table.is_displayed()
+    assert browser.execute_script('return arguments[0].checkVisibility()', table)
     _, node, instruction, pressure, reason, *_ = [cell.text for cell in select(select(table, 'tr.critical')[0], 'td')]
     assert node.isdigit() and instruction and pressure.isdigit() and reason
 

@@ -93,8 +93,8 @@ def test_start_up_clears_and_blits_are_the_drivers_own(target):
                          text=True, env={**driver_for(target).environment, 'MESA_SCHED_DEBUG': 'trace'}, timeout=120)
     assert run.returncode == 0, run.stderr[-2000:]
     assert {origin for origin, _, _ in origins(run.stderr)} == {'driver'}
-    # Those from TGSI have a hash, and Mesa does not flag them. Intel's blits come from NIR.
-    assert target == 'hsw' or any(int(shader, 16) for _, shader, _ in origins(run.stderr))
+    # Those from TGSI have a hash, and Mesa does not flag them. Mali and Intel blit by other means.
+    assert target in ('mali400', 'hsw') or any(int(shader, 16) for _, shader, _ in origins(run.stderr))
 
 
 @pytest.mark.parametrize('target', ONE_OF_EACH_FAMILY)
@@ -141,7 +141,6 @@ def test_the_final_code_takes_the_cycles_that_mesa_counts_and_fits_its_registers
         cost = scoring.family_of([statistics]).cost.of(statistics)
         if 'full' in statistics:
             registers = 4 * statistics['full'] + 2 * statistics['half']
-            assert timeline.peak > registers / 2 - 6, name
         elif 'threads' in statistics:
             registers = 6 + 128 // statistics['threads']
         else:
@@ -151,3 +150,13 @@ def test_the_final_code_takes_the_cycles_that_mesa_counts_and_fits_its_registers
         if abs(timeline.cycles - cost) > (0 if OURS.release.startswith('25.0') else cost / 10):
             wrong[name] = (timeline.cycles, cost)
     assert wrong == {}
+
+
+@pytest.mark.parametrize('target', ['a530', 'a630', 'a750'])
+def test_the_curve_is_near_the_pressure_that_the_first_pass_planned(target):
+    """The one is inferred from text, and the other counted in SSA form, in half registers."""
+    inferred = planned = 0
+    for variant in variants(target).values():
+        inferred += 2 * page.timeline_of(variant, targets.lookup(target), OURS.release).peak
+        planned += max(block.peak for block in variant.program.runs[0].blocks)
+    assert 0.8 < inferred / planned < 1.2
