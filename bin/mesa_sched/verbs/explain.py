@@ -42,7 +42,7 @@ def _compile(file: Path, target: targets.Target, flavour: build.Flavour, limits:
     problems = [f'{kind}: {text}' for kind, text in events if kind in (*log.FAULTS, log.SKIPPED, log.FAILED)]
     problems += [f'{log.REJECTED}: {text}' for kind, text in events
                  if kind == DRIVER_OUTPUT and text.startswith('Failed to compile')]
-    return Side(transcript.variants(target.family, events), problems, flavour.release)
+    return Side(transcript.variants(target.family, events), problems, driver.header['mesa'])
 
 
 def main(args: argparse.Namespace) -> int:
