@@ -57,6 +57,13 @@ def test_cycles_before_discard() -> None:
     assert figures_adreno.measure('a630', 'FRAG', statistics, lines)['before-discard'] == 3 + 4 + 2
 
 
+@pytest.mark.parametrize('first, stall', [('(rpt3)nop', 39 - 4), ('sam (f32)(x)r2.x, r0.x, s#0, t#0', 0)])
+def test_prefetch_stall(first: str, stall: int) -> None:
+    lines = ['Native code for unnamed FRAG shader', '@tex(r0.z)\tsrc=0, samp=0, tex=0, wrmask=0x1, opc=sam',
+             '@tex(r1.x)\tsrc=0, samp=1, tex=1, wrmask=0xf, opc=sam', first, '(sy)end']
+    assert figures_adreno.measure('a630', 'FRAG', {'full': 1, 'half': 0, 'waves': 16}, lines)['prefetch-stall'] == stall
+
+
 @pytest.mark.parametrize('target, stage, full, half, line, double', [
     ('a630', 'FRAG', 48, 0, '', 1), ('a630', 'FRAG', 48, 1, '', 0), ('a660', 'FRAG', 33, 0, '', 0),
     ('a530', 'FRAG', 24, 9, '', 1), ('a630', 'VERT', 1, 0, '', 0),

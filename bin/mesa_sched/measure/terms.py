@@ -115,6 +115,7 @@ STATISTICS = (
         'double-threadsize': '1 for each shader that runs waves of double size. Higher is better.',
         'last-baryf': 'The position of the last fetch of a varying, after which their storage is free.',
         'before-discard': 'Instructions before the first discard, which a discarded pixel wastes; 0 without one.',
+        'prefetch-stall': 'The most that a fragment shader could wait for its prefetched texels. Mesa counts none.',
         'last-helper': 'The position up to which helper pixels must run, for derivatives.',
         'preamble-inst': 'Instructions that run once for a draw, not for each invocation. They are not part of inst.',
     }.items()),

@@ -7,7 +7,9 @@
 
 #include "shader.h"
 
-#include "sched/compat.h"
+extern "C" {
+#include "sched/checkpoint.h"
+}
 
 namespace {
 
@@ -121,7 +123,7 @@ TEST_F(BeforeRa, SpendsFreeRegistersOnLatency)
    sum_lookups(4);
    const struct ir3_info &info = compile();
    EXPECT_EQ(info.sy, 1);
-   EXPECT_EQ(info.max_waves, ir3_sched_max_waves(compiler));
+   EXPECT_EQ(info.max_waves, 16);
 }
 
 TEST_F(BeforeRa, BatchesLookupsWithoutLosingDoubleThreadsize)
@@ -145,7 +147,7 @@ TEST_F(BeforeRa, ReordersAnInputThatWouldSpill)
 
    const struct ir3_info &info = compile();
    EXPECT_EQ(info.stp_count, 0u);
-   EXPECT_EQ(info.max_waves, ir3_sched_max_waves(compiler));
+   EXPECT_EQ(info.max_waves, 16);
 }
 
 TEST(BeforeRaScalar, BatchesNoMoreUniformLoadsThanTheSharedFileHolds)
@@ -352,6 +354,65 @@ TEST_F(BeforeRa, HoistsArithmeticButNoLookupOrStore)
    EXPECT_EQ(sum->block, top);
    EXPECT_NE(texel->block, top);
    EXPECT_NE(writer->block, top);
+}
+
+TEST_F(BeforeRa, LeavesAPhisSourceInItsBlock)
+{
+   Block top = block;
+   Instr value = uniform(), sum = nullptr;
+   branch(compare(value), [&] { sum = add(value, value); });
+   Instr phi = meta(OPC_META_PHI, {sum, value});
+   end({phi});
+   schedule();
+   EXPECT_NE(sum->block, top);
+}
+
+/* Every opcode and register, in order. */
+static std::vector<unsigned>
+listing(struct ir3 *ir)
+{
+   std::vector<unsigned> words;
+   foreach_block (block, &ir->block_list) {
+      foreach_instr (instr, &block->instr_list) {
+         words.insert(words.end(), {instr->opc, instr->serialno, instr->deps_count});
+         foreach_dst (dst, instr)
+            words.insert(words.end(), {dst->num, dst->flags});
+         foreach_src (src, instr)
+            words.insert(words.end(), {src->num, src->flags});
+      }
+   }
+   return words;
+}
+
+TEST_F(BeforeRa, ACheckpointUndoesSchedulingAndAllocationAndRedoesThem)
+{
+   Instr value = uniform();
+   branch(compare(value), [&] {
+      store(value);
+      store(add(value, lookup(value)));
+   });
+   sum_lookups(12);
+   const auto finish = [&] {
+      schedule();
+      ir3_cleanup_rpt(ir, variant);
+      EXPECT_EQ(ir3_ra(variant), 0);
+      postschedule();
+      return listing(ir);
+   };
+
+   const std::vector<unsigned> before = listing(ir);
+   const ir3_sched_checkpoint *start = ir3_sched_save(ir, variant);
+   const std::vector<unsigned> after = finish();
+   const ir3_sched_checkpoint *result = ir3_sched_save(ir, variant);
+   ASSERT_NE(after, before);
+
+   ir3_sched_restore(start, variant);
+   EXPECT_EQ(listing(ir), before);
+   EXPECT_EQ(finish(), after);
+   ir3_sched_restore(start, variant);
+   ir3_sched_restore(result, variant);
+   EXPECT_EQ(listing(ir), after);
+   EXPECT_GT(legalize().instrs_count, 0);
 }
 
 TEST_F(BeforeRa, AHoistedInstructionLeavesItsRepeatGroup)

@@ -130,7 +130,7 @@ public:
    {
       schedule();
       ir3_cleanup_rpt(ir, variant);
-      EXPECT_EQ(ir3_ra(variant), 0);
+      EXPECT_EQ(ir3_sched_allocate(ir3_sched_first_attempt(ir, variant, nullptr)), 0);
       postschedule();
       return legalize();
    }

@@ -1,0 +1,45 @@
+# SPDX-License-Identifier: MIT
+"""Shaders of the kinds on which our Adreno schedulers can do worse than Mesa's, against the policy `stock`."""
+from pathlib import Path
+
+import pytest
+
+from command import mesa_sched
+from mesa_sched import paths
+from mesa_sched.measure import log
+
+REGRESSIONS = Path(__file__).parent / 'inputs/regressions'
+
+
+def statistics(target, path, policy):
+    run = mesa_sched('run', '--debug', '--jobs=1', f'--target={target}', path, MESA_SCHED_POLICY=policy)
+    assert run.returncode == 0, run.stderr
+    return list(log.parse(policy, run.stdout.splitlines()).shaders.values())
+
+
+def cost(shader):
+    return shader['inst'] + shader['sstall'] + shader['systall']
+
+
+@pytest.mark.parametrize('target, path', [
+    ('a630', REGRESSIONS / 'ir3-convolution-bias.shader_test'),
+    ('a750', REGRESSIONS / 'ir3-wide-group-barrier.shader_test'),
+    ('a530', REGRESSIONS / 'ir3-discard-chain.shader_test'),
+    ('a630', REGRESSIONS / 'ir3-fewer-waves.shader_test'),
+    ('a530', REGRESSIONS / 'a530-many-outputs.shader_test'),
+    ('a630', paths.SHADERS / 'skinning/dual-quaternion.shader_test'),
+], ids=lambda value: getattr(value, 'stem', value))
+def test_is_not_much_slower_nor_starved_and_spills_no_more(target, path):
+    stock, ours = statistics(target, path, 'stock'), statistics(target, path, 'best')
+    assert len(ours) == len(stock) > 0
+    for theirs, mine in zip(stock, ours):
+        ratio, occupancy = cost(mine) / cost(theirs), mine['waves'] / theirs['waves']
+        assert mine['stp'] + mine['ldp'] <= theirs['stp'] + theirs['ldp']
+        assert ratio <= (occupancy ** 0.5 if occupancy < 1 else 1.05 * occupancy)
+
+
+def test_a_second_attempt_says_what_it_varied_and_which_was_kept():
+    run = mesa_sched('run', '--debug', '--jobs=1', '--target=a530', paths.SHADERS, MESA_SCHED_DEBUG='trace')
+    notes = [line.partition(': ')[2].partition(': ')[2] for line in run.stderr.splitlines() if ' kind=attempt ' in line]
+    assert any(note.startswith('The next ') for note in notes)
+    assert {note.rpartition('It is ')[2] for note in notes if 'It is ' in note} == {'the best so far.', 'dropped.'}
