@@ -90,6 +90,13 @@ def test_a_planted_pattern_is_found_and_has_no_excuse(finder, target, code, plan
     assert evidence.excuse_for(planted, target, stock, evidence.read_excuses()) is None
 
 
+def test_a_jump_by_a_distance_is_followed_and_not_fallen_through():
+    code = 'rcp r2.x, r0.x\nbr p0.x, #l3\n(ss)nop\nl3:\njump #{}\nmov.f32f32 r0.y, r2.x\nend'
+    hazard = 'timing: sfu, then move without a wait reads it across a branch at distance'
+    assert not any(name.startswith(hazard) for name in names(ir3, 'a630', code.format(2)))
+    assert f'{hazard} 2' in names(ir3, 'a630', 'rcp r2.x, r0.x\njump #2\n(ss)nop\nmov.f32f32 r0.y, r2.x\nend')
+
+
 def test_another_name_excuses_only_if_stock_has_that_name():
     excuses = evidence.read_excuses()
     pattern = 'timing: alu, then move reads it across a branch at distance 5'

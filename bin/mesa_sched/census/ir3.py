@@ -64,7 +64,7 @@ _AFFECTS_NEXT = ('start', 'kill', 'predication', 'shpe')
 
 _INSTRUCTION = re.compile(r'((?:\([\w.]+\) ?)*)([a-z]\w*)(\S*)\s*(.*)')
 _LABEL = re.compile(r'(\w+):')
-_TARGET = re.compile(r'#([a-z]\w*)$')
+_TARGET = re.compile(r'(?<!\w)#([a-z]\w*|-?\d+)$')
 _OPERAND = re.compile(r'(\(r\))?(?:\([a-z]+\))*\b(h?)r(\d+)\.([xyzw])|\b([ap][01]\.[xyzw])')
 _WRITE_MASK = re.compile(r'\(([xyzw]+)\)')
 _COUNT = re.compile(r'\.([1-4])\b')
@@ -292,6 +292,9 @@ def find(lines: Sequence[str], target: str) -> patterns.Found:
     pipeline = _Pipeline()
     for ip, instruction in enumerate(code):
         yield from ((pattern, ip) for pattern in _step(pipeline, instruction, False))
+        # In a long program some targets are printed as distances.
+        if instruction.target and instruction.target.lstrip('-').isdigit():
+            labels[instruction.target] = max(ip + int(instruction.target), 0)
         if instruction.target in labels:
             taken = _Pipeline(**{name: copy.copy(value) for name, value in vars(pipeline).items()})
             taken.regions.clear()
