@@ -46,14 +46,15 @@ class _State:
         return any(sign.encode() in (self[name] or b'') for name, sign in commit.signs.items())
 
 
-def _patch(diffs: dict[str, overlay.Diff], state: _State) -> dict[str, bytes | None]:
+def _patch(diffs: dict[str, overlay.Diff], state: _State, *options: str) -> dict[str, bytes | None]:
     if not diffs:
         return {}
     with tempfile.TemporaryDirectory() as directory:
         for name in diffs:
             if (content := state[name]) is not None:
                 paths.write_atomically(Path(directory, name), content)
-        result = git.run(Path(directory), 'apply', text=''.join(diff.text for diff in diffs.values()).encode())
+        result = git.run(Path(directory), 'apply', *options,
+                         text=''.join(diff.text for diff in diffs.values()).encode())
         if result.returncode:
             raise Conflict(result.stderr.decode(errors='replace').strip())
         names = [*diffs, *(diff.moved_to for diff in diffs.values() if diff.moved_to)]
@@ -96,11 +97,11 @@ def _merge_file(step: Step, name: str, tree: _State, base: _State, release: str,
         raise Conflict('the file is missing')
     if target != name and tree[target] is not None:
         raise Conflict(f'its new name, {target}, is taken')
-    # Between two releases, a file may already be as the later one has it. That release's diff then fits exactly,
-    # and is right where a merge of the earlier one's could be clean and wrong.
+    # Between two releases, a file may already be as the later one has it. That release's diff then fits, but
+    # perhaps for its outermost lines, and is right where a merge of the earlier one's could be clean and wrong.
     for diff in later if yours != base[name] else ():
         with contextlib.suppress(Conflict):
-            return _patch({name: diff}, tree)
+            return _patch({name: diff}, tree, '-C2')
     return {name: None, target: three_ways(yours, base[name] or b'', step.changes[target] or b'',
                                            ('your tree', f'Mesa {release}', 'mesa-sched'))}
 

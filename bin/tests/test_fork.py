@@ -129,6 +129,14 @@ def test_a_file_that_is_already_as_in_a_later_release_gets_that_releases_diff(ow
     assert b'bool nir_schedule_stock(' in header.read_bytes()
 
 
+def test_a_later_releases_diff_fits_a_file_that_is_only_partly_as_in_that_release(own_tree):
+    sources = own_tree / 'src/freedreno/ir3/meson.build'
+    moved = b"  'ir3_postsched.c',\n"
+    sources.write_bytes(sources.read_bytes().replace(moved, moved + b"  'ir3_preamble.c',\n"))
+    fork.apply(own_tree)
+    assert b"'ir3_postsched_stock.c',\n  'ir3_preamble.c'" in sources.read_bytes()
+
+
 def test_the_record_stays_out_of_git(tree):
     fork.apply(under_git(tree))
     git.must(tree, 'add', '--all')
