@@ -37,6 +37,9 @@
 #define IN_FLIGHT_PRICE 16
 #define MISFIT_PRICE    (1 << 16)
 
+/* The state that describes a prefetch has six bits for its destination. */
+#define PREFETCH_REGISTERS 64
+
 #define MAX_WORDS DIV_ROUND_UP(RA_FULL_SIZE, 64)
 
 /* The registers that a value would share with others, by how near they come. */
@@ -160,13 +163,20 @@ is_handover(const struct sheet *s, const struct ir3_register *def, unsigned reg)
    return heir && s->plan[heir->name] == reg;
 }
 
+static bool
+is_encodable(const struct ir3_register *def, unsigned reg)
+{
+   if (def->instr->opc == OPC_META_TEX_PREFETCH && reg >= PREFETCH_REGISTERS * reg_elem_size(def))
+      return false;
+   return !(def->flags & IR3_REG_HALF) || reg + reg_size(def) <= RA_HALF_SIZE;
+}
+
 static uint32_t
 price(const struct sheet *s, const struct ir3_register *def, const struct clashes *clashes,
       unsigned reg)
 {
    const unsigned size = reg_size(def);
-   if (((def->flags & IR3_REG_HALF) && reg + size > RA_HALF_SIZE) ||
-       overlaps(clashes->live, reg, size))
+   if (!is_encodable(def, reg) || overlaps(clashes->live, reg, size))
       return MISFIT_PRICE;
    if (overlaps(clashes->in_flight, reg, size))
       return IN_FLIGHT_PRICE;
@@ -227,9 +237,18 @@ alone(struct ir3_register *const *def)
    return (struct group){def, 1, reg_size(*def), reg_elem_size(*def)};
 }
 
-/* The groups in order of placing: fixed ones, those that had misfits, and the rest. */
+/* What the hardware loads before the program starts gets the lowest registers, as it does with no
+ * advice. The binning variant shares its inputs' registers, and pays for any below them.
+ */
+static bool
+is_preloaded(const struct ir3_register *def)
+{
+   return def->instr->opc == OPC_META_INPUT || def->instr->opc == OPC_META_TEX_PREFETCH;
+}
+
+/* The groups in order of placing: preloaded ones, those that had misfits, and the rest. */
 enum rank {
-   FIXED,
+   PRELOADED,
    MISFITTED,
    FITTED,
 };
@@ -242,7 +261,7 @@ struct packing {
 };
 
 static struct packing
-find_groups(struct sheet *s, const struct ir3_liveness *live, bool inputs_first)
+find_groups(struct sheet *s, const struct ir3_liveness *live)
 {
    struct packing p = {
       .live = live,
@@ -262,13 +281,12 @@ find_groups(struct sheet *s, const struct ir3_liveness *live, bool inputs_first)
                                                                          set->size, set->alignment}
                                                         : alone(&live->definitions[name]);
       uint32_t area = 0;
-      bool fixed = false;
+      bool preloaded = false;
       for (unsigned i = 0; i < g.count; i++) {
          area += s->lifetimes[g.members[i]->name].area;
-         fixed |= fixed_register(g.members[i]) != IR3_RA_NO_ADVICE ||
-                  (inputs_first && g.members[i]->instr->opc == OPC_META_INPUT);
+         preloaded |= is_preloaded(g.members[i]);
       }
-      p.rank[p.count] = fixed ? FIXED : g.size > 2 ? ~area : UINT32_MAX;
+      p.rank[p.count] = preloaded ? PRELOADED : g.size > 2 ? ~area : UINT32_MAX;
       p.groups[p.count++] = g;
       largest = MAX2(largest, g.count);
    }
@@ -296,7 +314,7 @@ pack(struct sheet *s, struct packing *p)
    for (uint32_t i = 0; i < p->count; i++) {
       const uint32_t misfits = place(s, &p->groups[p->order[i]]);
       uint32_t *rank = &p->rank[p->order[i]];
-      *rank = *rank == FIXED ? FIXED : misfits ? MISFITTED : FITTED;
+      *rank = *rank == PRELOADED ? PRELOADED : misfits ? MISFITTED : FITTED;
       all_misfits += misfits;
    }
    sched_sort(p->order, p->count, p->rank);
@@ -325,8 +343,7 @@ ir3_sched_place_values(void *mem_ctx, void *data, const struct ir3_liveness *liv
    s->live = ralloc_array(s, uint64_t, (size_t)2 * s->words * s->slots);
    s->in_flight = s->live + (size_t)s->words * s->slots;
 
-   /* The binning variant gets its inputs in the same registers, and pays for any below them. */
-   struct packing packing = find_groups(s, live, attempt->v->binning);
+   struct packing packing = find_groups(s, live);
    physreg_t *best = ralloc_array(mem_ctx, physreg_t, live->definitions_count);
    uint32_t fewest = UINT32_MAX;
    for (unsigned round = 0; round < ROUNDS && fewest && (!round || fewest <= HOPELESS_MISFITS);
