@@ -89,11 +89,11 @@ def test_a7xx_never_takes_an_array_element_as_it_is():
     assert bare_reads('a630') and not bare_reads('a750')
 
 
-@pytest.mark.parametrize('options, digest', [([], 'd827db6186bbef09'), (['--scale', 3], 'bceb5c5cd6a0fa04')])
+@pytest.mark.parametrize('options, digest', [([], '436cdb9155317278'), (['--scale', 3], 'c4dc5cc7530a0e08')])
 def test_the_stress_shapes_are_those_that_the_results_were_measured_on(tmp_path, options, digest):
     assert fuzz('--write', tmp_path, '--stress', *options).returncode == 0
     files = sorted(tmp_path.iterdir())
-    assert len(files) == 24
+    assert len(files) == 25
     assert hashlib.sha256(b''.join(map(Path.read_bytes, files))).hexdigest()[:16] == digest
 
 

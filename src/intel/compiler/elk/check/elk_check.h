@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 
-/* Proves that a schedule made before register allocation is a permutation of each block that keeps
- * every dependency. It uses nothing of elk's dependency graph. docs/checker-mali-intel.md lists the
- * rules.
+/* Proves that a schedule, before or after register allocation, is a permutation of each block that
+ * keeps every dependency. It uses nothing of elk's dependency graph. docs/checker-mali-intel.md
+ * lists the rules.
  */
 
 #ifndef ELK_CHECK_H

@@ -5,6 +5,8 @@
  *
  * A write leaves the other bytes of its register alone. That matters where scalars share a
  * register, as promoted constants do, so a VGRF with a scalar writer has a cell for every byte.
+ *
+ * After allocation a VGRF's number is that of its first hardware register.
  */
 
 #include "footprint.h"
@@ -26,6 +28,9 @@ enum {
 elk_footprint::elk_footprint(const elk_fs_visitor *shader)
     : shader(shader), cell_size(shader->alloc.count, REG_SIZE), first_vgrf_cell(1, VGRF_CELLS)
 {
+   if (shader->grf_used)
+      return;
+
    foreach_block_and_inst (block, elk_fs_inst, inst, shader->cfg) {
       if (inst->dst.file == VGRF && inst->exec_size == 1)
          cell_size[inst->dst.nr] = 1;
@@ -72,27 +77,27 @@ elk_footprint::add_operand(std::vector<unsigned> &cells, const elk_fs_reg &reg, 
    /* elk's sizes include the gap after a strided region's last element, which is not touched. */
    bytes -= MIN2(bytes, reg_padding(reg));
 
-   if (reg.file == VGRF && cell_size[reg.nr] == 1)
+   if (reg.file == FIXED_GRF || (reg.file == VGRF && shader->grf_used))
+      add_range(cells, FIXED_CELLS + reg.nr + skipped, registers, VGRF_CELLS);
+   else if (reg.file == VGRF && cell_size[reg.nr] == 1)
       add_range(cells, first_vgrf_cell[reg.nr] + reg.offset, bytes, first_vgrf_cell[reg.nr + 1]);
    else if (reg.file == VGRF)
       add_range(cells, first_vgrf_cell[reg.nr] + skipped, registers, first_vgrf_cell[reg.nr + 1]);
-   else if (reg.file == FIXED_GRF)
-      add_range(cells, FIXED_CELLS + reg.nr + skipped, registers, VGRF_CELLS);
    else if (reg.is_accumulator())
       cells.push_back(ACCUMULATOR_CELL);
 }
 
 static void
-add_message_write(std::vector<unsigned> &cells, const elk_fs_inst *inst)
+add_message_write(std::vector<unsigned> &cells, const elk_fs_inst *inst, unsigned m0)
 {
-   unsigned first = MRF_CELLS + (inst->dst.nr & ~ELK_MRF_COMPR4) + inst->dst.offset / REG_SIZE;
+   unsigned first = m0 + (inst->dst.nr & ~ELK_MRF_COMPR4) + inst->dst.offset / REG_SIZE;
 
    /* COMPR4 sends the upper eight channels four registers on instead of one. */
    if ((inst->dst.nr & ELK_MRF_COMPR4) && inst->exec_size == 16) {
-      add_range(cells, first, 1, FIXED_CELLS);
-      add_range(cells, first + 4, 1, FIXED_CELLS);
+      add_range(cells, first, 1, VGRF_CELLS);
+      add_range(cells, first + 4, 1, VGRF_CELLS);
    } else {
-      add_range(cells, first, regs_written(inst), FIXED_CELLS);
+      add_range(cells, first, regs_written(inst), VGRF_CELLS);
    }
 }
 
@@ -107,14 +112,17 @@ elk_footprint::describe(const elk_fs_inst *inst)
          add_operand(reads, inst->src[i], regs_read(inst, i), inst->size_read(i));
    }
 
+   /* From gen7 on, the message registers are the last of the general ones. */
+   const unsigned m0 =
+      shader->devinfo->ver >= 7 && shader->grf_used ? FIXED_CELLS + GFX7_MRF_HACK_START : MRF_CELLS;
    if (inst->dst.file == MRF)
-      add_message_write(writes, inst);
+      add_message_write(writes, inst, m0);
    else if (inst->dst.file != BAD_FILE && inst->dst.file != IMM)
       add_operand(writes, inst->dst, regs_written(inst), inst->size_written);
 
    if (inst->base_mrf >= 0 && inst->mlen) {
-      add_range(reads, MRF_CELLS + inst->base_mrf, inst->mlen, FIXED_CELLS);
-      add_range(writes, MRF_CELLS + inst->base_mrf, inst->implied_mrf_writes(), FIXED_CELLS);
+      add_range(reads, m0 + inst->base_mrf, inst->mlen, VGRF_CELLS);
+      add_range(writes, m0 + inst->base_mrf, inst->implied_mrf_writes(), VGRF_CELLS);
    }
 
    u_foreach_bit (byte, inst->flags_read(shader->devinfo))

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 
-/* Runs the checker round each order that the allocator tries, and reports a fault. */
+/* Runs the checker round each order that the allocator tries and the one after it, and reports a
+ * fault. */
 
 #include "sched/check.h"
 #include "sched/nir_shader.h"

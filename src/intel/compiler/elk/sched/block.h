@@ -1,22 +1,52 @@
 /* SPDX-License-Identifier: MIT */
 
-/* elk's scheduling before register allocation.
+/* elk's scheduling of scalar code.
  *
  * The allocator asks for an order in each of four modes until one can be allocated. Each mode
  * hides as much latency as it can under a limit on pressure, and each limit is lower than the last.
+ * A last mode, after allocation, works round the waits that sharing registers and spilling added.
  */
 
 #ifndef ELK_SCHED_BLOCK_H
 #define ELK_SCHED_BLOCK_H
 
+#include <vector>
+
 #include "elk_fs.h"
 #include "sched/nir_shader.h"
 #include "sched/solve.h"
 
+/* An instruction waits for a cell, and then keeps the next from it for `hold` cycles. */
+struct elk_sched_use {
+   uint32_t cell, hold;
+};
+
+struct elk_sched_step {
+   uint32_t unit;  /* its first use, which is of its unit; they end where the next step's begin */
+   uint32_t issue; /* cycles in the front end */
+};
+
 struct elk_sched_block {
-   elk_fs_inst **insts; /* by node */
+   struct elk_sched_program *program;
+   std::vector<elk_fs_inst *> insts;  /* by node */
+   std::vector<elk_sched_step> steps; /* by node, and one more */
+   std::vector<elk_sched_use> uses;
+   std::vector<uint32_t> cells; /* the program's number for each cell that the block uses */
+
    sched_graph *graph;  /* NULL if the block has only one order */
    sched_lowest lowest; /* each mode takes this search up where the last left it */
+};
+
+struct elk_sched_program {
+   DECLARE_RALLOC_CXX_OPERATORS(elk_sched_program)
+
+   std::vector<elk_sched_block> blocks;
+   std::vector<uint32_t> first_cell; /* by VGRF, and one more */
+   std::vector<uint32_t> local_cell; /* by cell: its number in the last block to use it */
+
+   /* The scoreboard on entry to the block in hand. */
+   std::vector<uint32_t> free_at;
+   uint32_t now;
 };
 
 /* One block's row of the liveness that elk's scheduler computes. */
@@ -43,8 +73,33 @@ void elk_sched_add_values(sched_builder *b, const elk_fs_visitor *v, elk_fs_inst
 
 uint32_t elk_sched_node_flags(const elk_fs_visitor *v, const elk_fs_inst *inst);
 
-/* The cycles until the result is ready. `table_latency` is what elk's scheduler would take. */
-unsigned elk_sched_latency(const elk_fs_inst *inst, unsigned table_latency);
+#define ELK_SCHED_UNITS 16
+
+/* In cycles. Each latency counts from the end of `issue`. */
+struct elk_sched_timing {
+   unsigned unit;
+   int issue, busy;
+   int payload, result, accumulator, flag;
+};
+
+/* elk_ir_performance.cpp defines this, beside its tables. */
+elk_sched_timing elk_sched_timing_of(const elk_fs_visitor *v, const elk_fs_inst *inst);
+
+/* Fills in a new program, all but the graphs. */
+void elk_sched_describe(const elk_fs_visitor *v, elk_sched_program *program);
+
+/* The cycles from one node's issue until another can use its registers, or any if SCHED_NONE. */
+unsigned elk_sched_latency(const elk_sched_block *block, uint32_t before, uint32_t after);
+
+sched_machine elk_sched_machine(elk_sched_block *block);
+
+/* Takes the program's scoreboard to the end of the block. A NULL order is the input's. */
+void elk_sched_pass_through(elk_sched_block *block, const uint32_t *order);
+
+/* allocation.cpp */
+
+/* The registers live just after each instruction. They all interfere with each other. */
+std::vector<int> elk_sched_pressure_after(const elk_fs_visitor *v);
 
 /* False only if no allocation of the present order exists, so that trying would waste time. */
 bool elk_sched_may_allocate(const elk_fs_visitor *v);
@@ -58,8 +113,8 @@ void elk_sched_commit(elk_bblock_t *bblock, const elk_sched_block *block, const 
 
 /* plan.cpp */
 
-/* Reorders every block. `blocks` is indexed by block number. */
-void elk_sched_run(sched_run *run, elk_fs_visitor *v, elk_sched_block *blocks,
+/* Reorders every block. */
+void elk_sched_run(sched_run *run, elk_fs_visitor *v, elk_sched_program *program,
                    instruction_scheduler_mode mode);
 
 /* For the statistics: what the mode does under the policy in force. */

@@ -1,18 +1,28 @@
 /* SPDX-License-Identifier: MIT */
 
-/* What instructions cost, and what elk's allocator can take. */
+/* What instructions cost: a scoreboard, with the timings of elk's performance model.
+ *
+ * Each register, flag and unit is a cell, with the time at which it is free. An instruction waits
+ * for all of its cells, and then holds those that it writes. That gives two waits that edges
+ * cannot: for a unit that is still busy with another message, and for a lookup from an earlier
+ * block.
+ */
 
 #include "block.h"
 
 #include <algorithm>
-#include <numeric>
-#include <vector>
 
 #include "elk_cfg.h"
-#include "elk_fs_live_variables.h"
+#include "util/bitscan.h"
 
-/* The cycles that elk's performance model gives a sampler message. */
-#define SAMPLER_LATENCY 750
+enum {
+   UNIT_CELLS = 0,
+   ACCUMULATOR_CELL = UNIT_CELLS + ELK_SCHED_UNITS,
+   FLAG_CELLS,
+   MRF_CELLS = FLAG_CELLS + 32,
+   GRF_CELLS = MRF_CELLS + 2 * ELK_MAX_MRF_ALL,
+   VGRF_CELLS = GRF_CELLS + 2 * ELK_MAX_GRF,
+};
 
 /* Before gen7 a send's operands go through message registers, so each send unblocks the next. Left
  * to age alone, lifo would issue them all before it consumed any of their results.
@@ -24,57 +34,183 @@ elk_sched_node_flags(const elk_fs_visitor *v, const elk_fs_inst *inst)
    return v->devinfo->ver < 7 && one_component ? SCHED_NODE_PREFER : 0;
 }
 
-/* elk's scheduling tables time some sampler messages as plain arithmetic, and on gen5 all of them.
- */
-unsigned
-elk_sched_latency(const elk_fs_inst *inst, unsigned table_latency)
-{
-   const bool samples =
-      inst->opcode == ELK_SHADER_OPCODE_SEND
-         ? inst->sfid == ELK_SFID_SAMPLER
-         : inst->opcode >= ELK_SHADER_OPCODE_TEX && inst->opcode <= ELK_SHADER_OPCODE_SAMPLEINFO;
-   return samples ? SAMPLER_LATENCY : table_latency;
-}
+namespace {
 
-/* The registers live just after each instruction. They all interfere with each other. */
-static std::vector<int>
-pressure_after(const elk_fs_visitor *v)
-{
-   const elk::fs_live_variables &live = v->live_analysis.require();
-   std::vector<int> change(v->cfg->last_block()->end_ip + 2);
+/* Lists the cells of one block's instructions, numbered from 0 in the order that they appear. */
+class cell_lister {
+public:
+   cell_lister(const elk_fs_visitor *v, elk_sched_program *program, elk_sched_block *block)
+       : v(v), program(program), block(block)
+   {
+   }
 
-   for (unsigned vgrf = 0; vgrf < v->alloc.count; vgrf++) {
-      if (live.vgrf_start[vgrf] < live.vgrf_end[vgrf]) {
-         change[live.vgrf_start[vgrf]] += int(v->alloc.sizes[vgrf]);
-         change[live.vgrf_end[vgrf]] -= int(v->alloc.sizes[vgrf]);
+   void add_instruction(const elk_fs_inst *inst);
+
+private:
+   void add(unsigned first, unsigned count, int hold);
+   void add_operand(const elk_fs_reg &reg, unsigned count, int hold, int accumulator_hold);
+
+   const elk_fs_visitor *const v;
+   elk_sched_program *const program;
+   elk_sched_block *const block;
+};
+
+void
+cell_lister::add(unsigned first, unsigned count, int hold)
+{
+   for (unsigned cell = first; cell < first + count; cell++) {
+      uint32_t &local = program->local_cell[cell];
+      if (local >= block->cells.size() || block->cells[local] != cell) {
+         local = block->cells.size();
+         block->cells.push_back(cell);
       }
+      block->uses.push_back({local, uint32_t(hold)});
    }
-
-   std::vector<int> last_read(v->first_non_payload_grf);
-   v->calculate_payload_ranges(last_read.size(), last_read.data());
-   for (const int ip : last_read) {
-      change[0]++;
-      change[ip + 1]--;
-   }
-
-   std::partial_sum(change.begin(), change.end(), change.begin());
-   return change;
 }
 
-bool
-elk_sched_may_allocate(const elk_fs_visitor *v)
+void
+cell_lister::add_operand(const elk_fs_reg &reg, unsigned count, int hold, int accumulator_hold)
 {
-   const std::vector<int> pressure = pressure_after(v);
-   return *std::max_element(pressure.begin(), pressure.end()) <= ELK_MAX_GRF;
+   const unsigned skipped = reg.offset / REG_SIZE;
+   if (reg.file == VGRF && !v->grf_used) {
+      const unsigned first = program->first_cell[reg.nr] + skipped;
+      add(first, MIN2(count, sched_excess(program->first_cell[reg.nr + 1], first)), hold);
+   } else if (reg.file == VGRF || reg.file == FIXED_GRF) {
+      add(GRF_CELLS + reg.nr + skipped, count, hold);
+   } else if (reg.file == MRF) {
+      add(MRF_CELLS + (reg.nr & ~ELK_MRF_COMPR4) + skipped, count, hold);
+   } else if (reg.is_accumulator()) {
+      add(ACCUMULATOR_CELL, 1, accumulator_hold);
+   }
 }
 
-bool
-elk_sched_some_order_may_allocate(const elk_fs_visitor *v)
+void
+cell_lister::add_instruction(const elk_fs_inst *inst)
 {
-   const std::vector<int> pressure = pressure_after(v);
-   foreach_block (block, v->cfg) {
-      if (block->end()->is_control_flow() && pressure[block->end_ip] > ELK_MAX_GRF)
-         return false;
+   const elk_sched_timing timing = elk_sched_timing_of(v, inst);
+   block->steps.push_back({uint32_t(block->uses.size()), uint32_t(timing.issue)});
+   add(UNIT_CELLS + timing.unit, 1, timing.busy);
+
+   const bool sends_registers = inst->is_send_from_grf();
+   for (unsigned i = 0; i < inst->sources; i++) {
+      if (inst->src[i].file != IMM && inst->src[i].file != BAD_FILE)
+         add_operand(inst->src[i], regs_read(inst, i),
+                     sends_registers && inst->is_payload(i) ? timing.payload : 0, 0);
    }
-   return true;
+   if (inst->base_mrf >= 0)
+      add(MRF_CELLS + inst->base_mrf, inst->mlen, timing.payload);
+   add(ACCUMULATOR_CELL, inst->reads_accumulator_implicitly(), 0);
+   u_foreach_bit (flag, inst->flags_read(v->devinfo))
+      add(FLAG_CELLS + flag, 1, 0);
+
+   if (inst->dst.file != BAD_FILE)
+      add_operand(inst->dst, regs_written(inst), timing.result, timing.accumulator);
+   add(ACCUMULATOR_CELL, inst->writes_accumulator_implicitly(v->devinfo), timing.accumulator);
+   u_foreach_bit (flag, inst->flags_written(v->devinfo))
+      add(FLAG_CELLS + flag, 1, timing.flag);
+}
+
+} // namespace
+
+void
+elk_sched_describe(const elk_fs_visitor *v, elk_sched_program *program)
+{
+   program->first_cell.assign(1, VGRF_CELLS);
+   for (unsigned vgrf = 0; vgrf < v->alloc.count && !v->grf_used; vgrf++)
+      program->first_cell.push_back(program->first_cell.back() + v->alloc.sizes[vgrf]);
+   program->local_cell.resize(program->first_cell.back());
+   program->blocks.resize(v->cfg->num_blocks);
+
+   foreach_block (bblock, v->cfg) {
+      elk_sched_block *block = &program->blocks[bblock->num];
+      const unsigned count = bblock->end_ip - bblock->start_ip + 1;
+      block->program = program;
+      block->insts.reserve(count);
+      block->steps.reserve(count + 1);
+
+      cell_lister lister(v, program, block);
+      foreach_inst_in_block (elk_fs_inst, inst, bblock) {
+         block->insts.push_back(inst);
+         lister.add_instruction(inst);
+      }
+      block->steps.push_back({uint32_t(block->uses.size()), 0});
+   }
+}
+
+unsigned
+elk_sched_latency(const elk_sched_block *block, uint32_t before, uint32_t after)
+{
+   const elk_sched_use *uses = block->uses.data();
+   const auto waits_for = [&](uint32_t cell) {
+      return after == SCHED_NONE ||
+             std::any_of(uses + block->steps[after].unit, uses + block->steps[after + 1].unit,
+                         [&](const elk_sched_use &use) { return use.cell == cell; });
+   };
+
+   unsigned latency = 0;
+   for (uint32_t i = block->steps[before].unit + 1; i < block->steps[before + 1].unit; i++) {
+      if (uses[i].hold > latency && waits_for(uses[i].cell))
+         latency = uses[i].hold;
+   }
+   return block->steps[before].issue + latency;
+}
+
+/* The machine's state is a time for each of the block's cells, and then the clock. */
+static void
+start(void *ctx, void *state)
+{
+   const elk_sched_block *block = static_cast<elk_sched_block *>(ctx);
+   const elk_sched_program *program = block->program;
+   for (uint32_t i = 0; i < block->cells.size(); i++) {
+      static_cast<uint32_t *>(state)[i] =
+         sched_excess(program->free_at[block->cells[i]], program->now);
+   }
+}
+
+/* The unit is not needed until the instruction has been through the front end. */
+static uint32_t
+delay(void *ctx, const void *state, uint32_t node)
+{
+   const elk_sched_block *block = static_cast<elk_sched_block *>(ctx);
+   const uint32_t *free_at = static_cast<const uint32_t *>(state);
+   const elk_sched_step *step = &block->steps[node];
+
+   uint32_t time = sched_excess(free_at[block->uses[step->unit].cell], step->issue);
+   for (uint32_t i = step->unit + 1; i < step[1].unit; i++)
+      time = MAX2(time, free_at[block->uses[i].cell]);
+   return sched_excess(time, free_at[block->cells.size()]);
+}
+
+static uint32_t
+issue(void *ctx, void *state, uint32_t node)
+{
+   const elk_sched_block *block = static_cast<elk_sched_block *>(ctx);
+   uint32_t *free_at = static_cast<uint32_t *>(state), &now = free_at[block->cells.size()];
+   const elk_sched_step *step = &block->steps[node];
+
+   const uint32_t stall = delay(ctx, state, node);
+   now += stall + step->issue;
+   for (uint32_t i = step->unit; i < step[1].unit; i++)
+      free_at[block->uses[i].cell] = now + block->uses[i].hold;
+   return stall;
+}
+
+sched_machine
+elk_sched_machine(elk_sched_block *block)
+{
+   return {block, (block->cells.size() + 1) * sizeof(uint32_t), start, delay, issue};
+}
+
+void
+elk_sched_pass_through(elk_sched_block *block, const uint32_t *order)
+{
+   std::vector<uint32_t> state(1 + block->cells.size());
+   start(block, state.data());
+   for (uint32_t step = 0; step < block->insts.size(); step++)
+      issue(block, state.data(), order ? order[step] : step);
+
+   elk_sched_program *program = block->program;
+   for (uint32_t i = 0; i < block->cells.size(); i++)
+      program->free_at[block->cells[i]] = program->now + state[i];
+   program->now += state.back();
 }

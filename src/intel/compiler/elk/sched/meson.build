@@ -1,8 +1,10 @@
 # SPDX-License-Identifier: MIT
 
 libintel_compiler_elk_files += files(
+  'allocation.cpp',
   'commit.cpp',
   'graph.cpp',
   'machine.cpp',
   'plan.cpp',
+  'spiller.cpp',
 )

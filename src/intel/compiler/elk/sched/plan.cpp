@@ -8,7 +8,9 @@
 #include <tuple>
 #include <vector>
 
+#include "dev/intel_debug.h"
 #include "elk_cfg.h"
+#include "sched/pressure.h"
 #include "sched/sort.h"
 
 /* The search for a low peak stops this far below the limit, which leaves room to hide latency. */
@@ -41,8 +43,10 @@ elk_sched_mode_name(const elk_fs_visitor *v, instruction_scheduler_mode mode,
 namespace {
 
 struct block_search {
-   const elk_fs_visitor *v;
+   elk_fs_visitor *v;
    elk_sched_block *block;
+   sched_machine machine;
+   instruction_scheduler_mode mode;
    uint32_t limit;
 };
 
@@ -126,36 +130,6 @@ priorities(const elk_sched_block *block)
    return sched_urgent_first(block->graph, halts.data(), true);
 }
 
-/* First an order that fits, then as much latency hidden as the registers left over allow. */
-static void
-plan(void *ctx, sched_search *search)
-{
-   const block_search *s = static_cast<block_search *>(ctx);
-   const sched_result *best = sched_search_best(search);
-   uint32_t *priority = priorities(s->block);
-
-   sched_search_charge(search, lower_peak(s->block, sched_excess(s->limit, HEADROOM)));
-   sched_try_advance(search, s->block->lowest.order, priority, "longest-path");
-
-   /* Near the limit, long paths can take the registers that more urgent work needed. A second pass
-    * starts from the better order, in which the nodes have less far to overtake.
-    */
-   if (best->cost.tie + LARGEST_RESULT > s->limit) {
-      sched_try_advance(search, s->block->lowest.order, nullptr, "least-stall");
-      sched_try_advance(search, best->order, priority, "second-pass");
-   }
-   if (best->cost.overflow)
-      sched_try_order(search, s->block->lowest.order, "lowest");
-   ralloc_free(priority);
-}
-
-static void
-print_instruction(void *ctx, uint32_t node, FILE *out)
-{
-   const block_search *s = static_cast<block_search *>(ctx);
-   s->v->dump_instruction(s->block->insts[node], out);
-}
-
 /* Even the first is below the 128 registers, because VGRFs are contiguous. Above SIMD8 the
  * allocator needs more slack: most VGRFs are pairs, and a result may not overlap its operands.
  */
@@ -170,28 +144,136 @@ pressure_limit(instruction_scheduler_mode mode, unsigned dispatch_width)
       return 112 - slack;
    case SCHEDULE_NONE:
       return 96 - slack;
+   case SCHEDULE_POST:
+      return SCHED_NONE;
    default:
       return 0;
    }
 }
 
+static sched_cost
+score(void *ctx, uint32_t *order)
+{
+   const block_search *s = static_cast<block_search *>(ctx);
+   const sched_graph *graph = s->block->graph;
+   const uint32_t peak = s->limit == SCHED_NONE ? 0 : sched_order_pressure(graph, order, nullptr);
+   return {sched_excess(peak, s->limit), sched_order_length(graph, &s->machine, order, nullptr),
+           peak};
+}
+
+/* The order that was allocated stands unless it can be bettered. */
+static void
+plan_after_allocation(void *ctx, sched_search *search)
+{
+   const elk_sched_block *block = static_cast<block_search *>(ctx)->block;
+   sched_try_order(search, block->graph->source_order, "allocated");
+   if (!sched_search_done(search))
+      sched_try_advance(search, block->graph->source_order, priorities(block), "longest-path");
+}
+
+/* The lowest order runs independent chains one after another, such as the halves of SIMD32, and a
+ * node cannot overtake a whole chain. The input may have them side by side. If it is the faster as
+ * it stands, it may use the registers that the mode before this one had.
+ */
+static void
+try_from_input(block_search *s, sched_search *search, const uint32_t *priority, uint32_t peak)
+{
+   const sched_graph *graph = s->block->graph;
+   if (peak > s->limit) {
+      const uint32_t room = s->mode == SCHEDULE_PRE ? ELK_MAX_GRF
+                            : s->limit              ? s->limit + HEADROOM
+                                                    : 0;
+      if (peak > room || sched_order_length(graph, &s->machine, graph->source_order, nullptr) >=
+                            sched_search_best(search)->cost.cost)
+         return;
+      s->limit = peak;
+   }
+   sched_try_advance(search, graph->source_order, priority, "from-input");
+}
+
+/* SIMD32 pays by having more work in flight. It has no room for that if SIMD16 fits only once it is
+ * reordered, and still fills the registers. Finding that out would double the compile.
+ */
+static void
+rule_out_simd32(elk_fs_visitor *v)
+{
+   if (v->stage == MESA_SHADER_FRAGMENT && v->dispatch_width == 16 && v->max_dispatch_width > 16 &&
+       !INTEL_DEBUG(DEBUG_DO32))
+      v->limit_dispatch_width(16, "SIMD16 already fills the registers.\n");
+}
+
+/* First an order that fits, then as much latency hidden as the registers left over allow. */
+static void
+plan(void *ctx, sched_search *search)
+{
+   block_search *s = static_cast<block_search *>(ctx);
+   const sched_result *best = sched_search_best(search);
+   uint32_t *priority = priorities(s->block);
+
+   sched_search_charge(search, lower_peak(s->block, sched_excess(s->limit, HEADROOM)));
+   sched_try_advance(search, s->block->lowest.order, priority, "longest-path");
+
+   /* Near the limit, long paths can take the registers that more urgent work needed. A second pass
+    * starts from the better order, in which the nodes have less far to overtake.
+    */
+   if (best->cost.tie + LARGEST_RESULT > s->limit) {
+      sched_try_advance(search, s->block->lowest.order, nullptr, "least-stall");
+      sched_try_advance(search, best->order, priority, "second-pass");
+
+      const sched_graph *graph = s->block->graph;
+      const uint32_t input_peak = sched_order_pressure(graph, graph->source_order, nullptr);
+      if (input_peak > ELK_MAX_GRF)
+         rule_out_simd32(s->v);
+      else if (s->block->lowest.peak < input_peak)
+         try_from_input(s, search, priority, input_peak);
+   }
+   if (best->cost.overflow)
+      sched_try_order(search, s->block->lowest.order, "lowest");
+   ralloc_free(priority);
+}
+
+static void
+print_instruction(void *ctx, uint32_t node, FILE *out)
+{
+   const block_search *s = static_cast<block_search *>(ctx);
+   s->v->dump_instruction(s->block->insts[node], out);
+}
+
+static const uint32_t *
+solve(sched_run *run, block_search *s)
+{
+   const sched_graph *graph = s->block->graph;
+   sched_problem problem = {};
+   problem.graph = graph;
+   problem.ctx = s;
+   problem.machine = &s->machine;
+   problem.pressure_limit = s->limit;
+   problem.cost = score;
+   problem.bound.cost = MAX2(graph->critical_path, graph->total_cycles);
+   problem.plan = s->mode == SCHEDULE_POST ? plan_after_allocation : plan;
+   problem.budget = UINT64_MAX; /* the plan has a fixed number of linear steps */
+   problem.print_node = print_instruction;
+   return sched_solve(run, &problem).order;
+}
+
 void
-elk_sched_run(sched_run *run, elk_fs_visitor *v, elk_sched_block *blocks,
+elk_sched_run(sched_run *run, elk_fs_visitor *v, elk_sched_program *program,
               instruction_scheduler_mode mode)
 {
-   foreach_block (block, v->cfg) {
-      block_search s = {v, &blocks[block->num], pressure_limit(mode, v->dispatch_width)};
-      if (!s.block->graph)
-         continue;
+   program->now = 0;
+   program->free_at.assign(program->local_cell.size(), 0);
 
-      sched_run_enter_block(run, block->num);
-      sched_problem problem = {};
-      problem.graph = s.block->graph;
-      problem.ctx = &s;
-      problem.pressure_limit = s.limit;
-      problem.plan = plan;
-      problem.budget = UINT64_MAX; /* the plan has a fixed number of linear steps */
-      problem.print_node = print_instruction;
-      elk_sched_commit(block, s.block, sched_solve(run, &problem).order);
+   foreach_block (bblock, v->cfg) {
+      elk_sched_block *block = &program->blocks[bblock->num];
+      const uint32_t *order = nullptr;
+      if (block->graph) {
+         block_search s = {v, block, elk_sched_machine(block), mode,
+                           pressure_limit(mode, v->dispatch_width)};
+         sched_run_enter_block(run, bblock->num);
+         order = solve(run, &s);
+         elk_sched_commit(bblock, block, order);
+      }
+      if (bblock != v->cfg->last_block())
+         elk_sched_pass_through(block, order);
    }
 }

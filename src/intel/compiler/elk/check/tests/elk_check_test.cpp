@@ -249,4 +249,20 @@ TEST_F(elk_check, halt_order)
    EXPECT_EQ(hoisted({read(vgrf()), at_end().emit(ELK_OPCODE_HALT)}), "ok");
 }
 
+TEST_F(elk_check, after_allocation_registers_are_compared_by_number)
+{
+   const auto grf = [](unsigned nr) { return elk_fs_reg(VGRF, nr, ELK_REGISTER_TYPE_F); };
+   for (unsigned nr : {11, 12}) {
+      shader->grf_used = 13;
+      EXPECT_EQ(hoisted({write(grf(10), 16), write(grf(nr))}), nr == 11 ? "fixed-grf-order" : "ok");
+   }
+
+   for (int generation : {6, 7}) {
+      devinfo.ver = generation;
+      shader->grf_used = ELK_MAX_GRF;
+      EXPECT_EQ(hoisted({write(elk_fs_reg(MRF, 1, ELK_REGISTER_TYPE_F)), write(grf(113))}),
+                generation == 7 ? "fixed-grf-order" : "ok");
+   }
+}
+
 } /* namespace */

@@ -13,6 +13,7 @@
 #include "elk_cfg.h"
 #include "elk_fs_builder.h"
 #include "sched/block.h"
+#include "sched/spiller.h"
 
 namespace {
 
@@ -168,6 +169,89 @@ TEST_F(elk_sched, spare_registers_hide_latency)
 
    peak_after(SCHEDULE_PRE);
    EXPECT_TRUE(precedes(second, first_use));
+}
+
+TEST_F(elk_sched, arithmetic_fills_the_wait_for_a_busy_unit)
+{
+   elk_fs_inst *first = texture(), *second = texture();
+   add(first->dst, second->dst);
+   elk_fs_inst *filler = fresh();
+
+   peak_after(SCHEDULE_PRE);
+   EXPECT_TRUE(precedes(first, filler));
+   EXPECT_TRUE(precedes(filler, second));
+}
+
+TEST_F(elk_sched, a_lookup_from_an_earlier_block_is_waited_for_last)
+{
+   const elk_fs_reg texel = texture()->dst;
+   bld().IF(ELK_PREDICATE_NORMAL);
+   elk_fs_inst *reader = add(texel, elk_imm_f(1));
+   add(reader->dst, elk_imm_f(1));
+   elk_fs_inst *filler = fresh();
+   bld().emit(ELK_OPCODE_ENDIF);
+
+   peak_after(SCHEDULE_PRE);
+   EXPECT_TRUE(precedes(filler, reader));
+}
+
+/* Mesa's scheduler expects a texel after 200 cycles, and would put the reader there. */
+TEST_F(elk_sched, a_lookup_keeps_its_cover_after_allocation)
+{
+   const auto grf = [](unsigned nr) { return elk_fs_reg(VGRF, nr, ELK_REGISTER_TYPE_F); };
+   texture()->dst = grf(10);
+   elk_fs_inst *reader = bld().MOV(grf(20), grf(10)), *last = nullptr;
+   for (unsigned i = 0; i < 40; i++)
+      last = bld().ADD(grf(30), grf(30), elk_imm_f(1));
+
+   v->grf_used = 31;
+   v->calculate_cfg();
+   v->schedule_instructions_post_ra();
+   EXPECT_TRUE(precedes(last, reader));
+}
+
+/* Together they need 126 registers, which is over the first mode's limit. */
+TEST_F(elk_sched, chains_that_the_input_has_side_by_side_stay_so)
+{
+   std::vector<elk_fs_reg> held[2];
+   elk_fs_reg tips[2];
+   elk_fs_inst *lookups[2][6];
+   for (unsigned chain = 0; chain < 2; chain++) {
+      held[chain] = fresh_values(59);
+      tips[chain] = sum(held[chain]);
+   }
+   for (unsigned link = 0; link < 6; link++) {
+      for (unsigned chain = 0; chain < 2; chain++) {
+         elk_fs_inst *lookup = lookups[chain][link] = texture();
+         lookup->resize_sources(1);
+         lookup->src[0] = tips[chain];
+         tips[chain] = lookup->dst;
+      }
+   }
+   for (unsigned chain = 0; chain < 2; chain++) {
+      held[chain].insert(held[chain].begin(), tips[chain]);
+      sum(held[chain]);
+   }
+
+   peak_after(SCHEDULE_PRE);
+   EXPECT_TRUE(precedes(lookups[0][0], lookups[1][1]));
+   EXPECT_TRUE(precedes(lookups[1][0], lookups[0][1]));
+}
+
+TEST_F(elk_sched, one_batch_of_spills_lowers_every_peak)
+{
+   const std::vector<elk_fs_reg> first = fresh_values(150);
+   sum(first);
+   sum(fresh_values(150));
+   v->calculate_cfg();
+
+   elk_sched_spiller spiller(v.get(), true);
+   for (unsigned i = 0; i < 8; i++) {
+      EXPECT_TRUE(spiller.next_batch().empty());
+      spiller.note(first[i].nr);
+   }
+   EXPECT_EQ(spiller.next_batch().size(), 2 * (150u - 126) - 8);
+   EXPECT_EQ(spiller.next_batch().size(), 2u);
 }
 
 TEST_F(elk_sched, a_halt_goes_before_longer_work)

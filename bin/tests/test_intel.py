@@ -1,0 +1,48 @@
+# SPDX-License-Identifier: MIT
+"""Shaders on which our elk code was once worse than Mesa's, against the policy `stock` in the debug build."""
+import re
+
+import pytest
+
+from command import mesa_sched
+from mesa_sched import build, paths
+from mesa_sched.generator import stress
+
+pytestmark = pytest.mark.skipif(not build.Flavour().has_crocus, reason='this release is built without crocus')
+
+REGRESSIONS = paths.ROOT / 'bin/tests/inputs/regressions'
+
+
+def programs(shader, policy):
+    """The cycles, and the spills and fills, by SIMD width."""
+    run = mesa_sched('run', '--debug', '--jobs=1', '--target=hsw', shader, MESA_SCHED_POLICY=policy)
+    assert run.returncode == 0, run.stderr
+    found = re.findall(r'SIMD(\d+) shader: .* (\d+) cycles, (\d+):(\d+) spills', run.stdout)
+    assert found, run.stdout
+    return {int(width): (int(cycles), int(spills) + int(fills)) for width, cycles, spills, fills in found}
+
+
+def throughput(widths):
+    return max(width / cycles for width, (cycles, _) in widths.items())
+
+
+@pytest.mark.parametrize('name', ['dot-loop', 'pointwise-simd32-lost', 'convolution-time'])
+def test_the_best_width_is_faster_than_stocks(name):
+    ours, stock = (programs(REGRESSIONS / f'elk-{name}.shader_test', policy) for policy in ('best', 'stock'))
+    assert throughput(ours) > throughput(stock)
+
+
+def test_simd32_is_not_compiled_once_simd16_has_filled_the_registers():
+    def calls(**variables):
+        run = mesa_sched('run', '--debug', '--jobs=1', '--target=hsw', REGRESSIONS / 'elk-convolution-time.shader_test',
+                         MESA_SCHED_DEBUG='stats', **variables)
+        return run.stdout.count('pass=elk')
+
+    assert 0 < calls() < calls(INTEL_DEBUG='do32')
+
+
+def test_spilling_in_batches_needs_a_third_of_stocks_messages(tmp_path):
+    shader = tmp_path / 'weights.shader_test'
+    shader.write_text(stress.render(stress.shared_weights, 1))
+    ours, stock = (programs(shader, policy)[8][1] for policy in ('best', 'stock'))
+    assert 0 < 3 * ours < stock
