@@ -51,8 +51,11 @@ search_program(struct sched_run *run, gpir_compiler *comp, enum gp_sched_effort 
    ralloc_free(group_of);
 
    /* Some blocks had no trial, and a later block can change an earlier one's registers. */
-   if (!one_block && effort != GP_EFFORT_GUESS)
-      return gp_sched_trial_run(comp, NULL, GP_TRIAL_INSTRUCTIONS);
+   if (!one_block && effort != GP_EFFORT_GUESS) {
+      const struct gp_sched_trial whole = gp_sched_trial_run(comp, NULL, GP_TRIAL_INSTRUCTIONS);
+      comp->trial = whole.copy;
+      return whole;
+   }
    return (struct gp_sched_trial){.completed = !cost.overflow, .instructions = cost.cost};
 }
 

@@ -37,10 +37,11 @@ struct gp_sched_groups *gp_sched_groups_create(void *mem_ctx, const struct sched
 /* commit.c */
 
 /* Rewrites the block's node list. `time`, by group, becomes the final scheduler's priorities: it
- * fills each instruction with the latest nodes that fit. With NULL it works out its own.
+ * fills each instruction with the latest nodes that fit. With NULL it works out its own. If they
+ * are `coarse`, each two times share one.
  */
 void gp_sched_groups_commit(const struct gp_sched_groups *groups, const uint32_t *order,
-                            const uint32_t *time);
+                            const uint32_t *time, bool coarse);
 
 /* machine.c */
 
@@ -72,6 +73,8 @@ struct gp_sched_trial {
    bool completed; /* registers were allocated, and the code is sound and within the limit */
    uint32_t instructions;
    uint32_t nodes_copied;
+   /* For gpir_compiler::trial, if it completed the whole program. A ralloc child of the program. */
+   struct gp_sched_copy *copy;
 };
 
 /* Compiles `block` as its nodes are now listed, or every block if it is NULL, and gives up after
@@ -90,6 +93,7 @@ enum gp_sched_effort {
 
 /* Rewrites a block that is not empty. The result's `cost` is its instructions, and `overflow` is
  * set if the back end could not finish any order. `group_of` is as for gp_sched_groups_create().
+ * If the block is the whole program, its best trial is left in gpir_compiler::trial.
  */
 struct sched_cost gp_sched_search_block(struct sched_run *run, gpir_block *block,
                                         enum gp_sched_effort effort, uint32_t *group_of);

@@ -19,10 +19,12 @@
 /* The bound leaves out moves, so it is seldom reached. A block this close to it, plus a share of it
  * for each trial so far, is unlikely to gain from another.
  */
-#define BOUND_SLACK 1
+#define BOUND_SLACK 2
 #define BOUND_SHARE 7
 /* Up to this size a block always gets its second trial, since one instruction is a large share. */
 #define SHORT_BLOCK_NODES 200
+/* With more values live than this, spills make a timetable's length a poor estimate. */
+#define TRUSTED_PRESSURE (GPIR_PHYSICAL_REG_NUM / 2)
 /* Trials before a block that is too long is handed back, to be judged with the whole program. */
 #define OVERSIZE_TRIALS 3
 /* A rescue's trials for one block. A block that is a small part of what each trial copies gets
@@ -36,21 +38,26 @@
 /* Timetables are made backwards and forwards in turn, each from the order of the last, and the
  * final one forwards. With no passes the final scheduler keeps its own priorities.
  *
+ * A coarse recipe gives neighbouring instructions one priority, which leaves the final scheduler to
+ * choose between them by its ports.
+ *
  * Each recipe is unlike those before it, so that a block that defeats one is unlikely to defeat the
  * next. The later ones favour low pressure.
  */
-static const struct {
+static const struct recipe {
    enum sched_policy policy;
    unsigned passes;
+   bool coarse;
 } recipes[] = {
-   {SCHED_POLICY_SOURCE, 3},        {SCHED_POLICY_SARKAR, 0}, {SCHED_POLICY_SOURCE, 1},
-   {SCHED_POLICY_CRITICAL_PATH, 2}, {SCHED_POLICY_SOURCE, 0}, {SCHED_POLICY_NEAREST_USE, 3},
-   {SCHED_POLICY_GOODMAN_HSU, 1},   {SCHED_POLICY_SARKAR, 2}, {SCHED_POLICY_MIN_PRESSURE, 0},
-   {SCHED_POLICY_NEAREST_USE, 0},
+   {SCHED_POLICY_SOURCE, 3},        {SCHED_POLICY_SARKAR, 0},      {SCHED_POLICY_SOURCE, 2, true},
+   {SCHED_POLICY_CRITICAL_PATH, 1}, {SCHED_POLICY_SOURCE, 1},      {SCHED_POLICY_SOURCE, 0},
+   {SCHED_POLICY_NEAREST_USE, 3},   {SCHED_POLICY_GOODMAN_HSU, 1}, {SCHED_POLICY_SARKAR, 2},
+   {SCHED_POLICY_MIN_PRESSURE, 0},  {SCHED_POLICY_NEAREST_USE, 0},
 };
 
 struct candidate {
    unsigned passes;
+   bool coarse;
    uint32_t *time; /* by group, after any pass */
 };
 
@@ -66,10 +73,28 @@ struct block_search {
    uint32_t limit; /* a trial longer than this cannot win */
 };
 
-static const uint32_t *
-priorities(const struct candidate *candidate)
+static void
+commit(const struct block_search *s, const uint32_t *order, const struct candidate *candidate)
 {
-   return candidate->passes ? candidate->time : NULL;
+   gp_sched_groups_commit(s->groups, order, candidate->passes ? candidate->time : NULL,
+                          candidate->coarse);
+}
+
+static bool
+is_near_bound(const struct block_search *s, uint64_t length, uint32_t trials)
+{
+   return length <= s->bound + BOUND_SLACK + s->bound * trials / BOUND_SHARE;
+}
+
+/* One of several blocks is compiled with the whole program afterwards. A trial of its own is of use
+ * only if another might follow.
+ */
+static bool
+estimate_will_do(const struct block_search *s, const uint32_t *order, uint32_t estimate)
+{
+   return s->effort == GP_EFFORT_NORMAL && s->candidate.passes && !s->trials &&
+          !list_is_singular(&s->groups->block->comp->block_list) && is_near_bound(s, estimate, 0) &&
+          sched_order_pressure(s->groups->graph, order, NULL) <= TRUSTED_PRESSURE;
 }
 
 static struct sched_cost
@@ -82,10 +107,11 @@ score(void *ctx, uint32_t *order)
    for (unsigned left = s->candidate.passes; left; left--)
       estimate =
          gp_sched_timetable(groups, left % 2 ? GP_FORWARD : GP_BACKWARD, order, s->candidate.time);
-   if (s->effort == GP_EFFORT_GUESS)
+   if (s->effort == GP_EFFORT_GUESS || estimate_will_do(s, order, estimate))
       return (struct sched_cost){.cost = MAX2(estimate, s->bound)};
 
-   gp_sched_groups_commit(groups, order, priorities(&s->candidate));
+   commit(s, order, &s->candidate);
+   ralloc_free(s->trial.copy);
    s->trial = gp_sched_trial_run(groups->block->comp, groups->block, s->limit);
    s->trials++;
 
@@ -102,9 +128,15 @@ keep(void *ctx)
    struct block_search *s = ctx;
 
    s->best.passes = s->candidate.passes;
+   s->best.coarse = s->candidate.coarse;
    memcpy(s->best.time, s->candidate.time, s->groups->graph->node_count * sizeof(uint32_t));
    if (s->trial.completed)
       s->limit = s->trial.instructions - 1;
+
+   gpir_compiler *comp = s->groups->block->comp;
+   ralloc_free(comp->trial);
+   comp->trial = s->trial.copy;
+   s->trial.copy = NULL;
 }
 
 static bool
@@ -112,7 +144,7 @@ wants_another(const struct block_search *s, const struct sched_cost *best)
 {
    const uint64_t nodes = (uint64_t)(s->trials + 1) * s->trial.nodes_copied;
 
-   if (s->effort == GP_EFFORT_GUESS)
+   if (!s->trials)
       return false;
    if (s->effort == GP_EFFORT_RESCUE)
       return best->overflow || nodes <= (uint64_t)RESCUE_TRIALS * s->groups->node_count;
@@ -121,7 +153,15 @@ wants_another(const struct block_search *s, const struct sched_cost *best)
    if (s->trials == 1 && nodes <= 2 * SHORT_BLOCK_NODES)
       return true;
    return s->trials < POLISH_TRIALS && nodes <= POLISH_NODES &&
-          best->cost > s->bound + BOUND_SLACK + s->bound * s->trials / BOUND_SHARE;
+          !is_near_bound(s, best->cost, s->trials);
+}
+
+/* Mesa's own priorities often beat a timetable on a short block, and seldom on a long one. */
+static const struct recipe *
+recipe_for(const struct block_search *s, unsigned turn)
+{
+   const bool swapped = s->groups->node_count > SHORT_BLOCK_NODES && (turn == 1 || turn == 2);
+   return &recipes[swapped ? 3 - turn : turn];
 }
 
 static void
@@ -131,8 +171,10 @@ plan(void *ctx, struct sched_search *search)
    const struct sched_cost *best = &sched_search_best(search)->cost;
 
    for (unsigned i = 0; i < ARRAY_SIZE(recipes); i++) {
-      s->candidate.passes = recipes[i].passes;
-      sched_try_policy(search, recipes[i].policy);
+      const struct recipe *recipe = recipe_for(s, i);
+      s->candidate.passes = recipe->passes;
+      s->candidate.coarse = recipe->coarse;
+      sched_try_policy(search, recipe->policy);
       if (!wants_another(s, best))
          return;
    }
@@ -194,7 +236,8 @@ gp_sched_search_block(struct sched_run *run, gpir_block *block, enum gp_sched_ef
    };
 
    const struct sched_result result = sched_solve(run, &problem);
-   gp_sched_groups_commit(groups, result.order, priorities(&s.best));
+   commit(&s, result.order, &s.best);
+   ralloc_free(s.trial.copy);
    ralloc_free(groups);
    return result.cost;
 }

@@ -7,20 +7,31 @@
  *
  * A search would favour a back-end fault that drops work or an ordering, since the code comes out
  * shorter. So a trial counts only if it passes is_sound().
+ *
+ * The program is not compiled once more if its last trial covered all of it.
  */
 
 #include "block.h"
 
+#include "c11/threads.h"
 #include "util/hash_table.h"
 #include "util/ralloc.h"
 
-struct copy {
+struct gp_sched_copy {
    gpir_compiler *comp;
    gpir_node **nodes; /* by gpir_node::index */
    struct hash_table *blocks;
    uint32_t node_count;
    uint32_t effects;
 };
+
+static thread_local bool in_trial;
+
+bool
+gp_sched_in_trial(void)
+{
+   return in_trial;
+}
 
 static bool
 has_effect(const gpir_node *node)
@@ -42,7 +53,7 @@ is_fill(const gpir_node *node)
 }
 
 static gpir_node *
-copy_node(struct copy *copy, gpir_block *block, const gpir_node *node)
+copy_node(struct gp_sched_copy *copy, gpir_block *block, const gpir_node *node)
 {
    static const size_t sizes[] = {
       [gpir_node_type_alu] = sizeof(gpir_alu_node),
@@ -52,7 +63,7 @@ copy_node(struct copy *copy, gpir_block *block, const gpir_node *node)
       [gpir_node_type_branch] = sizeof(gpir_branch_node),
    };
 
-   gpir_node *twin = ralloc_memdup(block, node, sizes[node->type]);
+   gpir_node *twin = memcpy(gpir_alloc(copy->comp, sizes[node->type]), node, sizes[node->type]);
    twin->block = block;
    list_inithead(&twin->pred_list);
    list_inithead(&twin->succ_list);
@@ -63,7 +74,7 @@ copy_node(struct copy *copy, gpir_block *block, const gpir_node *node)
 
 /* An operand that was not copied becomes a node that no block lists. */
 static void
-redirect(const struct copy *copy, gpir_node **operand)
+redirect(const struct gp_sched_copy *copy, gpir_node **operand)
 {
    gpir_node **twin = &copy->nodes[(*operand)->index];
    if (!*twin)
@@ -72,7 +83,7 @@ redirect(const struct copy *copy, gpir_node **operand)
 }
 
 static void
-redirect_operands(const struct copy *copy, gpir_node *twin)
+redirect_operands(const struct gp_sched_copy *copy, gpir_node *twin)
 {
    if (twin->type == gpir_node_type_alu) {
       gpir_alu_node *alu = gpir_node_to_alu(twin);
@@ -86,11 +97,11 @@ redirect_operands(const struct copy *copy, gpir_node *twin)
 }
 
 static void
-copy_edges(const struct copy *copy, const gpir_block *block)
+copy_edges(const struct gp_sched_copy *copy, const gpir_block *block)
 {
    list_for_each_entry (gpir_node, node, &block->node_list, list) {
       gpir_node_foreach_succ (node, dep) {
-         gpir_dep *twin = ralloc(copy->nodes[dep->succ->index], gpir_dep);
+         gpir_dep *twin = gpir_alloc(copy->comp, sizeof(*twin));
          twin->type = dep->type;
          twin->pred = copy->nodes[node->index];
          twin->succ = copy->nodes[dep->succ->index];
@@ -102,6 +113,9 @@ copy_edges(const struct copy *copy, const gpir_block *block)
    /* Each edge is now in both of its lists, but the predecessor lists are in the wrong order. */
    list_for_each_entry (gpir_node, node, &block->node_list, list) {
       gpir_node *twin = copy->nodes[node->index];
+      if (list_is_singular(&node->pred_list))
+         continue;
+
       gpir_node_foreach_pred (node, dep) {
          gpir_node_foreach_pred (twin, twin_dep) {
             if (twin_dep->pred->index == dep->pred->index) {
@@ -115,15 +129,15 @@ copy_edges(const struct copy *copy, const gpir_block *block)
 }
 
 static gpir_block *
-twin_block(const struct copy *copy, const gpir_block *block)
+twin_block(const struct gp_sched_copy *copy, const gpir_block *block)
 {
    return block ? _mesa_hash_table_search(copy->blocks, block)->data : NULL;
 }
 
-static struct copy
+static struct gp_sched_copy
 copy_program(gpir_compiler *comp, const gpir_block *only)
 {
-   struct copy copy = {.comp = rzalloc(NULL, gpir_compiler)};
+   struct gp_sched_copy copy = {.comp = rzalloc(NULL, gpir_compiler)};
    copy.nodes = rzalloc_array(copy.comp, gpir_node *, comp->cur_index);
    copy.blocks = _mesa_pointer_hash_table_create(copy.comp);
    copy.comp->cur_index = comp->cur_index;
@@ -163,7 +177,7 @@ copy_program(gpir_compiler *comp, const gpir_block *only)
  * value that it had on entry.
  */
 static bool
-is_sound(const struct copy *copy)
+is_sound(const struct gp_sched_copy *copy)
 {
    uint32_t effects = 0;
 
@@ -194,10 +208,10 @@ is_sound(const struct copy *copy)
 struct gp_sched_trial
 gp_sched_trial_run(gpir_compiler *comp, const gpir_block *block, uint32_t limit)
 {
-   gpir_debug("trial of a copy begins\n");
-   const struct copy copy = copy_program(comp, block);
+   const struct gp_sched_copy copy = copy_program(comp, block);
    struct gp_sched_trial trial = {.nodes_copied = copy.node_count};
 
+   in_trial = true;
    if (gpir_regalloc_prog(copy.comp)) {
       if (block) {
          list_inithead(&copy.comp->block_list);
@@ -210,8 +224,33 @@ gp_sched_trial_run(gpir_compiler *comp, const gpir_block *block, uint32_t limit)
       trial.completed = gpir_schedule_prog(copy.comp) && is_sound(&copy);
       trial.instructions = copy.comp->num_instr - first_count;
    }
+   in_trial = false;
 
-   ralloc_free(copy.comp);
-   gpir_debug("trial of a copy ends\n");
+   /* A dump should show the allocator and the final scheduler at work on the real program. */
+   if (trial.completed && (!block || list_is_singular(&comp->block_list)) && !gpir_is_dumped()) {
+      trial.copy = ralloc_memdup(comp, &copy, sizeof(copy));
+      ralloc_steal(trial.copy, copy.comp);
+   } else {
+      ralloc_free(copy.comp);
+   }
    return trial;
+}
+
+void
+gp_sched_adopt_trial(gpir_compiler *comp)
+{
+   list_for_each_entry (gpir_block, block, &comp->block_list, list) {
+      gpir_block *twin = twin_block(comp->trial, block);
+      list_splicetail(&twin->instr_list, &block->instr_list);
+      comp->num_instr += twin->sched.instr_index;
+
+      /* The checker reads the allocation off the program's own loads. */
+      list_for_each_entry (gpir_node, node, &block->node_list, list) {
+         if (node->op == gpir_op_load_reg) {
+            const gpir_load_node *placed = gpir_node_to_load(comp->trial->nodes[node->index]);
+            gpir_node_to_load(node)->index = placed->index;
+            gpir_node_to_load(node)->component = placed->component;
+         }
+      }
+   }
 }

@@ -296,6 +296,22 @@ TEST(gp_sched, a_trace_is_the_same_every_time)
    EXPECT_EQ(compile(lighting, "best", "trace").log, trace);
 }
 
+/* Under a dump the program is compiled once more, in place of keeping its trial. */
+TEST(gp_sched, a_dump_shows_one_compile_which_is_as_long_as_the_trial)
+{
+   for (const auto source : {lighting, swapping_loop}) {
+      const std::string kept = compile(source).message;
+      lima_debug = LIMA_DEBUG_GP;
+      testing::internal::CaptureStdout();
+      EXPECT_EQ(compile(source).message, kept);
+      const std::string dump = testing::internal::GetCapturedStdout();
+      lima_debug = 0;
+
+      EXPECT_PRED_FORMAT2(IsSubstring, "== regalloc ==", dump);
+      EXPECT_EQ(dump.find("== regalloc =="), dump.rfind("== regalloc =="));
+   }
+}
+
 #ifndef NDEBUG
 TEST(gp_sched, the_checker_catches_the_illegal_policy)
 {
