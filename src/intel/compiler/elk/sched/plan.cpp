@@ -191,8 +191,8 @@ try_from_input(block_search *s, sched_search *search, const uint32_t *priority, 
    sched_try_advance(search, graph->source_order, priority, "from-input");
 }
 
-/* SIMD32 pays by having more work in flight. It has no room for that if SIMD16 fits only once it is
- * reordered, and still fills the registers. Finding that out would double the compile.
+/* SIMD32 pays by having more work in flight. It has no room for that if SIMD16 comes near the limit
+ * even in the input order. Finding that out would double the compile.
  */
 static void
 rule_out_simd32(elk_fs_visitor *v)
@@ -222,9 +222,9 @@ plan(void *ctx, sched_search *search)
 
       const sched_graph *graph = s->block->graph;
       const uint32_t input_peak = sched_order_pressure(graph, graph->source_order, nullptr);
-      if (input_peak > ELK_MAX_GRF)
+      if (input_peak + HEADROOM > s->limit)
          rule_out_simd32(s->v);
-      else if (s->block->lowest.peak < input_peak)
+      if (s->block->lowest.peak < input_peak)
          try_from_input(s, search, priority, input_peak);
    }
    if (best->cost.overflow)
