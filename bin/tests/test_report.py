@@ -87,6 +87,12 @@ def test_lost_shader_fails_with_its_reason(report: Reporter) -> None:
     assert 'FAILED v3d: 1 lost' in output
 
 
+@pytest.mark.parametrize('cycles, is_noted', [(105, False), (110, True)])
+def test_a_slower_best_width_is_noted(report: Reporter, cycles: int, is_noted: bool) -> None:
+    result = report.data(intel('a', 'FS SIMD16', 150) + intel('a', 'FS SIMD32', 200), intel('a', 'FS SIMD16', cycles))
+    assert any('a FS, at 0.91' in note for note in result['notes']) == bool(result['notes']) == is_noted
+
+
 def test_gained_shader_passes_and_stays_out_of_the_totals(report: Reporter) -> None:
     result = report.data(v3d('a', 9), v3d('a', 9) + v3d('b', 50))
     assert (result['counts']['gained'], result['cost']['after'], result['failures']) == (1, 9, [])

@@ -229,6 +229,19 @@ def _failures(counts: Counter[str], before: Log, after: Log) -> list[str]:
     return failures
 
 
+def _throughput_notes(matches: Matches) -> list[str]:
+    """Intel's widths come and go, so compare each shader's best: its width over its cycles."""
+    best: dict[tuple[str, str, int], list[float]] = defaultdict(lambda: [0, 0])
+    for shader in matches if any(simd_width(stage) for stage in {key.stage for key in matches.scored}) else ():
+        for side, statistics in enumerate((shader.before, shader.after)):
+            if statistics and (cycles := statistics.get('cycles')) and (width := simd_width(shader.stage)):
+                sides = best[shader.path, shader.stage.split()[0], shader.variant]
+                sides[side] = max(sides[side], width / cycles)
+    slower = sorted((new / old, *key) for key, (old, new) in best.items() if 0 < new < 0.95 * old)
+    return [f'The best width has over 5% less throughput in {len(slower)} shaders; the lowest is {path} {stage}, '
+            f'at {ratio:.2f}.' for ratio, path, stage, _ in slower[:1]]
+
+
 def _family(before: Log, after: Log) -> scoring.Family:
     old, new = scoring.family_of([before.shaders.names()]), scoring.family_of([after.shaders.names()])
     if old and new and old is not new:
@@ -261,6 +274,7 @@ def compare(before: Log, after: Log, threshold: Optional[float] = None) -> Compa
 
     root = _align_paths(before, after, notes)
     matches = Matches(family, before, after, root)
+    notes += _throughput_notes(matches)
     counts = Counter(matches.verdicts) + Counter(matches.unscored.values())
     cost, totals = _total(family.cost, matches.cost), _totals(family, matches, notes)
     guarded = [cost, *(total for total in totals if total.guarded)]
