@@ -231,8 +231,10 @@ def _failures(counts: Counter[str], before: Log, after: Log) -> list[str]:
 
 def _throughput_notes(matches: Matches) -> list[str]:
     """Intel's widths come and go, so compare each shader's best: its width over its cycles."""
+    if not any(simd_width(key.stage) for key in matches.scored):
+        return []
     best: dict[tuple[str, str, int], list[float]] = defaultdict(lambda: [0, 0])
-    for shader in matches if any(simd_width(stage) for stage in {key.stage for key in matches.scored}) else ():
+    for shader in matches:
         for side, statistics in enumerate((shader.before, shader.after)):
             if statistics and (cycles := statistics.get('cycles')) and (width := simd_width(shader.stage)):
                 sides = best[shader.path, shader.stage.split()[0], shader.variant]

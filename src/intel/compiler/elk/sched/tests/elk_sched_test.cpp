@@ -250,7 +250,8 @@ TEST_F(elk_sched, one_batch_of_spills_lowers_every_peak)
       EXPECT_TRUE(spiller.next_batch().empty());
       spiller.note(first[i].nr);
    }
-   EXPECT_EQ(spiller.next_batch().size(), 2 * (150u - 126) - 8);
+   /* The first sum's total becomes live where only spilled terms die, which costs one more. */
+   EXPECT_EQ(spiller.next_batch().size(), 2 * (150u - 126) - 8 + 1);
    EXPECT_EQ(spiller.next_batch().size(), 2u);
 }
 
