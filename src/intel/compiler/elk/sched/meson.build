@@ -1,9 +1,11 @@
 # SPDX-License-Identifier: MIT
 
 libintel_compiler_elk_files += files(
+  'allocation.cpp',
   'commit.cpp',
   'graph.cpp',
   'machine.cpp',
   'plan.cpp',
   'print.cpp',
+  'spiller.cpp',
 )
