@@ -15,8 +15,8 @@
 #include "sched/sort.h"
 #include "broadcom/qpu/qpu_disasm.h"
 #include "sched/model.h"
+#include "sched/random.h"
 #include "sched/solve.h"
-#include "util/rand_xor.h"
 
 enum basis {
    BASIS_SOURCE, /* the order that the registers are known to suffice for */
@@ -49,7 +49,6 @@ struct search {
    struct qpu_sched_packer packer;
    struct qpu_sched_packing packings[2];
    struct qpu_sched_packing *latest, *best;
-   uint64_t random[2];
 
    uint32_t *keys;
    uint32_t *sorted;
@@ -57,15 +56,15 @@ struct search {
 };
 
 static uint32_t
-priority(struct search *s, enum basis basis, unsigned noise, uint32_t node)
+priority(const struct search *s, unsigned pass, uint32_t node)
 {
-   switch (basis) {
+   switch (passes[pass].basis) {
    case BASIS_SOURCE:
       return node;
    case BASIS_DEPTH:
       return s->block->graph->depth[node];
    default:
-      return 2 * s->best->tick[node] + (rand_xorshift128plus(s->random) >> 40) % (2 * noise);
+      return 2 * s->best->tick[node] + (sched_random(pass, node) >> 40) % (2 * passes[pass].noise);
    }
 }
 
@@ -76,7 +75,7 @@ plan(void *ctx, struct sched_search *search)
 
    for (unsigned i = 0; i < ARRAY_SIZE(passes) && !sched_search_done(search); i++) {
       for (uint32_t node = 0; node < s->block->op_count; node++)
-         s->keys[node] = priority(s, passes[i].basis, passes[i].noise, node);
+         s->keys[node] = priority(s, i, node);
 
       sched_sort_indices(s->sorted, s->block->op_count, s->keys);
       qpu_sched_find_deadlines(&s->packer, s->sorted,
@@ -222,7 +221,6 @@ qpu_sched_search(void *mem_ctx, struct sched_run *run, const struct qpu_sched_bl
    s->keys = ralloc_array(s, uint32_t, count);
    s->sorted = ralloc_array(s, uint32_t, count);
    s->deadlines = ralloc_array(s, uint32_t, count);
-   s_rand_xorshift128plus(s->random, false);
    qpu_sched_init_packer(s, &s->packer, block);
    for (unsigned i = 0; i < ARRAY_SIZE(s->packings); i++)
       qpu_sched_init_packing(s, &s->packings[i], block);
