@@ -36,6 +36,12 @@ def test_stalls_are_reads_not_writes() -> None:
                 'exp rf1, rf2 ; nop', 'fadd rf1, rf10, rf11 ; nop'])['recounted-stalls'] == 1
 
 
+def test_early_vpm_reads_are_counted_apart_from_stalls() -> None:
+    figures = v3d(['ldvpmv_in rf1, 0 ; nop', 'ldvpmv_in rf2, 1 ; fmul rf3, rf1, rf1', NOP, 'stvpmv 0, rf2 ; nop',
+                   'ldvpmv_in rf4, 2 ; nop', 'stvpmv rf4, rf3 ; nop'])
+    assert (figures['early-vpm-reads'], figures['recounted-stalls']) == (2, 0)
+
+
 def test_nested_loops_multiply() -> None:
     inner = [NOP, 'bu.anyap  -40, r:unif', NOP, NOP, NOP]
     outer = [NOP, *inner, 'bu  -80, r:unif', NOP, NOP, NOP]

@@ -23,6 +23,7 @@ _LOOKUP = re.compile(r'\btmu(?:au?|h?s(?:cm|f|lod)?)\b')  # the writes that send
 _TLB_ACCESS = re.compile(r'\b(?:ld)?tlbu?\b')
 _RELATIVE_BRANCH = re.compile(r'bu?(?:\.\w+)*[pq]?\s+(-?\d+)')
 _SFU_RESULT = re.compile(r'(?:recip|rsqrt2?|exp|log|sin)\S*\s+(rf\d+)')
+_VPM_RESULT = re.compile(r'ldvpm\S*\s+(rf\d+)')
 
 
 def _programs(lines: Sequence[str]) -> list[list[str]]:
@@ -56,15 +57,20 @@ def _after_lock(code: Sequence[str], switches: Sequence[int]) -> int:
     return len(code) - switches[0 if needed_sooner else -1]
 
 
-def _stalls(code: Sequence[str]) -> list[int]:
-    """The instructions that read an SFU result from the instruction just before them."""
-    stalls = []
+def _sources(operation: str) -> str:
+    """A VPM store has no destination."""
+    return operation if 'stvpm' in operation else operation.partition(',')[2]
+
+
+def _early_reads(code: Sequence[str], producer: re.Pattern[str]) -> list[int]:
+    """The instructions that read such a result from the instruction just before them."""
+    reads = []
     for ip in range(1, len(code)):
-        if result := _SFU_RESULT.match(code[ip - 1]):
-            sources = ' '.join(operation.partition(',')[2] for operation in code[ip].split(';'))
+        if result := producer.match(code[ip - 1]):
+            sources = ' '.join(map(_sources, code[ip].split(';')))
             if re.search(rf'\b{result[1]}\b', sources):
-                stalls.append(ip)
-    return stalls
+                reads.append(ip)
+    return reads
 
 
 def _loops(code: Sequence[str], count: int) -> list[range]:
@@ -96,7 +102,7 @@ def measure(stage: str, statistics: Statistics, lines: Sequence[str]) -> Statist
     switches = _thread_switches(code)
     lookups = [ip for ip, instruction in enumerate(code) if _LOOKUP.search(instruction)]
     discards = [ip for ip, instruction in enumerate(code) if instruction.startswith('setmsf')]
-    stalls = _stalls(code)
+    stalls = _early_reads(code, _SFU_RESULT)
 
     weights = [1] * len(code)
     for loop in _loops(code, statistics['loops']):
@@ -110,5 +116,6 @@ def measure(stage: str, statistics: Statistics, lines: Sequence[str]) -> Statist
         'lookups-before-discard': sum(bisect.bisect_right(lookups, ip) for ip in discards),
         'loop-cycles': sum(weights) + sum(weights[ip] for ip in stalls),
         'recounted-stalls': len(stalls),
+        'early-vpm-reads': len(_early_reads(code, _VPM_RESULT)),
         'fallbacks': sum(line.startswith('Falling back to strategy') for line in lines),
     }

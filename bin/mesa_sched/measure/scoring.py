@@ -56,6 +56,8 @@ V3D = Family('v3d', _plain('inst-and-stalls'), (
     _plain('lookups-before-discard', guarded=True),
     _plain('loop-cycles', guarded=True),
     _plain('recounted-stalls'),
+    _plain('early-vpm-reads'),
+    Measure('cost, if those stall', ('inst-and-stalls', 'early-vpm-reads'), guarded=True),
     _plain('fallbacks', guarded=True),
 ), occupancy='threads')
 

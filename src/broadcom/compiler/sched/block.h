@@ -114,8 +114,8 @@ enum qpu_sched_effect {
 #define QPU_TMU_WRITE (QPU_TMU_PARAMETER | QPU_TMU_DATA | QPU_TMU_LOOKUP | QPU_TMU_CONFIG_WRITE)
 #define QPU_TLB       (QPU_TLB_READ | QPU_TLB_WRITE)
 /* The result lands after the next instruction has issued. The hardware makes that instruction wait
- * if it reads the register, but not if it only writes it. Mesa gives a VPM read no latency, but its
- * code never relies on that.
+ * if it reads the register, but not if it only writes it. Mesa gives a VPM read no latency and
+ * counts no stall for it, but its code seldom relies on that, so a stall is priced for both.
  */
 #define QPU_LATE_RESULT (QPU_SFU | QPU_VPM_READ)
 /* These keep the constant operand that Mesa gave them. For setmsf it is an immediate, and no GPU

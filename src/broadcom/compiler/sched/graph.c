@@ -52,8 +52,10 @@ result_latency(const struct builder *b, uint32_t value)
    const struct qpu_sched_op *op = &b->block->ops[writer];
    if (op->coef == value)
       return QPU_COEF_LATENCY;
+   if (op->effects & QPU_LATE_RESULT)
+      return QPU_LATE_LATENCY;
    /* The packer adds the cycle if it has to issue the move. */
-   return op->effects & QPU_SFU ? QPU_LATE_LATENCY : !op->is_copy && op->fused_form == SCHED_NONE;
+   return !op->is_copy && op->fused_form == SCHED_NONE;
 }
 
 static void

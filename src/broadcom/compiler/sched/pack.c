@@ -147,14 +147,14 @@ pack_bundle(struct qpu_sched_packer *p)
 }
 
 static unsigned
-sfu_result_reg(const struct qpu_sched_block *block, const struct qpu_sched_packing *packing,
-               int32_t tick)
+late_result_reg(const struct qpu_sched_block *block, const struct qpu_sched_packing *packing,
+                int32_t tick)
 {
    const struct qpu_sched_bundle *bundle = &packing->bundles[tick];
 
-   for (unsigned i = 0; (bundle->effects & QPU_SFU) && i < bundle->alu_count; i++) {
+   for (unsigned i = 0; (bundle->effects & QPU_LATE_RESULT) && i < bundle->alu_count; i++) {
       const struct qpu_sched_op *op = &block->ops[bundle->alu[i]];
-      if ((op->effects & QPU_SFU) && op->dst != SCHED_NONE)
+      if ((op->effects & QPU_LATE_RESULT) && op->dst != SCHED_NONE)
          return packing->reg[op->dst];
    }
    return QPU_NO_REG;
@@ -164,17 +164,17 @@ static uint32_t
 count_stalls(const struct qpu_sched_packer *p)
 {
    const struct qpu_sched_packing *out = p->out;
-   unsigned sfu_reg = QPU_NO_REG;
+   unsigned late_reg = QPU_NO_REG;
    uint32_t stalls = 0;
 
    for (int32_t tick = 0; tick < out->length; tick++) {
       const struct qpu_sched_bundle *bundle = &out->bundles[tick];
       bool stalled = false;
 
-      for (unsigned i = 0; sfu_reg != QPU_NO_REG && i < bundle->alu_count; i++)
-         stalled |= qpu_sched_reads_register(p, &p->block->ops[bundle->alu[i]], sfu_reg);
+      for (unsigned i = 0; late_reg != QPU_NO_REG && i < bundle->alu_count; i++)
+         stalled |= qpu_sched_reads_register(p, &p->block->ops[bundle->alu[i]], late_reg);
       stalls += stalled && tick != out->branch_tick;
-      sfu_reg = sfu_result_reg(p->block, out, tick);
+      late_reg = late_result_reg(p->block, out, tick);
    }
    return stalls;
 }
@@ -193,7 +193,7 @@ qpu_sched_pack(struct qpu_sched_packer *p, const uint32_t *order, struct qpu_sch
       pack_bundle(p);
       qpu_sched_offer_leftovers(p);
       qpu_sched_close_bundle(p);
-      p->sfu_reg = sfu_result_reg(p->block, out, p->tick);
+      p->late_reg = late_result_reg(p->block, out, p->tick);
    }
 
    qpu_sched_finish_block(p);

@@ -26,9 +26,9 @@ qpu_sched_mark_placed(struct qpu_sched_packer *p, uint32_t node, int32_t tick)
    qpu_sched_ready_remove(p->ready_by_source, node);
 
    for (;;) {
-      /* The hardware waits for an SFU by itself. */
+      /* The hardware waits for a late result by itself. */
       const uint32_t max_latency =
-         (block->ops[node].effects & QPU_SFU) && !block->has_barrier ? 1 : UINT32_MAX;
+         (block->ops[node].effects & QPU_LATE_RESULT) && !block->has_barrier ? 1 : UINT32_MAX;
 
       p->out->tick[node] = tick;
       p->ops_left--;
@@ -65,7 +65,7 @@ qpu_sched_reset_packer(struct qpu_sched_packer *p, const uint32_t *order,
    p->out = out;
    p->tick = p->first_rank = p->first_source = 0;
    p->lock_tick = -1;
-   p->sfu_reg = QPU_NO_REG;
+   p->late_reg = QPU_NO_REG;
    p->ops_left = block->op_count - (block->branch != SCHED_NONE);
    out->length = 0;
    out->branch_tick = -1;

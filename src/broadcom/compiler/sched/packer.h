@@ -60,7 +60,7 @@ struct qpu_sched_packer {
    uint32_t unplanned_load; /* the first that the open bundle has passed over */
    uint32_t ops_left;
    int32_t lock_tick;
-   uint8_t sfu_reg; /* what an SFU wrote in the bundle before the open one */
+   uint8_t late_reg; /* of the late result in the bundle before the open one */
 
    /* How many ranks early a uniform may be loaded. Then it holds a register, and cannot use r5. */
    uint32_t uniform_window;

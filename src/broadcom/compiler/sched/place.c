@@ -117,7 +117,7 @@ is_too_soon(const struct qpu_sched_packer *p, const struct qpu_sched_op *op)
       return true;
    if ((op->effects & QPU_UNIFA_READ) && p->tick < hazards->unifa_tick + QPU_UNIFA_LATENCY)
       return true;
-   if (!p->allow_stall && qpu_sched_reads_register(p, op, p->sfu_reg))
+   if (!p->allow_stall && qpu_sched_reads_register(p, op, p->late_reg))
       return true;
    return qpu_sched_looks_like_rf0(p->block->target, op->signals, op->small_imm) &&
           qpu_sched_follows_ldvary(p);

@@ -5,6 +5,7 @@ test(
   executable(
     'sched_qpu_tests',
     files(
+      'cost_test.cpp',
       'order_test.cpp',
       'packing_test.cpp',
       'program.cpp',

@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: MIT */
+
+/* Costs that Mesa does not count, and resources that a greedy choice would waste. */
+
+#include "program.h"
+
+using Cost = Program;
+FOR_BOTH_VERSIONS(Cost);
+
+TEST_P(Cost, WorkSeparatesAVpmReadFromItsUse)
+{
+   c->s->info.stage = MESA_SHADER_VERTEX;
+   vir_LDVPMV_IN_dest(c, rf(10), rf(4));
+   vir_FMUL_dest(c, rf(10), rf(10), rf(10));
+   vir_LDVPMV_IN_dest(c, rf(11), rf(5));
+   vir_FMUL_dest(c, rf(11), rf(11), rf(11));
+   vir_FMIN_dest(c, rf(12), rf(6), rf(6));
+   vir_FADD_dest(c, rf(10), rf(10), rf(11));
+   vir_STVPMV(c, rf(12), rf(10));
+   schedule();
+
+   ASSERT_EQ(count("fmul"), 2);
+   for (unsigned i = 0; i < 2; i++)
+      EXPECT_GE(all("fmul")[i], all("ldvpmv")[i] + 2);
+}
