@@ -16,6 +16,7 @@
 #include "sched/machine.h"
 #include "sched/pack.h"
 #include "sched/plan.h"
+#include "sched/sums.h"
 
 static uint32_t
 schedule_shader(struct sched_run *run, struct v3d_compile *c)
@@ -47,7 +48,7 @@ schedule_shader(struct sched_run *run, struct v3d_compile *c)
       }
       qpu_sched_find_homes(block_ctx, block);
       if (!block->has_barrier)
-         qpu_sched_find_zeros(block_ctx, block);
+         qpu_sched_find_sums(block_ctx, block);
       qpu_sched_build_graph(block_ctx, run, block);
 
       const struct qpu_sched_packing *packing = qpu_sched_search(block_ctx, run, block);

@@ -171,6 +171,12 @@ qc_operation(struct qc_terms *terms, const struct qc_alu *alu, qc_value a, qc_va
    if ((laws & IGNORES_ZERO) && (laws & COMMUTES) && is_constant(a, 0))
       return move(terms, b);
 
+   if (laws && (op == V3D_QPU_A_ADD || op == V3D_QPU_A_SUB) && a->is.kind == QC_TERM_CONSTANT &&
+       b->is.kind == QC_TERM_CONSTANT) {
+      const uint32_t x = a->is.number, y = b->is.number;
+      return move(terms, qc_constant(terms, op == V3D_QPU_A_ADD ? x + y : x - y));
+   }
+
    /* Two registers of garbage are one term but not one value. */
    if ((laws & CANCELS) && a == b &&
        (a != terms->garbage || alu->src[0].place == alu->src[1].place))

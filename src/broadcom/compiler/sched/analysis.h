@@ -20,7 +20,6 @@ bool qpu_sched_value_is_constant(const struct qpu_sched_block *block, uint32_t v
 void qpu_sched_find_constants(void *mem_ctx, struct qpu_sched_block *block);
 /* Returns SCHED_NONE for an operation that reads no optional load. */
 uint32_t qpu_sched_add_immediate_form(struct qpu_sched_block *block, const struct qpu_sched_op *op);
-void qpu_sched_find_zeros(void *mem_ctx, struct qpu_sched_block *block);
 
 /* moves.c */
 void qpu_sched_find_moves(void *mem_ctx, const struct sched_run *run,

@@ -26,7 +26,10 @@
 #define QPU_LATE_LATENCY     2    /* see QPU_LATE_RESULT */
 #define QPU_COEF_LATENCY     2    /* from ldvary to a read of its C coefficient */
 
-/* An operation can have an immediate or a computed form, and each pair two fused ones. */
+#define QPU_SUM_LIMIT 64 /* a constant below this may be computed: see sums.c */
+#define QPU_PACKINGS  2  /* the best so far, and the one in hand */
+
+/* An operation can have an immediate form or two computed ones, and each pair two fused ones. */
 #define QPU_FORMS_PER_OP 3
 
 struct qpu_sched_reg_set {
@@ -140,7 +143,7 @@ struct qpu_sched_op {
    /* Other ways to issue it, which are stored after the block's operations; or SCHED_NONE. */
    uint32_t immediate_form; /* without the optional load */
    uint32_t fused_form;     /* together with the move that reads its result */
-   uint32_t computed_form;  /* of a load of zero, on an ALU */
+   uint32_t computed_form;  /* of a load, on the mul ALU: the first of one for each packing */
 
    uint16_t
       signals;    /* enum qpu_sched_signal; a uniform load into a register has its implicit form */
@@ -167,6 +170,7 @@ struct qpu_sched_value {
    /* The register kept for it. The homes are a valid allocation for the source order. An optional
     * load's value has none. */
    uint8_t home;
+   uint8_t integer;   /* what it holds, if that is a constant below QPU_SUM_LIMIT; otherwise 0 */
    bool pinned;       /* it may live nowhere but its home */
    bool needs_rf;     /* one of its writers cannot address an accumulator */
    bool is_rewritten; /* a partial write follows the first */
@@ -209,6 +213,7 @@ struct qpu_sched_block {
    struct qpu_sched_value *values;
    uint32_t value_count;
    uint32_t first_in_home[QPU_REG_COUNT];
+   struct qinst *sum, *difference; /* the instructions of all computed forms */
 
    const struct sched_graph *graph; /* its nodes are the operations */
    struct qpu_sched_hazards entry;

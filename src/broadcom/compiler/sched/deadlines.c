@@ -174,7 +174,8 @@ qpu_sched_find_deadlines(struct qpu_sched_packer *p, const uint32_t *preference,
 
       p->rank[node] = rank;
       p->load_is_planned[node] =
-         shares_constants && op->is_optional && block->values[op->dst].uses > 1;
+         shares_constants && op->is_optional &&
+         (block->values[op->dst].uses > 1 || op->computed_form != SCHED_NONE);
       p->waiting_for[node] = graph->succs.start[node + 1] - graph->succs.start[node] +
                              (op->is_optional ? block->values[op->dst].uses : 0);
       p->ready_tick[node] =

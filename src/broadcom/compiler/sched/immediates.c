@@ -70,6 +70,9 @@ take_immediates(const struct qpu_sched_block *block, struct qpu_sched_packing *p
 {
    const struct sched_lists touching = block->graph->value_nodes;
 
+   if (packing->summands & BITFIELD64_BIT(block->values[load->dst].integer))
+      return false;
+
    sched_foreach_in (node, touching, load->dst) {
       if (*node != load->node && !can_take_immediate(block, packing, *node, load->dst))
          return false;

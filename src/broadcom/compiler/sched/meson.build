@@ -17,5 +17,6 @@ libbroadcom_compiler_files += files(
   'ports.c',
   'registers.c',
   'slots.c',
+  'sums.c',
   'values.c',
 )

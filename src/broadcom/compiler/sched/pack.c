@@ -226,9 +226,10 @@ qpu_sched_hand_over(const struct qpu_sched_block *block, const struct qpu_sched_
 
 void
 qpu_sched_init_packing(void *mem_ctx, struct qpu_sched_packing *out,
-                       const struct qpu_sched_block *block)
+                       const struct qpu_sched_block *block, uint32_t index)
 {
    *out = (struct qpu_sched_packing){
+      .index = index,
       .bundles = ralloc_array(mem_ctx, struct qpu_sched_bundle, MAX_BUNDLES(block->op_count)),
       .tick = ralloc_array(mem_ctx, int32_t, block->op_count),
       .reg = ralloc_array(mem_ctx, uint8_t, block->value_count),

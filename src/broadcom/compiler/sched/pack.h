@@ -6,7 +6,7 @@
 #include "packer.h"
 
 void qpu_sched_init_packing(void *mem_ctx, struct qpu_sched_packing *out,
-                            const struct qpu_sched_block *block);
+                            const struct qpu_sched_block *block, uint32_t index);
 void qpu_sched_pack(struct qpu_sched_packer *p, const uint32_t *order,
                     struct qpu_sched_packing *out);
 

@@ -68,6 +68,7 @@ qpu_sched_reset_packer(struct qpu_sched_packer *p, const uint32_t *order,
    p->late_reg = QPU_NO_REG;
    p->ops_left = block->op_count - (block->branch != SCHED_NONE);
    out->length = 0;
+   out->summands = 0;
    out->branch_tick = -1;
    out->hazards = block->entry;
    out->bundles[0] = (struct qpu_sched_bundle){0};

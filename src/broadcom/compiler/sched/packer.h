@@ -20,6 +20,8 @@ struct qpu_sched_value_state {
    uint32_t uses_left;
    int32_t def_tick; /* QPU_LONG_AGO until it is defined here */
    int32_t write_tick;
+   int32_t use_tick;     /* of its latest use */
+   bool is_computed;     /* it came from an ALU */
    bool lands_late;      /* of its latest write: see QPU_LATE_RESULT */
    bool shares_register; /* with the other side of a copy that was not issued */
 };
@@ -36,6 +38,8 @@ struct qpu_sched_registers {
    struct qpu_sched_register file[QPU_REG_COUNT];
    uint64_t free_rf; /* those of the target's pool that have no holder */
    unsigned free_accs;
+   uint64_t integers; /* those that have been defined, and may still be in their registers */
+   uint32_t integer_value[QPU_SUM_LIMIT];
    bool implicit_reg_had_coef; /* as its latest holder */
    uint32_t next_thrsw;        /* the position of the first one not placed */
 };

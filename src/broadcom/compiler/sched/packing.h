@@ -13,6 +13,8 @@ struct qpu_sched_packing {
    int32_t branch_tick; /* the branch goes before this bundle */
    int32_t *tick;       /* by operation; negative until it is placed */
    uint8_t *reg;        /* by value */
+   uint64_t summands;   /* the integers that computed forms read */
+   uint32_t index;      /* which of each load's computed forms it uses */
    uint32_t stalls;
    uint32_t locked_length; /* the instructions after the scoreboard lock */
    struct qpu_sched_hazards hazards;

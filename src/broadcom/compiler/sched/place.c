@@ -8,6 +8,7 @@
 #include "ports.h"
 #include "registers.h"
 #include "slots.h"
+#include "sums.h"
 
 /* What may run in a borrowed delay slot, and so on a path that does not need it. */
 #define HARMLESS_EFFECTS (QPU_ANYTHING | QPU_FLAGS_READ)
@@ -254,10 +255,21 @@ try_operation(struct qpu_sched_packer *p, const struct qpu_sched_op *op, unsigne
 }
 
 static bool
+try_computed(struct qpu_sched_packer *p, const struct qpu_sched_op *load, unsigned spare)
+{
+   const uint32_t form = qpu_sched_begin_sum(p, load);
+   if (form == SCHED_NONE)
+      return false;
+
+   const bool placed = try_open_bundle(p, form, spare);
+   qpu_sched_end_sum(p, &p->block->ops[form], placed);
+   return placed;
+}
+
+static bool
 try_load(struct qpu_sched_packer *p, const struct qpu_sched_op *load, unsigned spare)
 {
-   return (load->computed_form != SCHED_NONE && try_open_bundle(p, load->computed_form, spare)) ||
-          try_open_bundle(p, load->node, spare);
+   return try_computed(p, load, spare) || try_open_bundle(p, load->node, spare);
 }
 
 void
@@ -273,8 +285,12 @@ qpu_sched_offer_leftovers(struct qpu_sched_packer *p)
 static bool
 try_optional_load(struct qpu_sched_packer *p, const struct qpu_sched_op *load)
 {
-   if (p->load_is_planned[load->node])
-      return try_load(p, load, QPU_SPARE_REGISTERS);
+   if (p->load_is_planned[load->node]) {
+      if (try_computed(p, load, QPU_SPARE_REGISTERS))
+         return true;
+      if (load->computed_form == SCHED_NONE)
+         return try_open_bundle(p, load->node, QPU_SPARE_REGISTERS);
+   }
 
    if (p->unplanned_load == SCHED_NONE)
       p->unplanned_load = load->node;

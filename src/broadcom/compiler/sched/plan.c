@@ -47,7 +47,7 @@ static const struct {
 struct search {
    const struct qpu_sched_block *block;
    struct qpu_sched_packer packer;
-   struct qpu_sched_packing packings[2];
+   struct qpu_sched_packing packings[QPU_PACKINGS];
    struct qpu_sched_packing *latest, *best;
 
    uint32_t *keys;
@@ -223,7 +223,7 @@ qpu_sched_search(void *mem_ctx, struct sched_run *run, const struct qpu_sched_bl
    s->deadlines = ralloc_array(s, uint32_t, count);
    qpu_sched_init_packer(s, &s->packer, block);
    for (unsigned i = 0; i < ARRAY_SIZE(s->packings); i++)
-      qpu_sched_init_packing(s, &s->packings[i], block);
+      qpu_sched_init_packing(s, &s->packings[i], block, i);
 
    const struct sched_problem problem = {
       .graph = block->graph,

@@ -54,7 +54,8 @@ find_accumulator(const struct qpu_sched_packer *p, uint32_t value, bool dies_now
 {
    const struct qpu_sched_value *info = &p->block->values[value];
    const struct qpu_sched_register *file = p->regs.file;
-   const unsigned barred = taken | (info->uniform_load ? 0 : qpu_sched_acc_bit(QPU_R5));
+   const bool is_loaded = info->uniform_load && !p->regs.values[value].is_computed;
+   const unsigned barred = taken | (is_loaded ? 0 : qpu_sched_acc_bit(QPU_R5));
    unsigned best = QPU_NO_REG;
 
    if (info->pinned || info->needs_rf || p->regs.values[value].shares_register)

@@ -121,6 +121,7 @@ qpu_sched_reset_registers(struct qpu_sched_packer *p)
 
    regs->free_rf = block->target->rf_pool;
    regs->free_accs = QPU_ALL_ACCS;
+   regs->integers = 0;
    regs->implicit_reg_had_coef = false;
    regs->next_thrsw = find_thrsw(block, 0);
 
@@ -221,7 +222,7 @@ choose_register(const struct qpu_sched_packer *p, const struct qpu_sched_op *op,
    }
 
    reg = target->implicit_reg;
-   return value->uniform_load && can_take(p, op, reg, tick) ? reg : QPU_NO_REG;
+   return value->uniform_load && !op->units && can_take(p, op, reg, tick) ? reg : QPU_NO_REG;
 }
 
 bool
@@ -296,6 +297,7 @@ use(struct qpu_sched_packer *p, uint32_t value, int32_t tick)
 {
    assert(p->regs.values[value].uses_left);
    p->regs.values[value].uses_left--;
+   p->regs.values[value].use_tick = tick;
    release_if_dead(p, value, tick);
 }
 
@@ -311,6 +313,12 @@ qpu_sched_drop_use(struct qpu_sched_packer *p, uint32_t value)
 static void
 define(struct qpu_sched_packer *p, uint32_t value, unsigned reg, int32_t tick)
 {
+   const unsigned integer = p->block->values[value].integer;
+
+   if (integer) {
+      p->regs.integers |= BITFIELD64_BIT(integer);
+      p->regs.integer_value[integer] = value;
+   }
    mark_defined(p, value, tick);
    p->regs.values[value].write_tick = tick;
    hold(p, reg, value);
@@ -335,6 +343,7 @@ qpu_sched_commit_registers(struct qpu_sched_packer *p, const struct qpu_sched_op
          (op->effects & QPU_LATE_RESULT) || !p->block->values[op->dst].uses;
 
    if (op->dst != SCHED_NONE && p->block->values[op->dst].def == op->node) {
+      p->regs.values[op->dst].is_computed = op->units;
       define(p, op->dst, plan->dst, tick);
    } else if (op->dst != SCHED_NONE) {
       p->regs.values[op->dst].write_tick = tick;

@@ -73,6 +73,17 @@ TEST(QpuMeaning, EquivalentEncodings)
    expect_same(V71, "fmov rf9, rf4.sat", "a:fmov rf9, rf4.sat");
 }
 
+TEST(QpuMeaning, SumsOfConstants)
+{
+   const std::string loads = "ldunifrf rf4; #5 | ldunifrf rf5; #2 | ";
+
+   expect_same(BOTH, "ldunifrf rf9; #7", loads + "m:add rf9, rf4, rf5");
+   expect_same(BOTH, "ldunifrf rf9; #3", loads + "m:sub rf9, rf4, rf5");
+   expect_different(BOTH, "ldunifrf rf9; #3", loads + "m:sub rf9, rf5, rf4");
+   expect_different(BOTH, "ldunifrf rf9; #7", loads + "m:add rf9, rf4, rf4");
+   expect_different(BOTH, loads + "add.pushc -, rf4, rf5 | vfla rf9", "mov.pushc -, 7 | vfla rf9");
+}
+
 TEST(QpuMeaning, EncodingsThatOnlyLookEquivalent)
 {
    expect_different(BOTH, "sub rf9, rf4, rf5", "sub rf9, rf5, rf4");

@@ -23,3 +23,20 @@ TEST_P(Cost, WorkSeparatesAVpmReadFromItsUse)
    for (unsigned i = 0; i < 2; i++)
       EXPECT_GE(all("fmul")[i], all("ldvpmv")[i] + 2);
 }
+
+TEST_P(Cost, VpmAddressesAreSumsOfOthers)
+{
+   const unsigned words = 24;
+
+   c->s->info.stage = MESA_SHADER_VERTEX;
+   for (unsigned word = 0; word < words; word++) {
+      uniform(rf(11), word);
+      constant(rf(10), word);
+      vir_STVPMV(c, rf(10), rf(11));
+   }
+   schedule();
+
+   /* Each store has a uniform, so with its address from the signal field it takes two cycles. */
+   EXPECT_GT(count(" add "), 0);
+   EXPECT_LT(cycles(), int(2 * words));
+}
