@@ -27,6 +27,11 @@ def test_switches_batches_and_discards() -> None:
                                        'after-lock')] == [2, 3, 2, 2, 4]
 
 
+def test_cover_runs_from_each_lookup_to_its_switch() -> None:
+    lookup = 'nop ; mov tmus, rf2'
+    assert v3d([lookup, NOP, THRSW, NOP, lookup, lookup, NOP, *THREAD_END])['lookup-cover'] == 4 + 0 + 0
+
+
 def test_early_tile_buffer_read_moves_the_lock() -> None:
     assert v3d([THRSW, NOP, NOP, 'nop ; nop ; ldtlb.rf1', THRSW, THRSW, NOP, *THREAD_END])['after-lock'] == 7
 

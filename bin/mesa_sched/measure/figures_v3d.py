@@ -73,6 +73,12 @@ def _early_reads(code: Sequence[str], producer: re.Pattern[str]) -> list[int]:
     return reads
 
 
+def _lookup_cover(lookups: Sequence[int], switches: Sequence[int]) -> int:
+    """For each lookup, the instructions that its thread runs before it next switches."""
+    return sum(switches[bisect.bisect_right(switches, ip)] - ip - 1
+               for ip in lookups if switches and ip < switches[-1])
+
+
 def _loops(code: Sequence[str], count: int) -> list[range]:
     ends: dict[int, int] = {}
     for ip, instruction in enumerate(code):
@@ -112,6 +118,7 @@ def measure(stage: str, statistics: Statistics, lines: Sequence[str]) -> Statist
         'thread-switches': len(switches),
         'lookups': len(lookups),
         'batches': len({bisect.bisect_right(switches, ip) for ip in lookups}),
+        'lookup-cover': _lookup_cover(lookups, switches),
         'after-lock': _after_lock(code, switches) if stage == 'MESA_SHADER_FRAGMENT' else 0,
         'lookups-before-discard': sum(bisect.bisect_right(lookups, ip) for ip in discards),
         'loop-cycles': sum(weights) + sum(weights[ip] for ip in stalls),

@@ -48,6 +48,7 @@ V3D = Family('v3d', _plain('inst-and-stalls'), (
     _plain('loops'),
     _plain('thread-switches'),
     Measure('lookups a batch', ('lookups',), higher_is_better=True, divisor='batches'),
+    Measure('cover a lookup', ('lookup-cover',), higher_is_better=True, divisor='lookups'),
     # More threads share one lookup queue, so they need smaller batches and more switches.
     Measure('switches, equal threads', ('thread-switches',), guarded=True, at_equal_occupancy=True),
     Measure('batch, equal threads', ('lookups',), higher_is_better=True, guarded=True, divisor='batches',

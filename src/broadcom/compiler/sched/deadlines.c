@@ -68,6 +68,9 @@ static uint32_t
 retire(struct pass *pass, uint32_t node, uint32_t fused_producer)
 {
    const struct qpu_sched_block *block = pass->p->block;
+   /* An early lookup would draw the switch up with it, and so put more work under the lock. */
+   const bool wants_cover =
+      block->ops[node].kind == QPU_KIND_THRSW && !(block->ops[node].effects & QPU_LOCKS);
    uint32_t resume = SCHED_NONE;
 
    assert(pass->left);
@@ -80,7 +83,9 @@ retire(struct pass *pass, uint32_t node, uint32_t fused_producer)
       const struct qpu_sched_op *pred = &block->ops[edge->node];
       const bool takes_a_cycle =
          pred->fused_form != SCHED_NONE || (pred->is_copy && takes_room(block, pred));
-      const uint32_t latency = MAX2(edge->latency, takes_a_cycle);
+      const uint32_t latency = wants_cover && (pred->effects & QPU_TMU_LOOKUP)
+                                  ? pass->p->lookup_lead
+                                  : MAX2(edge->latency, takes_a_cycle);
       const uint32_t released = release(pass, edge->node, pass->tick + (int32_t)latency);
       resume = MIN2(resume, released);
    }

@@ -444,10 +444,11 @@ qpu_sched_tail(const struct qpu_sched_block *block, const struct qpu_sched_op *o
       if (op->kind == QPU_KIND_THRSW || (op->effects & qpu_sched_barred_from_branch_slots(block)))
          return 1 + branch_length;
    } else if (block->ends_program) {
-      if (op->kind == QPU_KIND_THRSW || (op->effects & (QPU_VARYING | QPU_UNIFA_WRITE)) ||
+      if (op->kind == QPU_KIND_THRSW ||
+          (op->effects & (QPU_VARYING | QPU_UNIFA_WRITE | QPU_FLAGS_READ | QPU_FLAGS_WRITE)) ||
           (block->target->has_accumulators && (op->effects & (QPU_VPM_WAIT | QPU_TMU_READ))))
          return 1 + QPU_THRSW_LENGTH;
-      if (op->effects & QPU_UNIFORM)
+      if (op->effects & (QPU_UNIFORM | QPU_UNIFA_READ))
          return QPU_THRSW_LENGTH;
    } else if (op->effects & QPU_LATE_RESULT) {
       return QPU_LATE_LATENCY;

@@ -88,7 +88,13 @@ switch_threads(struct qpu_sched_packer *p)
    qpu_sched_place_thrsw(p, &p->block->ops[node]);
    if ((p->block->ops[node].effects & QPU_LOCKS) && p->lock_tick < 0)
       p->lock_tick = p->out->hazards.switch_tick;
-   qpu_sched_mark_placed(p, node, p->out->hazards.switch_tick - 1);
+
+   const int32_t last_slot = p->out->hazards.switch_tick - 1;
+   if (p->lookup_tick >= 0)
+      p->out->uncovered += sched_excess(QPU_LOOKUP_COVER, last_slot - p->lookup_tick);
+   p->lookup_tick = -1;
+
+   qpu_sched_mark_placed(p, node, last_slot);
    qpu_sched_switch_registers(p);
 }
 

@@ -4,7 +4,8 @@
 
 #include "packer.h"
 
-#define DEFAULT_UNIFORM_WINDOW 16
+#define DEFAULT_UNIFORM_WINDOW   16
+#define DEFAULT_ACCUMULATOR_STAY 8
 
 static void
 make_ready(struct qpu_sched_packer *p, uint32_t node)
@@ -64,11 +65,12 @@ qpu_sched_reset_packer(struct qpu_sched_packer *p, const uint32_t *order,
    p->order = order;
    p->out = out;
    p->tick = p->first_rank = p->first_source = 0;
-   p->lock_tick = -1;
+   p->lock_tick = p->lookup_tick = -1;
    p->late_reg = QPU_NO_REG;
    p->ops_left = block->op_count - (block->branch != SCHED_NONE);
    out->length = 0;
    out->summands = 0;
+   out->uncovered = 0;
    out->branch_tick = -1;
    out->hazards = block->entry;
    out->bundles[0] = (struct qpu_sched_bundle){0};
@@ -100,6 +102,8 @@ qpu_sched_init_packer(void *mem_ctx, struct qpu_sched_packer *p,
    *p = (struct qpu_sched_packer){
       .block = block,
       .uniform_window = DEFAULT_UNIFORM_WINDOW,
+      .accumulator_stay = DEFAULT_ACCUMULATOR_STAY,
+      .constant_spare = QPU_SPARE_REGISTERS,
       .regs.values = ralloc_array(mem_ctx, struct qpu_sched_value_state, block->value_count),
       .rank = ralloc_array(mem_ctx, uint32_t, count),
       .ready_by_rank =

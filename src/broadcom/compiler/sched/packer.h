@@ -12,7 +12,11 @@
  * this many more instructions under it.
  */
 #define QPU_LOCKED_PER_CYCLE 4
-/* What work that is not due yet, or is optional, leaves free. */
+/* The instructions from a lookup to its switch run while the lookup does, and the other threads may
+ * have too little work to hide the rest. Up to this many count, each as one under the lock.
+ */
+#define QPU_LOOKUP_COVER 8
+/* What work that is not due yet leaves free. */
 #define QPU_SPARE_REGISTERS 3
 
 /* registers.c defines the words in these three. */
@@ -64,10 +68,17 @@ struct qpu_sched_packer {
    uint32_t unplanned_load; /* the first that the open bundle has passed over */
    uint32_t ops_left;
    int32_t lock_tick;
-   uint8_t late_reg; /* of the late result in the bundle before the open one */
+   int32_t lookup_tick; /* of the latest in this thread section, or negative */
+   uint8_t late_reg;    /* of the late result in the bundle before the open one */
 
    /* How many ranks early a uniform may be loaded. Then it holds a register, and cannot use r5. */
    uint32_t uniform_window;
+   /* How many instructions before its switch a lookup falls due. */
+   uint32_t lookup_lead;
+   /* For how many instructions a value may keep an accumulator, for each one that is free. */
+   uint32_t accumulator_stay;
+   /* How many registers an optional load leaves free. */
+   uint32_t constant_spare;
 
    bool allow_stall;
    bool hold_for_ldvary;

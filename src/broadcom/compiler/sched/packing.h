@@ -17,6 +17,7 @@ struct qpu_sched_packing {
    uint32_t index;      /* which of each load's computed forms it uses */
    uint32_t stalls;
    uint32_t locked_length; /* the instructions after the scoreboard lock */
+   uint32_t uncovered;     /* over its switches, what each lacks of QPU_LOOKUP_COVER */
    struct qpu_sched_hazards hazards;
 };
 

@@ -59,6 +59,8 @@ place(struct qpu_sched_packer *p, uint32_t form, int32_t tick, unsigned signals,
 
    if (op->effects & QPU_UNIFA_WRITE)
       out->hazards.unifa_tick = tick;
+   if (op->effects & QPU_TMU_LOOKUP)
+      p->lookup_tick = tick;
    if (op->effects & QPU_MSF_WRITE)
       out->hazards.setmsf_tick = tick;
    if (original->is_copy || original->fused_form != SCHED_NONE)
@@ -279,17 +281,17 @@ qpu_sched_offer_leftovers(struct qpu_sched_packer *p)
 
    if (node != SCHED_NONE && p->out->tick[node] < 0 &&
        !qpu_sched_bundle_is_empty(&p->out->bundles[p->tick]))
-      try_load(p, &p->block->ops[node], QPU_SPARE_REGISTERS);
+      try_load(p, &p->block->ops[node], p->constant_spare);
 }
 
 static bool
 try_optional_load(struct qpu_sched_packer *p, const struct qpu_sched_op *load)
 {
    if (p->load_is_planned[load->node]) {
-      if (try_computed(p, load, QPU_SPARE_REGISTERS))
+      if (try_computed(p, load, p->constant_spare))
          return true;
       if (load->computed_form == SCHED_NONE)
-         return try_open_bundle(p, load->node, QPU_SPARE_REGISTERS);
+         return try_open_bundle(p, load->node, p->constant_spare);
    }
 
    if (p->unplanned_load == SCHED_NONE)

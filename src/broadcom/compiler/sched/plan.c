@@ -4,7 +4,7 @@
  *
  * Each pass turns priorities into deadlines (deadlines.c), and packs by those. The best packing
  * so far, with seeded noise, gives later passes their priorities: forward-backward improvement (Li
- * and Willis, 1992). The search ends at the lower bound, or after a fixed number of passes. The
+ * and Willis, 1992). The search ends at the lower bound, or when too little is left to win. The
  * engine runs it and keeps the winner, but its own orders know nothing of pairing.
  */
 
@@ -30,25 +30,41 @@ static const struct {
    enum basis basis;
    unsigned noise; /* in instructions */
    unsigned uniform_window;
+   unsigned accumulator_stay;
+   unsigned constant_spare;
    bool swaps_sharing; /* of small constants, against what the block's counts suggest */
 } passes[] = {
    /* clang-format off */
-   {"source-deadline",  BASIS_SOURCE,  0,  8, false},
-   {"depth-deadline",   BASIS_DEPTH,   0, 16, false},
-   {"forward-backward", BASIS_BEST,   16, 32, false},
-   {"forward-backward", BASIS_BEST,   32, 16, true},
-   {"forward-backward", BASIS_BEST,    8, 32, false},
+   {"source-deadline",  BASIS_SOURCE,  0,  8,  8, 10, false},
+   {"depth-deadline",   BASIS_DEPTH,   0, 16,  4,  3, false},
+   {"forward-backward", BASIS_BEST,   16, 32, 10,  3, false},
+   {"forward-backward", BASIS_BEST,    1, 32,  4, 12, false},
+   {"forward-backward", BASIS_BEST,    8, 32, 16,  6, true},
+   {"forward-backward", BASIS_BEST,    6, 32,  6,  3, false},
+   {"forward-backward", BASIS_BEST,   32, 16, 10, 12, false},
+   {"forward-backward", BASIS_BEST,    1, 32,  4,  3, true},
    /* clang-format on */
 };
 
 /* The engine's units of work for each operation of one pass. */
 #define PASS_WORK 16
+/* The passes that do not start from an earlier one. They make each lookup due this many
+ * instructions before its switch; a later pass must win enough cycles to give those up.
+ */
+#define CERTAIN_PASSES 2
+#define LOOKUP_LEAD    3
+/* The later passes together pack at most this many operations for each cycle over the bound. */
+#define OPS_PER_CYCLE 96
+/* Further passes are made only while that work is small beside the rest of a compile. */
+#define LARGE_BLOCK_PASSES 5
+#define SMALL_BLOCK_OPS    320
 
 struct search {
    const struct qpu_sched_block *block;
    struct qpu_sched_packer packer;
    struct qpu_sched_packing packings[QPU_PACKINGS];
    struct qpu_sched_packing *latest, *best;
+   uint32_t bound;
 
    uint32_t *keys;
    uint32_t *sorted;
@@ -68,20 +84,37 @@ priority(const struct search *s, unsigned pass, uint32_t node)
    }
 }
 
+/* A pass costs time by the operation, and can win no more than the distance to the bound. */
+static bool
+is_worth_a_pass(const struct search *s, const struct sched_search *search, unsigned pass)
+{
+   if (sched_search_done(search))
+      return false;
+   if (pass < CERTAIN_PASSES)
+      return true;
+
+   const uint64_t gap = sched_search_best(search)->cost.cost - s->bound;
+   const uint64_t work = (uint64_t)(pass - CERTAIN_PASSES + 1) * s->block->op_count;
+   return work <= gap * OPS_PER_CYCLE && (pass < LARGE_BLOCK_PASSES || work <= SMALL_BLOCK_OPS);
+}
+
 static void
 plan(void *ctx, struct sched_search *search)
 {
    struct search *s = ctx;
 
-   for (unsigned i = 0; i < ARRAY_SIZE(passes) && !sched_search_done(search); i++) {
+   for (unsigned i = 0; i < ARRAY_SIZE(passes) && is_worth_a_pass(s, search, i); i++) {
       for (uint32_t node = 0; node < s->block->op_count; node++)
          s->keys[node] = priority(s, i, node);
 
+      s->packer.lookup_lead = passes[i].basis == BASIS_BEST ? 0 : LOOKUP_LEAD;
       sched_sort_indices(s->sorted, s->block->op_count, s->keys);
       qpu_sched_find_deadlines(&s->packer, s->sorted,
                                s->block->is_short_of_signals != passes[i].swaps_sharing,
                                s->deadlines);
       s->packer.uniform_window = passes[i].uniform_window;
+      s->packer.accumulator_stay = passes[i].accumulator_stay;
+      s->packer.constant_spare = passes[i].constant_spare;
       sched_try_order(search, s->deadlines, passes[i].name);
    }
 }
@@ -92,11 +125,18 @@ cycles(const struct qpu_sched_block *block, const struct qpu_sched_packing *pack
    return packing->length - block->borrowed + (block->branch != SCHED_NONE) + packing->stalls;
 }
 
+/* What Mesa does not count, in fractions of a cycle. */
+static uint32_t
+hidden_cost(const struct qpu_sched_packing *packing)
+{
+   return packing->locked_length + packing->uncovered;
+}
+
 /* A shorter packing is refused if this is higher. */
 static uint32_t
 weighted_cycles(const struct qpu_sched_block *block, const struct qpu_sched_packing *packing)
 {
-   return QPU_LOCKED_PER_CYCLE * cycles(block, packing) + packing->locked_length;
+   return QPU_LOCKED_PER_CYCLE * cycles(block, packing) + hidden_cost(packing);
 }
 
 static struct sched_cost
@@ -115,7 +155,7 @@ score(void *ctx, uint32_t *order)
    return (struct sched_cost){
       .overflow = s->best && weighted_cycles(block, s->latest) > weighted_cycles(block, s->best),
       .cost = cycles(block, s->latest),
-      .tie = s->latest->locked_length,
+      .tie = hidden_cost(s->latest),
    };
 }
 
@@ -225,12 +265,14 @@ qpu_sched_search(void *mem_ctx, struct sched_run *run, const struct qpu_sched_bl
    for (unsigned i = 0; i < ARRAY_SIZE(s->packings); i++)
       qpu_sched_init_packing(s, &s->packings[i], block, i);
 
+   s->bound = lower_bound(s);
+
    const struct sched_problem problem = {
       .graph = block->graph,
       .ctx = s,
       .pressure_limit = block->target->rf_count,
       .cost = score,
-      .bound = {.cost = lower_bound(s)},
+      .bound = {.cost = s->bound},
       .keep = keep,
       .plan = plan,
       .budget = (uint64_t)ARRAY_SIZE(passes) * PASS_WORK * (count + 1),

@@ -73,18 +73,30 @@ find_accumulator(const struct qpu_sched_packer *p, uint32_t value, bool dies_now
    return best;
 }
 
-/* For how many instructions the move would keep `reg` from other values. */
+/* A guess at the instructions until the last use of `value`, at two operations in each. */
 static uint32_t
-move_price(const struct qpu_sched_packer *p, uint32_t value, unsigned reg, bool dies_now)
+life_ahead(const struct qpu_sched_packer *p, uint32_t value)
+{
+   return 1 + sched_excess(p->rank[p->block->values[value].last], p->first_rank) / 2;
+}
+
+/* For how many instructions the move would keep `reg` from other values, or UINT32_MAX if that is
+ * too many. A long stay in one of the last accumulators wins one pair, and loses all that follow.
+ */
+static uint32_t
+move_price(const struct qpu_sched_packer *p, uint32_t value, unsigned reg, bool dies_now,
+           unsigned taken)
 {
    const uint32_t so_far = p->tick - p->regs.values[value].def_tick;
 
    if (dies_now)
       return reg == QPU_R5 ? 0 : so_far;
 
-   /* The rest is a guess, at two operations an instruction. */
-   const uint32_t last_rank = p->rank[p->block->values[value].last];
-   return so_far + 1 + (last_rank - MIN2(last_rank, p->first_rank)) / 2;
+   const uint32_t ahead = life_ahead(p, value);
+   const unsigned others =
+      p->regs.free_accs & ~(taken | qpu_sched_acc_bit(reg) | qpu_sched_acc_bit(QPU_R5));
+   const unsigned left = reg == QPU_R5 ? 0 : util_bitcount(others);
+   return ahead > p->accumulator_stay * (left + 1) ? UINT32_MAX : so_far + ahead;
 }
 
 /* Adds to `list` the operands of `op` that need a port, and returns its new length. */
@@ -116,6 +128,22 @@ qpu_sched_plan_read_ports(const struct qpu_sched_packer *p, const struct qpu_sch
    unsigned count = list_file_operands(p, &p->block->ops[bundle->alu[0]], operands, 0);
    count = list_file_operands(p, op, operands, count);
 
+   if (count <= ports)
+      return true;
+
+   /* Most pairs fail, and most of those because too few operands are young enough to move. */
+   int32_t longest_vacant = INT32_MAX;
+   u_foreach_bit (acc, p->regs.free_accs & ~qpu_sched_acc_bit(QPU_R5))
+      longest_vacant = MIN2(longest_vacant, p->regs.file[QPU_FIRST_ACC + acc].free_tick);
+
+   unsigned too_old = 0;
+   for (unsigned i = 0; i < count; i++) {
+      too_old += p->regs.values[operands[i]].def_tick < longest_vacant &&
+                 !p->block->values[operands[i]].uniform_load;
+   }
+   if (too_old > ports)
+      return false;
+
    while (count > ports) {
       unsigned best = 0, best_reg = QPU_NO_REG;
       uint32_t best_price = UINT32_MAX;
@@ -126,7 +154,7 @@ qpu_sched_plan_read_ports(const struct qpu_sched_packer *p, const struct qpu_sch
          if (reg == QPU_NO_REG)
             continue;
 
-         const uint32_t price = move_price(p, operands[i], reg, dies_now);
+         const uint32_t price = move_price(p, operands[i], reg, dies_now, plan->taken_accs);
          if (price < best_price) {
             best = i;
             best_reg = reg;

@@ -40,3 +40,19 @@ TEST_P(Cost, VpmAddressesAreSumsOfOthers)
    EXPECT_GT(count(" add "), 0);
    EXPECT_LT(cycles(), int(2 * words));
 }
+
+TEST_P(Cost, ALookupGoesBeforeWorkThatCanCoverIt)
+{
+   /* The flags keep this work before the switch, and it fills both ALUs. */
+   for (unsigned i = 0; i < 8; i++) {
+      vir_set_pf(c, vir_FCMP_dest(c, vir_nop_reg(), rf(5), rf(6)), V3D_QPU_PF_PUSHN);
+      vir_set_cond(vir_FMUL_dest(c, rf(10), rf(5), rf(6)), V3D_QPU_COND_IFA);
+   }
+   lookup(rf(5));
+   thrsw(true);
+   ldtmu(rf(11));
+   vir_FADD_dest(c, port(V3D_QPU_WADDR_TMUD), rf(10), rf(11));
+   schedule();
+
+   EXPECT_LT(at("tmua"), at("thrsw"));
+}
