@@ -27,6 +27,11 @@ def test_switches_batches_and_discards() -> None:
                                        'after-lock')] == [2, 3, 2, 2, 4]
 
 
+def test_cover_runs_from_each_lookup_to_its_switch() -> None:
+    lookup = 'nop ; mov tmus, rf2'
+    assert v3d([lookup, NOP, THRSW, NOP, lookup, lookup, NOP, *THREAD_END])['lookup-cover'] == 4 + 0 + 0
+
+
 def test_early_tile_buffer_read_moves_the_lock() -> None:
     assert v3d([THRSW, NOP, NOP, 'nop ; nop ; ldtlb.rf1', THRSW, THRSW, NOP, *THREAD_END])['after-lock'] == 7
 
@@ -34,6 +39,12 @@ def test_early_tile_buffer_read_moves_the_lock() -> None:
 def test_stalls_are_reads_not_writes() -> None:
     assert v3d(['recip rf1, rf2 ; nop', 'nop ; fmul rf3, rf2, rf1.l',
                 'exp rf1, rf2 ; nop', 'fadd rf1, rf10, rf11 ; nop'])['recounted-stalls'] == 1
+
+
+def test_early_vpm_reads_are_counted_apart_from_stalls() -> None:
+    figures = v3d(['ldvpmv_in rf1, 0 ; nop', 'ldvpmv_in rf2, 1 ; fmul rf3, rf1, rf1', NOP, 'stvpmv 0, rf2 ; nop',
+                   'ldvpmv_in rf4, 2 ; nop', 'stvpmv rf4, rf3 ; nop'])
+    assert (figures['early-vpm-reads'], figures['recounted-stalls']) == (2, 0)
 
 
 def test_nested_loops_multiply() -> None:

@@ -49,6 +49,7 @@ V3D = Family('v3d', _plain('inst-and-stalls'), (
     _plain('loops'),
     _plain('thread-switches'),
     Measure('lookups a batch', ('lookups',), higher_is_better=True, divisor='batches'),
+    Measure('cover a lookup', ('lookup-cover',), higher_is_better=True, divisor='lookups'),
     # More threads share one lookup queue, so they need smaller batches and more switches.
     Measure('switches, equal threads', ('thread-switches',), guarded=True, at_equal_occupancy=True),
     Measure('batch, equal threads', ('lookups',), higher_is_better=True, guarded=True, divisor='batches',
@@ -57,6 +58,8 @@ V3D = Family('v3d', _plain('inst-and-stalls'), (
     _plain('lookups-before-discard', guarded=True),
     _plain('loop-cycles', guarded=True),
     _plain('recounted-stalls'),
+    _plain('early-vpm-reads'),
+    Measure('cost, if those stall', ('inst-and-stalls', 'early-vpm-reads'), guarded=True),
     _plain('fallbacks', guarded=True),
 ), occupancy='threads')
 

@@ -8,6 +8,7 @@
 #include "ports.h"
 #include "registers.h"
 #include "slots.h"
+#include "sums.h"
 
 /* What may run in a borrowed delay slot, and so on a path that does not need it. */
 #define HARMLESS_EFFECTS (QPU_ANYTHING | QPU_FLAGS_READ)
@@ -58,6 +59,8 @@ place(struct qpu_sched_packer *p, uint32_t form, int32_t tick, unsigned signals,
 
    if (op->effects & QPU_UNIFA_WRITE)
       out->hazards.unifa_tick = tick;
+   if (op->effects & QPU_TMU_LOOKUP)
+      p->lookup_tick = tick;
    if (op->effects & QPU_MSF_WRITE)
       out->hazards.setmsf_tick = tick;
    if (original->is_copy || original->fused_form != SCHED_NONE)
@@ -117,7 +120,7 @@ is_too_soon(const struct qpu_sched_packer *p, const struct qpu_sched_op *op)
       return true;
    if ((op->effects & QPU_UNIFA_READ) && p->tick < hazards->unifa_tick + QPU_UNIFA_LATENCY)
       return true;
-   if (!p->allow_stall && qpu_sched_reads_register(p, op, p->sfu_reg))
+   if (!p->allow_stall && qpu_sched_reads_register(p, op, p->late_reg))
       return true;
    return qpu_sched_looks_like_rf0(p->block->target, op->signals, op->small_imm) &&
           qpu_sched_follows_ldvary(p);
@@ -254,10 +257,21 @@ try_operation(struct qpu_sched_packer *p, const struct qpu_sched_op *op, unsigne
 }
 
 static bool
+try_computed(struct qpu_sched_packer *p, const struct qpu_sched_op *load, unsigned spare)
+{
+   const uint32_t form = qpu_sched_begin_sum(p, load);
+   if (form == SCHED_NONE)
+      return false;
+
+   const bool placed = try_open_bundle(p, form, spare);
+   qpu_sched_end_sum(p, &p->block->ops[form], placed);
+   return placed;
+}
+
+static bool
 try_load(struct qpu_sched_packer *p, const struct qpu_sched_op *load, unsigned spare)
 {
-   return (load->computed_form != SCHED_NONE && try_open_bundle(p, load->computed_form, spare)) ||
-          try_open_bundle(p, load->node, spare);
+   return try_computed(p, load, spare) || try_open_bundle(p, load->node, spare);
 }
 
 void
@@ -267,14 +281,18 @@ qpu_sched_offer_leftovers(struct qpu_sched_packer *p)
 
    if (node != SCHED_NONE && p->out->tick[node] < 0 &&
        !qpu_sched_bundle_is_empty(&p->out->bundles[p->tick]))
-      try_load(p, &p->block->ops[node], QPU_SPARE_REGISTERS);
+      try_load(p, &p->block->ops[node], p->constant_spare);
 }
 
 static bool
 try_optional_load(struct qpu_sched_packer *p, const struct qpu_sched_op *load)
 {
-   if (p->load_is_planned[load->node])
-      return try_load(p, load, QPU_SPARE_REGISTERS);
+   if (p->load_is_planned[load->node]) {
+      if (try_computed(p, load, p->constant_spare))
+         return true;
+      if (load->computed_form == SCHED_NONE)
+         return try_open_bundle(p, load->node, p->constant_spare);
+   }
 
    if (p->unplanned_load == SCHED_NONE)
       p->unplanned_load = load->node;
