@@ -14,10 +14,9 @@
 #include <string.h>
 #include <strings.h>
 
-#include "util/macros.h"
-
 static const char *const pass_names[] = {"nir", "qpu", "ir3", "ir3-post", "gp", "elk", NULL};
-static_assert(ARRAY_SIZE(pass_names) == SCHED_PASS_COUNT + 1, "each pass needs a name");
+static_assert(sizeof(pass_names) / sizeof(*pass_names) == SCHED_PASS_COUNT + 1,
+              "each pass needs a name");
 
 static const char *const policy_names[] = {
    "best",   "source", "goodman-hsu", "min-pressure", "critical-path", "nearest-use",
