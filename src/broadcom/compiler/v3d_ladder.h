@@ -11,6 +11,8 @@
 #ifndef V3D_LADDER_H
 #define V3D_LADDER_H
 
+#include "compiler/nir/check/nir_schedule_check.h"
+#include "compiler/nir/sched/motion.h"
 #include "compiler/nir/sched/target.h"
 #include "sched/nir_shader.h"
 #include "v3d_compiler.h"
@@ -21,6 +23,9 @@
 #define V3D_LADDER_TMU_FIFO_WORDS 16
 /* How far the scheduler's estimate may be above the truth. */
 #define V3D_LADDER_ESTIMATE_SLACK 1
+/* What a block needs for its own work, and a shader that spills for its addresses and fills. */
+#define V3D_LADDER_WORKING_ROOM 12
+#define V3D_LADDER_SPILL_ROOM   6
 
 /* Starts zeroed, and lasts for all attempts at one shader. */
 struct v3d_ladder {
@@ -60,6 +65,56 @@ v3d_ladder_locate_inputs(struct v3d_ladder *ladder, const struct v3d_compile *c)
    ladder->target.input_count = ARRAY_SIZE(widths);
 }
 
+/* The words that the instruction puts in the TMU's input FIFO, if they can be over four. */
+static inline unsigned
+v3d_ladder_operand_words(nir_instr *instr)
+{
+   if (instr->type == nir_instr_type_tex) {
+      const nir_tex_instr *tex = nir_instr_as_tex(instr);
+      unsigned words = 0;
+      for (unsigned i = 0; i < tex->num_srcs; i++) {
+         if (tex->src[i].src_type == nir_tex_src_coord)
+            words += tex->coord_components;
+         else
+            words +=
+               tex->src[i].src_type != nir_tex_src_offset || !nir_src_is_const(tex->src[i].src);
+      }
+      return words;
+   }
+   if (instr->type != nir_instr_type_intrinsic)
+      return 0;
+
+   const nir_intrinsic_instr *intr = nir_instr_as_intrinsic(instr);
+   switch (intr->intrinsic) {
+   case nir_intrinsic_store_ssbo:
+   case nir_intrinsic_store_global:
+   case nir_intrinsic_store_shared:
+   case nir_intrinsic_store_scratch:
+      return 1 + util_bitcount(nir_intrinsic_write_mask(intr));
+   case nir_intrinsic_image_store:
+      return nir_image_intrinsic_coord_components(intr) + nir_intrinsic_src_components(intr, 3);
+   case nir_intrinsic_image_atomic_swap:
+      return nir_image_intrinsic_coord_components(intr) + 2;
+   default:
+      return 0;
+   }
+}
+
+/* V3D halves the threads on meeting a lookup too long for one thread's share of the FIFO. To do so
+ * now gives the whole shader the registers and the batches of two threads.
+ */
+static inline void
+v3d_ladder_settle_threads(struct v3d_compile *c)
+{
+   nir_foreach_block (block, nir_shader_get_entrypoint(c->s)) {
+      nir_foreach_instr (instr, block) {
+         if (c->threads > 2 &&
+             v3d_ladder_operand_words(instr) > V3D_LADDER_TMU_FIFO_WORDS / c->threads)
+            c->threads = 2;
+      }
+   }
+}
+
 static inline unsigned
 v3d_ladder_capacity(const struct v3d_ladder *ladder)
 {
@@ -73,6 +128,7 @@ v3d_ladder_describe(struct v3d_ladder *ladder, struct v3d_compile *c, nir_schedu
    if (ladder->stock)
       return;
 
+   v3d_ladder_settle_threads(c);
    const unsigned registers = V3D_LADDER_REGISTERS_AT_TWO_THREADS * 2 / MAX2(c->threads, 2);
    if (registers != ladder->target.registers)
       ladder->overflowed_excess = 0;
@@ -149,16 +205,65 @@ v3d_ladder_record(struct v3d_ladder *ladder, const struct v3d_compile *c)
    }
 }
 
+/* The allocator moves a fill to before the TMU sequence that it falls in, and cannot spill the
+ * result. With more fills than lookups, a long sequence has too many of those, and saves little.
+ */
+static inline void
+v3d_ladder_prepare_to_spill(const struct v3d_ladder *ladder, struct v3d_compile *c)
+{
+   if (c->max_tmu_spills == 0 || ladder->target.peak_pressure <= ladder->target.registers)
+      return;
+
+   const unsigned fills = nir_sched_split(c->s, ladder->target.registers - V3D_LADDER_SPILL_ROOM);
+   if (fills)
+      nir_trivialize_registers(c->s);
+   if (fills > ladder->target.lookups && ladder->target.lookups > MAX_TMU_QUEUE_SIZE)
+      c->disable_tmu_pipelining = true;
+}
+
+/* Mesa tries the strategies that change only how lookups are scheduled if code generation has met
+ * such lookups. Without code, they are worth trying if the order of lowest pressure might fit.
+ */
+static inline void
+v3d_ladder_stop(const struct v3d_ladder *ladder, struct v3d_compile *c)
+{
+   c->compilation_result = V3D_COMPILATION_FAILED_REGISTER_ALLOCATION;
+   c->has_general_tmu_load = c->pipelined_any_tmu =
+      ladder->target.lookups > 0 &&
+      ladder->target.base_pressure <= v3d_ladder_capacity(ladder) + V3D_LADDER_ESTIMATE_SLACK;
+}
+
+/* For a shader that no order fits: trades arithmetic for registers across blocks. */
+static inline void
+v3d_ladder_relieve(struct v3d_ladder *ladder, struct v3d_compile *c,
+                   const nir_schedule_options *options)
+{
+   const unsigned capacity = v3d_ladder_capacity(ladder);
+   if (ladder->stock || ladder->target.peak_pressure <= capacity)
+      return;
+
+   const struct nir_sched_room room = {
+      .pass = SCHED_PASS_NIR,
+      .registers = ladder->target.registers - V3D_LADDER_WORKING_ROOM,
+      .useless_pressure = c->max_tmu_spills == 0 ? capacity : UINT_MAX,
+   };
+   bool sunk = false;
+   NIR_PASS(sunk, c->s, nir_sched_sink, &room);
+   if (sunk)
+      NIR_PASS(_, c->s, nir_schedule_checked, options);
+}
+
 static inline void
 v3d_ladder_finish_attempt(struct v3d_ladder *ladder, struct v3d_compile *c)
 {
    if (ladder->stock) {
       v3d_nir_to_vir(c);
    } else if (v3d_ladder_admit(ladder, c)) {
+      v3d_ladder_prepare_to_spill(ladder, c);
       v3d_nir_to_vir(c);
       v3d_ladder_record(ladder, c);
    } else {
-      c->compilation_result = V3D_COMPILATION_FAILED_REGISTER_ALLOCATION;
+      v3d_ladder_stop(ladder, c);
    }
 }
 

@@ -6,9 +6,9 @@
  *    sched/effects.c, graph.c    which orders are legal
  *    sched/roles.c, liveness.c   what takes a register, and for how long
  *    sched/machine.c, timeline.c what takes time
- *    sched/plan.c                the search, whose own steps are weave.c and turnaround.c
+ *    sched/plan.c                the search, whose own steps are weave.c, lock.c and turnaround.c
  *
- * No instruction is added, removed or moved to another block.
+ * No instruction is added, removed or moved to another block: see sched/motion.h for that.
  */
 
 #include "nir_schedule.h"
@@ -26,18 +26,7 @@ static void
 schedule_function(struct sched_run *run, nir_function_impl *impl, uint32_t first_block,
                   const nir_schedule_options *options, struct nir_sched_target *target)
 {
-   const unsigned stage = impl->function->shader->info.stage;
-   struct nir_sched_function *f = rzalloc(NULL, struct nir_sched_function);
-   f->impl = impl;
-   f->options = options;
-   f->target = target;
-   f->fragment = stage == MESA_SHADER_FRAGMENT;
-   f->shared_io = options->stages_with_shared_io_memory & BITFIELD_BIT(stage);
-
-   nir_metadata_require(impl, nir_metadata_block_index);
-   nir_sched_assign_roles(f);
-   nir_sched_find_intervals(f);
-
+   struct nir_sched_function *f = nir_sched_function_create(impl, options, target);
    nir_foreach_block_unstructured (block, impl) {
       sched_run_enter_block(run, first_block + block->index);
       struct nir_sched_block *b = nir_sched_block_create(f, block, run);
@@ -46,7 +35,7 @@ schedule_function(struct sched_run *run, nir_function_impl *impl, uint32_t first
       ralloc_free(b);
    }
 
-   nir_sched_preserve_metadata(impl);
+   nir_sched_preserve_metadata(impl, nir_metadata_live_defs);
    ralloc_free(f);
 }
 
@@ -60,7 +49,7 @@ schedule_shader(struct sched_run *run, nir_shader *shader, const nir_schedule_op
    };
    struct nir_sched_target *target = options->target ? options->target : &generic;
    assert(target->batch_lookups > 0 && target->batch_words > 0);
-   target->peak_pressure = 0;
+   target->peak_pressure = target->base_pressure = target->lookups = 0;
    target->excess = 0;
 
    uint32_t first_block = 0;

@@ -8,9 +8,14 @@
 #include "sched/nir_shader.h"
 #include "sched/run.h"
 #include "util/sched/configure/sched_config.h"
+#if SCHED_HAVE_NIR_SCHEDULER
+#include "compiler/nir/sched/motion.h"
+#endif
 
 /* V3D's threshold at four threads, which makes the scheduler work for both pressure and time. */
 #define SOFTPIPE_THRESHOLD 24
+/* So few registers that even a small test has its values sunk and split. */
+#define SOFTPIPE_ROOM 3
 
 static struct sched_check *
 nir_check_begin(nir_shader *shader, const nir_schedule_options *options)
@@ -63,5 +68,12 @@ nir_schedule_for_softpipe(nir_shader *shader)
    }
 
    const nir_schedule_options options = {.threshold = SOFTPIPE_THRESHOLD};
+#if SCHED_HAVE_NIR_SCHEDULER
+   nir_sched_sink(shader, &(struct nir_sched_room){SCHED_PASS_NIR, SOFTPIPE_ROOM, UINT_MAX});
+   nir_schedule_checked(shader, &options);
+   nir_sched_split(shader, SOFTPIPE_ROOM);
+   return true;
+#else
    return nir_schedule_checked(shader, &options);
+#endif
 }

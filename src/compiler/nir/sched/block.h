@@ -92,6 +92,15 @@ void nir_sched_commit(const struct nir_sched_block *b, const uint32_t *order);
 void nir_sched_add_cost(const struct nir_sched_function *f, nir_instr *instr,
                         struct nir_sched_node *node);
 
+/* lock.c */
+
+struct nir_sched_finale {
+   const uint32_t *member; /* by node, 1 or 0; NULL if the block takes no lock */
+   uint32_t tolerated;     /* the length under the lock that costs nothing */
+};
+
+struct nir_sched_finale nir_sched_find_finale(const struct nir_sched_block *b);
+
 /* weave.c */
 
 struct nir_sched_weave_options {
@@ -99,6 +108,8 @@ struct nir_sched_weave_options {
    uint32_t pair_limit;   /* the pressure that pairing may raise the order to */
    uint32_t stream_limit; /* and reading streams in order */
    uint32_t lookup_limit; /* and batching */
+   /* By node, or NULL: lookups that wait until the results of all others have arrived. */
+   const uint32_t *held;
 };
 
 /* Adds parallelism to `base`, within the limits. Returns the work done. */

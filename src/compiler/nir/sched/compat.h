@@ -33,11 +33,11 @@ nir_sched_producer(nir_def *def)
 #endif
 }
 
+/* Keeps that of control flow and divergence, and `also`. */
 static inline void
-nir_sched_preserve_metadata(nir_function_impl *impl)
+nir_sched_preserve_metadata(nir_function_impl *impl, nir_metadata also)
 {
-   const nir_metadata kept =
-      nir_metadata_control_flow | nir_metadata_live_defs | NIR_SCHED_DIVERGENCE;
+   const nir_metadata kept = nir_metadata_control_flow | NIR_SCHED_DIVERGENCE | also;
 #if SCHED_HAVE_NIR_PROGRESS
    nir_progress(true, impl, kept);
 #else

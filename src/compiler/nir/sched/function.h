@@ -50,6 +50,7 @@ struct nir_sched_value {
 
 struct nir_sched_block_info {
    nir_loop *loop, *outermost_loop;
+   uint32_t loop_depth;
    bool divergent;   /* some lanes may be masked off */
    uint32_t through; /* registers in use from its entry to its exit */
 };
@@ -64,6 +65,7 @@ struct nir_sched_function {
    struct nir_sched_value *values;
    uint32_t value_count;
    struct nir_sched_block_info *blocks;
+   const nir_block *last_textured; /* the last block with a texture, or NULL */
 };
 
 static inline struct nir_sched_instr *
@@ -128,13 +130,19 @@ bool nir_sched_is_repeated_comparison(nir_instr *instr);
 
 /* liveness.c */
 
-/* Fills `values` and `blocks`. */
-void nir_sched_find_intervals(struct nir_sched_function *f);
+/* Assigns the roles and finds the intervals. Free it with ralloc_free(). */
+struct nir_sched_function *nir_sched_function_create(nir_function_impl *impl,
+                                                     const nir_schedule_options *options,
+                                                     struct nir_sched_target *target);
 
 typedef void (*nir_sched_value_cb)(void *ctx, uint32_t value, uint32_t size);
 
 /* Each value that the instruction reads or writes, seen through those that float. */
 void nir_sched_foreach_value(const struct nir_sched_function *f, nir_instr *instr,
                              nir_sched_value_cb cb, void *ctx);
+
+/* The same for the branch that follows the block, if there is one. */
+void nir_sched_foreach_branch_value(const struct nir_sched_function *f, nir_block *block,
+                                    nir_sched_value_cb cb, void *ctx);
 
 #endif

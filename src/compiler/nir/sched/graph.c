@@ -203,6 +203,7 @@ add_instruction(struct builder *s, nir_instr *instr)
    } else {
       struct nir_sched_node node = {0};
       nir_sched_add_cost(s->f, instr, &node);
+      s->f->target->lookups += node.lookup;
       enter_output_phase(s, effects);
       start_node(s, node);
    }
@@ -247,7 +248,9 @@ nir_sched_block_create(struct nir_sched_function *f, nir_block *block, const str
    b->members = ralloc_array(b, nir_instr *, members);
    /* Anything but arithmetic may start an output phase, with a node of its own. */
    b->nodes = ralloc_array(b, struct nir_sched_node, members + intrinsics);
-   b->ends_fragment = f->fragment && block == nir_impl_last_block(f->impl);
+   /* After a lookup in control flow, V3D adds a last switch of its own. */
+   b->ends_fragment = f->fragment && block->cf_node.parent == &f->impl->cf_node &&
+                      (!f->last_textured || block->index >= f->last_textured->index);
 
    struct builder s = {
       .b = b,

@@ -96,6 +96,15 @@ nir_sched_foreach_value(const struct nir_sched_function *f, nir_instr *instr, ni
       visit_components(&v, def, nir_component_mask(def->num_components));
 }
 
+void
+nir_sched_foreach_branch_value(const struct nir_sched_function *f, nir_block *block,
+                               nir_sched_value_cb cb, void *ctx)
+{
+   nir_if *branch = nir_block_get_following_if(block);
+   if (branch)
+      visit_condition(&(struct visitor){f, cb, ctx, NULL}, branch->condition.ssa);
+}
+
 struct walk {
    struct nir_sched_function *f;
    const struct nir_sched_block_info *block;
@@ -144,6 +153,17 @@ extend_to_exit(void *ctx, uint32_t index, UNUSED uint32_t size)
    walk->f->values[index].end = 2 * walk->f->impl->num_blocks;
 }
 
+/* A register that is read before any write holds what the loop's last turn left. */
+static void
+carry_if_unwritten(const struct walk *walk, nir_def *reg)
+{
+   nir_loop *loop = walk->block->outermost_loop;
+   if (loop && !walk->f->values[nir_sched_def_info(walk->f, reg)->value].size) {
+      struct walk entry = {walk->f, walk->block, loop_start(loop) - 1};
+      visit_register(&(struct visitor){walk->f, extend, &entry, NULL}, reg);
+   }
+}
+
 static void
 walk_instruction(struct walk *walk, nir_instr *instr)
 {
@@ -181,6 +201,7 @@ describe_block(const struct nir_sched_function *f, nir_block *block)
       info.divergent |= nir_cf_node_as_if(parent)->condition.ssa->divergent;
    } else {
       info.loop = nir_cf_node_as_loop(parent);
+      info.loop_depth++;
       info.divergent |= nir_loop_is_divergent(info.loop);
       if (!info.outermost_loop)
          info.outermost_loop = info.loop;
@@ -211,9 +232,20 @@ count_values_passing_through(struct nir_sched_function *f)
    ralloc_free(change);
 }
 
-void
-nir_sched_find_intervals(struct nir_sched_function *f)
+struct nir_sched_function *
+nir_sched_function_create(nir_function_impl *impl, const nir_schedule_options *options,
+                          struct nir_sched_target *target)
 {
+   const unsigned stage = impl->function->shader->info.stage;
+   struct nir_sched_function *f = rzalloc(NULL, struct nir_sched_function);
+   f->impl = impl;
+   f->options = options;
+   f->target = target;
+   f->fragment = stage == MESA_SHADER_FRAGMENT;
+   f->shared_io = options->stages_with_shared_io_memory & BITFIELD_BIT(stage);
+
+   nir_metadata_require(impl, nir_metadata_block_index);
+   nir_sched_assign_roles(f);
    f->values = rzalloc_array(f, struct nir_sched_value, f->value_count);
    f->blocks = rzalloc_array(f, struct nir_sched_block_info, f->impl->num_blocks);
 
@@ -223,13 +255,12 @@ nir_sched_find_intervals(struct nir_sched_function *f)
       nir_foreach_instr (instr, block) {
          if (nir_sched_info(f, instr)->role == NIR_SCHED_NODE)
             walk_instruction(&walk, instr);
+         else if (nir_sched_info(f, instr)->role == NIR_SCHED_REG_READ)
+            carry_if_unwritten(&walk, nir_instr_as_intrinsic(instr)->src[0].ssa);
       }
-
-      nir_if *branch = nir_block_get_following_if(block);
-      if (branch) {
-         walk.time++;
-         visit_condition(&(struct visitor){f, extend, &walk, NULL}, branch->condition.ssa);
-      }
+      walk.time++;
+      nir_sched_foreach_branch_value(f, block, extend, &walk);
    }
    count_values_passing_through(f);
+   return f;
 }

@@ -25,18 +25,23 @@
 #define PAIRING_WINDOW 24
 /* Forward and backward passes over each starting order. */
 #define COMPACTIONS 6
+/* What an instruction under the scoreboard lock weighs, since it holds up other fragments too. */
+#define LOCK_COST 2
 /* Work for each node. The steps above bound themselves well below it. */
 #define BUDGET 16384
 
 struct pressure {
    uint32_t peak;
-   uint64_t excess; /* over the limit, summed over the order */
+   uint64_t excess;   /* over the limit, summed over the order */
+   uint32_t overtime; /* under the lock, beyond what is tolerated */
 };
 
 struct planner {
    const struct nir_sched_block *block;
    uint32_t limit;        /* on the pressure anywhere */
    uint32_t switch_limit; /* and across a thread switch */
+   uint32_t base_peak;
+   struct nir_sched_finale finale;
    uint32_t *pressure_after;
    struct pressure scored, kept;
 };
@@ -82,13 +87,14 @@ score(void *ctx, uint32_t *order)
    }
    if (timeline.batch_lookups)
       count_switch(p, &timeline, p->pressure_after[graph->node_count - 1]);
+   p->scored.overtime = sched_excess(nir_sched_timeline_tail(&timeline), p->finale.tolerated);
    ralloc_free(mem_ctx);
 
    const bool fallback = p->block->function->options->fallback;
    return (struct sched_cost){
       .overflow =
          fallback ? p->scored.peak : sched_overflow(p->scored.peak, p->scored.excess, p->limit),
-      .cost = nir_sched_timeline_cost(&timeline),
+      .cost = nir_sched_timeline_cost(&timeline) + (uint64_t)LOCK_COST * p->scored.overtime,
       .tie = nir_sched_timeline_cycles(&timeline),
    };
 }
@@ -163,13 +169,14 @@ plan(void *ctx, struct sched_search *search)
    const uint32_t limit = b->function->options->fallback ? 0 : p->switch_limit;
    struct sched_lowest base = sched_lowest_create(b->graph);
    sched_search_charge(search, find_base(&base, limit, useless));
+   p->base_peak = base.peak;
    if (base.peak >= useless) {
       sched_try_order(search, base.order, "compact");
       return;
    }
 
    const uint32_t roomy = limit * ROOMY_PERCENT / 100;
-   const struct nir_sched_weave_options options = {
+   struct nir_sched_weave_options options = {
       .window = PAIRING_WINDOW,
       .pair_limit = MIN2(limit, MAX2(base.peak + PAIRING_ROOM, roomy)),
       .stream_limit = roomy,
@@ -182,6 +189,13 @@ plan(void *ctx, struct sched_search *search)
    sched_try_order(search, base.order, "compact");
    if (sched_search_done(search))
       return;
+
+   if (p->kept.overtime) {
+      sched_sort(base.order, count, p->finale.member);
+      options.held = p->finale.member;
+      sched_search_charge(search, nir_sched_weave(b, base.order, options, woven));
+      sched_try_order(search, woven, "finale");
+   }
 
    memcpy(woven, sched_search_best(search)->order, count * sizeof(*woven));
    if (nir_sched_tighten_turnaround(b, woven))
@@ -224,6 +238,8 @@ nir_sched_choose_order(const struct nir_sched_block *b, struct sched_run *run)
       .block = b,
       .limit = usable + target->accumulators,
       .switch_limit = usable + MIN2(target->accumulators, RESERVED_REGISTERS - 1),
+      .base_peak = UINT32_MAX,
+      .finale = nir_sched_find_finale(b),
       .pressure_after = ralloc_array(b, uint32_t, b->graph->node_count),
    };
    const struct sched_problem problem = {
@@ -242,6 +258,7 @@ nir_sched_choose_order(const struct nir_sched_block *b, struct sched_run *run)
 
    const uint32_t *order = sched_solve(run, &problem).order;
    target->peak_pressure = MAX2(target->peak_pressure, p.kept.peak);
+   target->base_pressure = MAX2(target->base_pressure, MIN2(p.base_peak, p.kept.peak));
    target->excess += p.kept.excess;
    return order;
 }

@@ -206,6 +206,9 @@ assign_role(struct nir_sched_function *f, nir_instr *instr)
          info->role = NIR_SCHED_NODE;
    }
 
+   if (instr->type == nir_instr_type_tex)
+      f->last_textured = instr->block;
+
    const nir_def *def = nir_instr_def(instr);
    if (info->role == NIR_SCHED_VARYING) {
       info->value = (uint32_t)varying_value(nir_instr_as_intrinsic(instr));

@@ -33,6 +33,9 @@ struct nir_sched_target {
     */
    unsigned peak_pressure;
    uint64_t excess;
+   /* Also set: the peak before lookups were batched, and how many lookups there are. */
+   unsigned base_pressure;
+   unsigned lookups;
 };
 
 #ifdef __cplusplus

@@ -28,6 +28,7 @@ struct nir_sched_timeline {
 
    uint32_t batch; /* the number of the open batch, from 1 */
    uint32_t batch_lookups, batch_words;
+   uint32_t switched_at; /* the `emitted` at the last switch, less the loads of its results */
 };
 
 void nir_sched_timeline_init(struct nir_sched_timeline *t, void *mem_ctx,
@@ -50,6 +51,13 @@ nir_sched_timeline_has_literal(const struct nir_sched_timeline *t, uint32_t node
 
 /* The cycles so far, if nothing is reordered later. */
 uint32_t nir_sched_timeline_cycles(const struct nir_sched_timeline *t);
+
+/* The instructions that follow the last thread switch. */
+static inline uint32_t
+nir_sched_timeline_tail(const struct nir_sched_timeline *t)
+{
+   return t->batch_lookups ? 0 : t->emitted - t->switched_at;
+}
 
 /* What no later scheduler can undo: the overhead, and the weight of the thread switches. */
 uint64_t nir_sched_timeline_cost(const struct nir_sched_timeline *t);

@@ -49,13 +49,21 @@ struct weaver {
    uint32_t *seen;    /* the last search to reach the node */
    uint32_t search;
    uint32_t since_lookup;
-   struct neighbours *in_stream; /* by node */
-   uint32_t next_in_stream;      /* the load that reads on from the last one issued */
+   uint32_t unheld_lookups, unheld_batch; /* how many are to come, and the last one's batch */
+   struct neighbours *in_stream;          /* by node */
+   uint32_t next_in_stream;               /* the load that reads on from the last one issued */
 
    uint32_t *order;
    uint32_t issued;
    uint64_t work;
 };
+
+static bool
+is_held(const struct weaver *w, uint32_t node)
+{
+   return w->options.held && w->options.held[node] &&
+          (w->unheld_lookups || w->unheld_batch == w->timeline.batch);
+}
 
 /* The profile must have issued the node already. */
 static void
@@ -68,6 +76,10 @@ emit(struct weaver *w, uint32_t node)
    sched_foreach_succ (edge, w->graph, node)
       w->waiting[edge->node]--;
 
+   if (w->options.held && w->block->nodes[node].lookup && !w->options.held[node]) {
+      w->unheld_lookups--;
+      w->unheld_batch = w->timeline.batch;
+   }
    if (w->block->nodes[node].stream_start)
       w->next_in_stream = w->in_stream[node].after;
    w->since_lookup = w->block->nodes[node].lookup ? 0 : w->since_lookup + 1;
@@ -80,7 +92,7 @@ emit(struct weaver *w, uint32_t node)
 static void
 try_to_join_batch(struct weaver *w, uint32_t lookup)
 {
-   if (nir_sched_timeline_waits(&w->timeline, lookup))
+   if (nir_sched_timeline_waits(&w->timeline, lookup) || is_held(w, lookup))
       return;
 
    uint32_t cone[MAX_CONE], count = 1, edges = 0;
@@ -226,7 +238,7 @@ choose(struct weaver *w)
          break;
       w->work++;
 
-      if (w->waiting[node])
+      if (w->waiting[node] || is_held(w, node))
          continue;
       const uint64_t node_rank = rank(w, node, postpone_switch);
       if (node_rank < best_rank && sched_profile_fits(w->profile, node, w->options.pair_limit)) {
@@ -260,8 +272,10 @@ nir_sched_weave(const struct nir_sched_block *b, const uint32_t *base,
    nir_sched_timeline_init(&w.timeline, mem_ctx, b);
 
    for (uint32_t i = 0; i < count; i++) {
-      if (b->nodes[base[i]].lookup)
+      if (b->nodes[base[i]].lookup) {
          w.lookups[w.lookup_count++] = base[i];
+         w.unheld_lookups += options.held && !options.held[base[i]];
+      }
    }
    for (uint32_t i = count; i-- > 0;) {
       const uint32_t node = base[i];
@@ -274,12 +288,15 @@ nir_sched_weave(const struct nir_sched_block *b, const uint32_t *base,
    }
 
    while (w.issued < count) {
-      const uint32_t node = choose(&w);
+      const uint32_t node = choose(&w), batch = w.timeline.batch;
       sched_profile_issue(w.profile, node);
       if (b->nodes[node].stream_start)
          prepare_stream(&w, node);
       emit(&w, node);
-      if (b->nodes[node].lookup)
+      /* The held lookups go as soon as they may, so that the rest of the work covers them. */
+      const bool releases =
+         w.timeline.batch > batch && batch == w.unheld_batch && !w.unheld_lookups;
+      if (b->nodes[node].lookup || releases)
          fill_batch(&w);
    }
 

@@ -255,6 +255,22 @@ TEST(Best, FillsEveryBatch)
    }
 }
 
+TEST(Best, SpendsABatchToKeepLongWorkFromUnderTheLock)
+{
+   for (const unsigned length : {2u, 40u}) {
+      for (const bool fragment : {false, true}) {
+         Shader s(fragment ? MESA_SHADER_FRAGMENT : MESA_SHADER_VERTEX);
+         nir_def *late = s.texture(s.value()), *x = s.texture(s.value());
+         for (unsigned i = 0; i < length; i++)
+            x = nir_fmul(s.b, x, x);
+         s.output(nir_fmul(s.b, x, late));
+         s.use_target(32);
+         s.schedule();
+         EXPECT_EQ(count_batches(s), fragment && length == 40 ? 2u : 1u);
+      }
+   }
+}
+
 TEST(Best, StartsDependentLookupsFirst)
 {
    Shader s;
