@@ -12,6 +12,9 @@
 #include "sched/sort.h"
 #include "block.h"
 
+/* In a longer block, parting work that would have paired loses more than a few addresses save. */
+#define MAX_NODES (3 * NIR_SCHED_LITERAL_REACH)
+
 /* Sets of addresses. */
 struct reach {
    uint32_t loads;  /* at or before the node, by some path */
@@ -93,7 +96,7 @@ choose_pairs(const struct nir_sched_block *b, const struct reach *reach, uint32_
 bool
 nir_sched_tighten_turnaround(const struct nir_sched_block *b, uint32_t *order)
 {
-   if (!b->function->target->input_count)
+   if (!b->function->target->input_count || b->graph->node_count > MAX_NODES)
       return false;
 
    const uint32_t count = b->graph->node_count;
