@@ -13,9 +13,12 @@
 
 #include "sched/improve.h"
 #include "sched/pressure.h"
+#include "sched/random.h"
 
 #define MAX_DISTANCE 256
 #define MAX_GROUP    64
+/* A group starts with up to this power of two of nodes. */
+#define MAX_LENGTH_BITS 5
 /* A node with more predecessors than this stops the slide. */
 #define MAX_DEGREE 32
 /* So does a long stretch in which the slide gains nothing. */
@@ -135,8 +138,10 @@ sched_slide_order(const struct sched_graph *graph, uint32_t *order, uint32_t goa
    sched_order_pressure(graph, order, s.pressure_after);
 
    for (uint32_t i = 0; i < count; i++) {
-      const uint32_t mixed = (i + round * count) * 0x9e3779b1u;
-      try_slide(&s, i, 1 + ((mixed >> 8) & BITFIELD_MASK((mixed >> 28) % 6)));
+      /* Short groups are the likeliest. */
+      const uint64_t chance = sched_random(round, i);
+      const unsigned bits = (chance >> 32) % (MAX_LENGTH_BITS + 1);
+      try_slide(&s, i, 1 + ((uint32_t)chance & BITFIELD_MASK(bits)));
       issue(&s, order[i]);
    }
    ralloc_free(mem_ctx);
