@@ -91,11 +91,16 @@ STATISTICS = (
         'sfu-stalls': 'Cycles spent waiting for the special function unit, which does reciprocals, roots and the like.',
         'recounted-stalls': "Reads of a special function's result in the next instruction. It checks sfu-stalls, "
                             'which the scheduler counts itself.',
+        'early-vpm-reads': 'Reads of a vertex input in the instruction after its load. Mesa counts no stall for one, '
+                           'but the hardware may have it.',
+        'cost, if those stall': 'The cost with a cycle added for each of early-vpm-reads.',
         'threads': 'Threads that share a processor: 1, 2 or 4. Higher is better.',
         'uniforms': 'Words that the shader reads from its stream of constants.',
         'lookup / lookups': 'Requests to the texture and memory unit, stores included.',
         'thread-switches': 'Places where a thread yields to another while its lookups complete.',
         'lookups a batch': 'The mean number of lookups between two thread switches. Higher is better.',
+        'cover a lookup': 'The mean number of instructions between a lookup and the next thread switch, which run '
+                          'while it does. Higher is better.',
         'switches, equal threads': 'thread-switches, of the shaders whose threads did not change.',
         'batch, equal threads': 'Lookups a batch, of the shaders whose threads did not change. Higher is better.',
         'after-lock': "A fragment shader's instructions after it locks the scoreboard, which holds up later "
