@@ -59,6 +59,7 @@ def test_cycles_before_discard() -> None:
 
 @pytest.mark.parametrize('target, stage, full, half, line, double', [
     ('a630', 'FRAG', 48, 0, '', 1), ('a630', 'FRAG', 48, 1, '', 0), ('a660', 'FRAG', 33, 0, '', 0),
+    ('a650', 'FRAG', 33, 0, '', 0), ('a690', 'FRAG', 33, 0, '', 0),
     ('a530', 'FRAG', 24, 9, '', 1), ('a630', 'VERT', 1, 0, '', 0),
     ('a630', 'CL', 1, 0, 'workgroup_size: 8, 8, 1', 0), ('a630', 'CL', 1, 0, 'workgroup_size: 8, 8, 2', 1),
     ('a630', 'FRAG', 1, 0, '; FRAG prog 1/1: 16 max_waves, 0 double_threadsize', 0)])

@@ -16,7 +16,7 @@ _STATED_THREADSIZE = re.compile(r';.* (\d) double_threadsize')
 
 # The register file, in vec4s for each fibre of a single-size wave.
 _REGISTERS_BY_GENERATION = {3: 96, 4: 48, 5: 48, 6: 96, 7: 96}
-_REGISTERS_BY_GPU = {660: 64}
+_REGISTERS_BY_GPU = {650: 64, 660: 64, 690: 64}
 _A6XX_WAVE_SIZE = 64
 _A5XX_SINGLE_SIZE_WORKGROUP = 512
 
