@@ -266,7 +266,7 @@ def ensure_tool(name: str, vulkan: bool = False) -> Path:
     packages.require('build')
     build_dir = paths.WORK / f'tools{"-vulkan" * vulkan}'
     with paths.locked(build_dir):
-        configure(paths.ROOT, build_dir, ('-Dvulkan=true',) * vulkan)
+        configure(paths.ROOT, build_dir, (f'-Dvulkan={str(vulkan).lower()}',))
         target = f'src/tools/{name}'
         if 'no work to do' not in subprocess.run(['ninja', '-n', '-C', build_dir, target], capture_output=True,
                                                  text=True).stdout:
