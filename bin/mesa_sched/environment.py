@@ -2,6 +2,7 @@
 """The variables that make a program use a built Mesa."""
 import json
 import os
+from collections.abc import Mapping
 from pathlib import Path
 
 from . import paths, targets
@@ -16,6 +17,10 @@ def write_vulkan_manifests(libdir: Path, drivers: tuple[str, ...]) -> None:
         driver = {'library_path': f'./libvulkan_{name}.so', 'api_version': '1.3.0'}
         paths.write_atomically(libdir / f'{name}_icd.json',
                                json.dumps({'file_format_version': '1.0.0', 'ICD': driver}).encode())
+
+
+def with_flag(environment: Mapping[str, str], variable: str, flag: str) -> dict[str, str]:
+    return {**environment, variable: ','.join(filter(None, [environment.get(variable), flag]))}
 
 
 def _prepend(variables: dict[str, str], name: str, value: str) -> None:

@@ -69,3 +69,9 @@ def lookup(name: str) -> Target:
         return target
     rows = [f'  {target.name:<9}{target.gpu:<27}also {target.aliases[0]}' for target in ALL.values()]
     raise UserError('\n'.join([f'unknown target "{name}"; the targets are:', *rows]))
+
+
+def require_vulkan(target: Target) -> None:
+    if not target.vulkan_driver:
+        raise UserError(f'{target.name} ({target.gpu}) has no Vulkan driver here, which --vulkan and SPIR-V need; '
+                        f'these have: {" ".join(name for name, other in ALL.items() if other.vulkan_driver)}')

@@ -171,12 +171,15 @@ def test_bench_takes_turns_by_file_and_keeps_each_files_best(tmp_path: Path) -> 
     assert row.milliseconds == (1000 + 4000, 2000 + 3000)
 
 
+def shapes(directory: Path) -> dict[str, tuple[Path, Path]]:
+    return benchmark.pair_shapes(directory / 'small', directory / 'large', corpus.find([directory]))
+
+
 def test_bench_names_a_fault_and_does_not_repeat_it(tmp_path: Path) -> None:
     script = f'open("{tmp_path}/turns", "a").write("x"); os.abort()'
     write(tmp_path / 'small', '')
     [file] = write(tmp_path / 'large', script)
-    [row] = benchmark.scaling(driver(tmp_path), benchmark.pair_shapes(tmp_path / 'small', tmp_path / 'large'),
-                              session.Settings(), repeat=3)
+    [row] = benchmark.scaling(driver(tmp_path), shapes(tmp_path), session.Settings(), repeat=3)
     assert (row.failed, row.notes) == (True, [f'large: {file}: crashed: Aborted'])
     assert (tmp_path / 'turns').read_text() == 'x'
 
@@ -185,7 +188,6 @@ def test_bench_scaling_takes_the_largest_call(tmp_path: Path) -> None:
     call = 'print("sched stats: pass=nir time_us={} memory_kb={} work=1")\n'
     write(tmp_path / 'small', call.format(1000, 10) + call.format(5, 1))
     write(tmp_path / 'large', call.format(7, 1) + call.format(20000, 90))
-    [row] = benchmark.scaling(driver(tmp_path), benchmark.pair_shapes(tmp_path / 'small', tmp_path / 'large'),
-                              session.Settings(), repeat=1)
+    [row] = benchmark.scaling(driver(tmp_path), shapes(tmp_path), session.Settings(), repeat=1)
     assert (row.name, row.milliseconds, row.memory_kb) == ('0 nir', (1, 20), (10, 90))
     assert row.exceeds(15) and not row.exceeds(20)

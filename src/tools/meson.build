@@ -42,5 +42,12 @@ shared_module(
 )
 
 if get_option('vulkan')
-  executable('mesa-sched-pipeline', files('vulkan_pipeline.c'), dependencies : dependency('vulkan'))
+  executable(
+    'mesa-sched-vulkan-runner',
+    files('vulkan_pipeline.c', 'vulkan_request.c', 'vulkan_runner.c'),
+    c_args : ['-D_GNU_SOURCE'],
+    dependencies : dependency('vulkan'),
+    install : true,
+    install_dir : get_option('libexecdir'),
+  )
 endif

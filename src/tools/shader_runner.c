@@ -4,11 +4,8 @@
  *
  * Given paths, it prints a shader-db log, in path order however many threads compile.
  *
- * With --serve it is a worker for `mesa-sched run`, which adds the limits and survives crashes. It
- * reads NUL-terminated paths from stdin and answers with records, "\x1eKIND TEXT\n", each written
- * at once so that it keeps its place among the driver's own output. KIND is "ready" at the start,
- * then for each file any of "message", "linked", "skipped", "failed" and "refused", and last
- * "done" with the CPU seconds that the file took.
+ * With --serve it is a worker for `mesa-sched run`: see shader_runner_serve.h. A file's records
+ * are any of "message", "linked", "skipped", "failed" and "refused".
  */
 
 #include <errno.h>
@@ -23,10 +20,10 @@
 #include <time.h>
 
 #include "shader_runner_gl.h"
+#include "shader_runner_serve.h"
 
 #define MAX_THREADS          256
 #define MAX_OPEN_DIRECTORIES 32
-#define RECORD_MARK          "\x1e"
 
 static const char usage[] = "usage: mesa-sched-runner [--threads N] FILE_OR_DIRECTORY...\n"
                             "       mesa-sched-runner --serve";
@@ -71,21 +68,6 @@ allocated(void *pointer)
    return pointer;
 }
 
-static double
-cpu_seconds(clockid_t clock)
-{
-   struct timespec now;
-   clock_gettime(clock, &now);
-   return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
-}
-
-/* Only the first line: the errors after a compiler's first mostly follow from it. */
-static int
-line_length(const char *text)
-{
-   return (int)strcspn(text, "\n");
-}
-
 static struct gl_compiler *
 create_compiler(compile_listener listener, void *data)
 {
@@ -107,42 +89,26 @@ compile_path(struct gl_compiler *compiler, const char *path, compile_listener li
 }
 
 static void
-send_record(const char *kind, const char *text)
-{
-   printf(RECORD_MARK "%s %.*s\n", kind, line_length(text), text);
-   fflush(stdout);
-}
-
-static void
 send_event(void *data, enum compile_event event, const char *text)
 {
    (void)data;
    send_record(compile_event_names[event], text);
 }
 
+static double
+compile_timed(void *compiler, const char *path)
+{
+   const double start = cpu_seconds(CLOCK_PROCESS_CPUTIME_ID);
+   compile_path(compiler, path, send_event, NULL);
+   return cpu_seconds(CLOCK_PROCESS_CPUTIME_ID) - start;
+}
+
 static void
 serve(void)
 {
-   /* Some of Mesa's dumps go to stdout and some to stderr. */
-   setvbuf(stdout, NULL, _IOLBF, 0);
-   /* Mesa's dumps print a word at a time, and each write wakes the reader. */
-   setvbuf(stderr, NULL, _IOLBF, 0);
-
+   buffer_by_line();
    struct gl_compiler *compiler = create_compiler(send_event, NULL);
-   send_record("ready", gl_compiler_renderer(compiler));
-
-   char *path = NULL;
-   size_t capacity = 0;
-   while (getdelim(&path, &capacity, '\0', stdin) > 0) {
-      const double start = cpu_seconds(CLOCK_PROCESS_CPUTIME_ID);
-      compile_path(compiler, path, send_event, NULL);
-
-      char seconds[32];
-      snprintf(seconds, sizeof(seconds), "%.6f", cpu_seconds(CLOCK_PROCESS_CPUTIME_ID) - start);
-      send_record("done", seconds);
-   }
-
-   free(path);
+   serve_paths(gl_compiler_renderer(compiler), compile_timed, compiler);
    gl_compiler_destroy(compiler);
 }
 

@@ -1,160 +1,87 @@
 /* SPDX-License-Identifier: MIT */
 
-/* Creates one Vulkan pipeline on the first device, from COMPUTE.spv or from VERTEX.spv and
- * FRAGMENT.spv. Every pipeline gets the same layout, so the shaders' bindings must lie in the
- * ranges below.
+/* The state that shaders do not decide is the plainest: one sample, one view, no blending and no
+ * depth test.
  */
 
+#include "vulkan_pipeline.h"
+
 #include <err.h>
-#include <fcntl.h>
-#include <stdio.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
-#include <unistd.h>
-#include <vulkan/vulkan.h>
 
-#define REQUIRE(call) require(call, #call)
+#define PATCH_CONTROL_POINTS 3
+#define VERTEX_BYTES         16 /* the attributes all lie at offset 0, and none is wider */
 
-enum {
-   FIRST_UNIFORM_BUFFER = 16, /* the bindings below it are samplers */
-   FIRST_STORAGE_BUFFER = 20,
-   FIRST_STORAGE_IMAGE = 28,
-   BINDINGS = 32,
-   ATTRIBUTES = 16,
-   ATTRIBUTE_BYTES = 16,
-   COLOUR_ATTACHMENTS = 2,
+struct layout {
+   VkDescriptorSetLayout sets[REQUEST_MAX_SETS];
+   VkPipelineLayout handle;
 };
 
-static void
-require(VkResult result, const char *call)
+void
+require_success(VkResult result, const char *call)
 {
    if (result < 0)
       errx(1, "%s gave VkResult %d", call, result);
 }
 
-static VkDevice
-create_device(VkInstance instance)
+static void
+create_layout(VkDevice device, const struct request *request, struct layout *layout)
 {
-   uint32_t count = 1;
-   VkPhysicalDevice gpu;
-   REQUIRE(vkEnumeratePhysicalDevices(instance, &count, &gpu));
-   if (!count)
-      errx(1, "there is no Vulkan device");
-
-   VkPhysicalDeviceProperties properties;
-   vkGetPhysicalDeviceProperties(gpu, &properties);
-   printf("device: %s\n", properties.deviceName);
-
-   const float priority = 1;
-   const VkDeviceQueueCreateInfo queue = {
-      .sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO,
-      .queueCount = 1,
-      .pQueuePriorities = &priority,
-   };
-   const VkDeviceCreateInfo info = {
-      .sType = VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
-      .queueCreateInfoCount = 1,
-      .pQueueCreateInfos = &queue,
-   };
-   VkPhysicalDeviceDriverProperties driver = {
-      .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DRIVER_PROPERTIES,
-   };
-   VkPhysicalDeviceProperties2 properties = {
-      .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2,
-      .pNext = &driver,
-   };
-   vkGetPhysicalDeviceProperties2(gpu, &properties);
-   fprintf(stderr, "driver: %s\npipeline cache: ", driver.driverInfo);
-   for (unsigned i = 0; i < VK_UUID_SIZE; i++)
-      fprintf(stderr, "%02x", properties.properties.pipelineCacheUUID[i]);
-   fputc('\n', stderr);
-
-   VkDevice device;
-   REQUIRE(vkCreateDevice(gpu, &info, NULL, &device));
-   return device;
-}
-
-static VkPipelineShaderStageCreateInfo
-load_stage(VkDevice device, const char *path, VkShaderStageFlagBits stage)
-{
-   struct stat status;
-   const int file = open(path, O_RDONLY);
-   if (file < 0 || fstat(file, &status))
-      err(1, "%s", path);
-   void *code = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, file, 0);
-   if (code == MAP_FAILED)
-      err(1, "%s", path);
-
-   const VkShaderModuleCreateInfo module = {
-      .sType = VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO,
-      .codeSize = (size_t)status.st_size,
-      .pCode = code,
-   };
-   VkPipelineShaderStageCreateInfo info = {
-      .sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
-      .stage = stage,
-      .pName = "main",
-   };
-   REQUIRE(vkCreateShaderModule(device, &module, NULL, &info.module));
-   munmap(code, module.codeSize);
-   close(file);
-   return info;
-}
-
-static VkPipelineLayout
-create_layout(VkDevice device)
-{
-   VkDescriptorSetLayoutBinding bindings[BINDINGS];
-   for (uint32_t i = 0; i < BINDINGS; i++) {
-      bindings[i] = (VkDescriptorSetLayoutBinding){
-         .binding = i,
-         .descriptorType = i >= FIRST_STORAGE_IMAGE    ? VK_DESCRIPTOR_TYPE_STORAGE_IMAGE
-                           : i >= FIRST_STORAGE_BUFFER ? VK_DESCRIPTOR_TYPE_STORAGE_BUFFER
-                           : i >= FIRST_UNIFORM_BUFFER ? VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER
-                                                       : VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER,
-         .descriptorCount = 1,
-         .stageFlags = VK_SHADER_STAGE_ALL,
+   for (uint32_t i = 0; i < request->num_sets; i++) {
+      const VkDescriptorSetLayoutCreateInfo set = {
+         .sType = VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO,
+         .bindingCount = request->sets[i].num_bindings,
+         .pBindings = request->sets[i].bindings,
       };
+      REQUIRE(vkCreateDescriptorSetLayout(device, &set, NULL, &layout->sets[i]));
    }
-   const VkDescriptorSetLayoutCreateInfo set_info = {
-      .sType = VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO,
-      .bindingCount = BINDINGS,
-      .pBindings = bindings,
-   };
-   VkDescriptorSetLayout set;
-   REQUIRE(vkCreateDescriptorSetLayout(device, &set_info, NULL, &set));
 
    const VkPipelineLayoutCreateInfo info = {
       .sType = VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO,
-      .setLayoutCount = 1,
-      .pSetLayouts = &set,
+      .setLayoutCount = request->num_sets,
+      .pSetLayouts = layout->sets,
+      .pushConstantRangeCount = request->push_bytes > 0,
+      .pPushConstantRanges = &(VkPushConstantRange){request->stage_bits, 0, request->push_bytes},
    };
-   VkPipelineLayout layout;
-   REQUIRE(vkCreatePipelineLayout(device, &info, NULL, &layout));
-   return layout;
+   REQUIRE(vkCreatePipelineLayout(device, &info, NULL, &layout->handle));
 }
 
-static VkRenderPass
-create_render_pass(VkDevice device)
+static void
+describe_attachments(const struct request_attachments *list, VkAttachmentReference *references,
+                     VkAttachmentDescription *descriptions, uint32_t *num_descriptions)
 {
-   VkAttachmentDescription attachments[COLOUR_ATTACHMENTS];
-   VkAttachmentReference references[COLOUR_ATTACHMENTS];
-   for (uint32_t i = 0; i < COLOUR_ATTACHMENTS; i++) {
-      attachments[i] = (VkAttachmentDescription){
-         .format = VK_FORMAT_R8G8B8A8_UNORM,
+   for (uint32_t i = 0; i < list->count; i++) {
+      references[i] = (VkAttachmentReference){VK_ATTACHMENT_UNUSED, VK_IMAGE_LAYOUT_GENERAL};
+      if (list->formats[i] == VK_FORMAT_UNDEFINED)
+         continue;
+
+      references[i].attachment = (*num_descriptions)++;
+      descriptions[references[i].attachment] = (VkAttachmentDescription){
+         .format = list->formats[i],
          .samples = VK_SAMPLE_COUNT_1_BIT,
          .initialLayout = VK_IMAGE_LAYOUT_GENERAL,
          .finalLayout = VK_IMAGE_LAYOUT_GENERAL,
       };
-      references[i] = (VkAttachmentReference){i, VK_IMAGE_LAYOUT_GENERAL};
    }
+}
+
+static VkRenderPass
+create_render_pass(VkDevice device, const struct request *request)
+{
+   VkAttachmentDescription attachments[2 * REQUEST_MAX_ATTACHMENTS];
+   VkAttachmentReference colours[REQUEST_MAX_ATTACHMENTS], inputs[REQUEST_MAX_ATTACHMENTS];
+   uint32_t count = 0;
+   describe_attachments(&request->colours, colours, attachments, &count);
+   describe_attachments(&request->inputs, inputs, attachments, &count);
+
    const VkSubpassDescription subpass = {
-      .colorAttachmentCount = COLOUR_ATTACHMENTS,
-      .pColorAttachments = references,
+      .inputAttachmentCount = request->inputs.count,
+      .pInputAttachments = inputs,
+      .colorAttachmentCount = request->colours.count,
+      .pColorAttachments = colours,
    };
    const VkRenderPassCreateInfo info = {
       .sType = VK_STRUCTURE_TYPE_RENDER_PASS_CREATE_INFO,
-      .attachmentCount = COLOUR_ATTACHMENTS,
+      .attachmentCount = count,
       .pAttachments = attachments,
       .subpassCount = 1,
       .pSubpasses = &subpass,
@@ -164,36 +91,29 @@ create_render_pass(VkDevice device)
    return pass;
 }
 
-static void
-create_graphics_pipeline(VkDevice device, const char *vertex, const char *fragment)
+static VkResult
+create_graphics(VkDevice device, const struct request *request,
+                const VkPipelineShaderStageCreateInfo *stages, VkPipelineLayout layout,
+                VkPipeline *pipeline)
 {
-   VkVertexInputAttributeDescription attributes[ATTRIBUTES];
-   for (uint32_t i = 0; i < ATTRIBUTES; i++) {
-      attributes[i] = (VkVertexInputAttributeDescription){
-         .location = i,
-         .format = VK_FORMAT_R32G32B32A32_SFLOAT,
-         .offset = i * ATTRIBUTE_BYTES,
-      };
-   }
-   VkPipelineColorBlendAttachmentState blends[COLOUR_ATTACHMENTS];
-   for (uint32_t i = 0; i < COLOUR_ATTACHMENTS; i++)
+   VkPipelineColorBlendAttachmentState blends[REQUEST_MAX_ATTACHMENTS];
+   for (uint32_t i = 0; i < request->colours.count; i++)
       blends[i] = (VkPipelineColorBlendAttachmentState){.colorWriteMask = 0xf};
 
-   const VkPipelineShaderStageCreateInfo stages[] = {
-      load_stage(device, vertex, VK_SHADER_STAGE_VERTEX_BIT),
-      load_stage(device, fragment, VK_SHADER_STAGE_FRAGMENT_BIT),
-   };
-   const VkVertexInputBindingDescription buffer = {.stride = ATTRIBUTES * ATTRIBUTE_BYTES};
    const VkPipelineVertexInputStateCreateInfo input = {
       .sType = VK_STRUCTURE_TYPE_PIPELINE_VERTEX_INPUT_STATE_CREATE_INFO,
       .vertexBindingDescriptionCount = 1,
-      .pVertexBindingDescriptions = &buffer,
-      .vertexAttributeDescriptionCount = ATTRIBUTES,
-      .pVertexAttributeDescriptions = attributes,
+      .pVertexBindingDescriptions = &(VkVertexInputBindingDescription){.stride = VERTEX_BYTES},
+      .vertexAttributeDescriptionCount = request->num_attributes,
+      .pVertexAttributeDescriptions = request->attributes,
    };
    const VkPipelineInputAssemblyStateCreateInfo assembly = {
       .sType = VK_STRUCTURE_TYPE_PIPELINE_INPUT_ASSEMBLY_STATE_CREATE_INFO,
-      .topology = VK_PRIMITIVE_TOPOLOGY_TRIANGLE_LIST,
+      .topology = request->topology,
+   };
+   const VkPipelineTessellationStateCreateInfo tessellation = {
+      .sType = VK_STRUCTURE_TYPE_PIPELINE_TESSELLATION_STATE_CREATE_INFO,
+      .patchControlPoints = PATCH_CONTROL_POINTS,
    };
    const VkPipelineViewportStateCreateInfo viewport = {
       .sType = VK_STRUCTURE_TYPE_PIPELINE_VIEWPORT_STATE_CREATE_INFO,
@@ -212,62 +132,85 @@ create_graphics_pipeline(VkDevice device, const char *vertex, const char *fragme
    };
    const VkPipelineColorBlendStateCreateInfo blend = {
       .sType = VK_STRUCTURE_TYPE_PIPELINE_COLOR_BLEND_STATE_CREATE_INFO,
-      .attachmentCount = COLOUR_ATTACHMENTS,
+      .attachmentCount = request->colours.count,
       .pAttachments = blends,
    };
    const VkGraphicsPipelineCreateInfo info = {
       .sType = VK_STRUCTURE_TYPE_GRAPHICS_PIPELINE_CREATE_INFO,
-      .stageCount = 2,
+      .flags = VK_PIPELINE_CREATE_CAPTURE_STATISTICS_BIT_KHR,
+      .stageCount = request->num_stages,
       .pStages = stages,
       .pVertexInputState = &input,
       .pInputAssemblyState = &assembly,
+      .pTessellationState = &tessellation,
       .pViewportState = &viewport,
       .pRasterizationState = &raster,
       .pMultisampleState = &samples,
       .pColorBlendState = &blend,
-      .layout = create_layout(device),
-      .renderPass = create_render_pass(device),
+      .layout = layout,
+      .renderPass = create_render_pass(device, request),
    };
-   VkPipeline pipeline;
-   REQUIRE(vkCreateGraphicsPipelines(device, VK_NULL_HANDLE, 1, &info, NULL, &pipeline));
+   const VkResult result =
+      vkCreateGraphicsPipelines(device, VK_NULL_HANDLE, 1, &info, NULL, pipeline);
+   vkDestroyRenderPass(device, info.renderPass, NULL);
+   return result;
 }
 
-static void
-create_compute_pipeline(VkDevice device, const char *path)
+static VkResult
+create_compute(VkDevice device, const VkPipelineShaderStageCreateInfo *stage,
+               VkPipelineLayout layout, VkPipeline *pipeline)
 {
    const VkComputePipelineCreateInfo info = {
       .sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
-      .stage = load_stage(device, path, VK_SHADER_STAGE_COMPUTE_BIT),
-      .layout = create_layout(device),
+      .flags = VK_PIPELINE_CREATE_CAPTURE_STATISTICS_BIT_KHR,
+      .stage = *stage,
+      .layout = layout,
    };
-   VkPipeline pipeline;
-   REQUIRE(vkCreateComputePipelines(device, VK_NULL_HANDLE, 1, &info, NULL, &pipeline));
+   return vkCreateComputePipelines(device, VK_NULL_HANDLE, 1, &info, NULL, pipeline);
 }
 
-int
-main(int argc, char **argv)
+static VkPipelineShaderStageCreateInfo
+create_stage(VkDevice device, const struct request_stage *stage, VkSpecializationInfo *constants)
 {
-   if (argc != 2 && argc != 3)
-      errx(2, "give COMPUTE.spv, or VERTEX.spv and FRAGMENT.spv");
-
-   const VkApplicationInfo application = {
-      .sType = VK_STRUCTURE_TYPE_APPLICATION_INFO,
-      .pEngineName = "mesa-sched",
-      .apiVersion = VK_API_VERSION_1_2,
+   *constants = (VkSpecializationInfo){
+      .mapEntryCount = stage->num_constants,
+      .pMapEntries = stage->constants,
+      .dataSize = stage->num_constants * sizeof(stage->values[0]),
+      .pData = stage->values,
    };
-   const VkInstanceCreateInfo info = {
-      .sType = VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO,
-      .pApplicationInfo = &application,
+   const VkShaderModuleCreateInfo module = {
+      .sType = VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO,
+      .codeSize = stage->code_size,
+      .pCode = stage->code,
    };
-   VkInstance instance;
-   REQUIRE(vkCreateInstance(&info, NULL, &instance));
-   VkDevice device = create_device(instance);
+   VkPipelineShaderStageCreateInfo info = {
+      .sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
+      .stage = stage->bit,
+      .pName = stage->entry_point,
+      .pSpecializationInfo = constants,
+   };
+   REQUIRE(vkCreateShaderModule(device, &module, NULL, &info.module));
+   return info;
+}
 
-   /* A driver may compile shaders of its own while it makes the device. */
-   fputs("creating the pipeline\n", stderr);
-   if (argc == 2)
-      create_compute_pipeline(device, argv[1]);
-   else
-      create_graphics_pipeline(device, argv[1], argv[2]);
-   return 0;
+VkResult
+pipeline_create(VkDevice device, const struct request *request, VkPipeline *pipeline)
+{
+   VkSpecializationInfo constants[REQUEST_MAX_STAGES];
+   VkPipelineShaderStageCreateInfo stages[REQUEST_MAX_STAGES] = {0};
+   for (uint32_t i = 0; i < request->num_stages; i++)
+      stages[i] = create_stage(device, &request->stages[i], &constants[i]);
+   struct layout layout = {0};
+   create_layout(device, request, &layout);
+
+   const VkResult result = request->stage_bits == VK_SHADER_STAGE_COMPUTE_BIT
+                              ? create_compute(device, &stages[0], layout.handle, pipeline)
+                              : create_graphics(device, request, stages, layout.handle, pipeline);
+
+   vkDestroyPipelineLayout(device, layout.handle, NULL);
+   for (uint32_t i = 0; i < request->num_sets; i++)
+      vkDestroyDescriptorSetLayout(device, layout.sets[i], NULL);
+   for (uint32_t i = 0; i < request->num_stages; i++)
+      vkDestroyShaderModule(device, stages[i].module, NULL);
+   return result;
 }

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..explain import listings
-from ..measure import log, session
+from ..measure import dumps, log, session
 from . import gp, ir3, qpu
 
 FINDERS = {'v3d': qpu.find, 'adreno': ir3.find, 'mali': gp.find}
@@ -42,7 +42,7 @@ def programs(family: str, output: Iterable[str]) -> Iterator[tuple[str, tuple[st
     form = listings.FORMATS[family]
     found: list[tuple[str, list[str]]] = []
     in_code = False
-    for line in map(listings.without_logger, output):
+    for line in map(dumps.without_logger, output):
         if re.match(form.start, line):
             stage = re.search(r'MESA_SHADER_\w+|\b[A-Z]+(?= shader)', line)
             found.append((f'program {len(found)} ({stage[0] if stage else "vertex"})', []))

@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from ..measure.session import with_flag
+from ..measure import dumps
 
 
 class Format(NamedTuple):
@@ -22,7 +22,7 @@ class Format(NamedTuple):
 FORMATS = {
     'v3d': Format('V3D_DEBUG', 'qpu', r'\w+ prog \d+/\d+ QPU:', r'0x[0-9a-f]{16} (.*)', wait=r'\bthrsw\b'),
     'adreno': Format('IR3_SHADER_DEBUG', 'vs,tcs,tes,gs,fs,cs', 'Native code', r'(?!Native|SIMD0|@|;)(.+)',
-                     end=r'; \w+: outputs', internal=r'(?!.* shader (?:GLSL|ARB)\d)',
+                     end=r'; \w+: outputs', internal=r'(?!.* shader (?:(?:GLSL|ARB)\d|SPIR-V))',
                      empty=r'(?:\(rpt\d\))?\bnop\b|\(nop\d\)', wait=r'\(s[sy]\)'),
     'mali': Format('LIMA_DEBUG', 'gp', r'000:\t', r'((?:\d{3}:)?\t.*)'),
     'intel': Format('INTEL_DEBUG', 'vs,tcs,tes,gs,fs,cs', 'Native code', r'(?!Native|.* shader: )(.+)'),
@@ -30,14 +30,8 @@ FORMATS = {
 
 
 def dumping(family: str, environment: Mapping[str, str]) -> dict[str, str]:
-    """The environment in which a driver prints its code to stderr, some of it through Mesa's logger."""
-    form = FORMATS[family]
-    return {name: value for name, value in with_flag(environment, form.variable, form.flags).items()
-            if name not in ('MESA_LOG', 'MESA_LOG_FILE')} | {'MESA_LOG_LEVEL': 'info'}
-
-
-def without_logger(line: str) -> str:
-    return re.sub('^MESA: info: ?', '', line)
+    """The environment in which a driver prints all its code."""
+    return dumps.dumping(environment, FORMATS[family].variable, FORMATS[family].flags)
 
 
 def marked(line: str, form: Format) -> list[tuple[str, str]]:

@@ -12,8 +12,9 @@ import re
 from dataclasses import dataclass, field
 
 from ..measure import log
+from ..measure.dumps import without_logger
 from ..measure.worker import DRIVER_OUTPUT, Event
-from .listings import FORMATS, without_logger
+from .listings import FORMATS
 
 _EXPLAIN = 'sched explain: '
 

@@ -5,16 +5,7 @@ import dataclasses
 import enum
 from collections.abc import Mapping
 
-
-class Stage(enum.Enum):
-    """In pipeline order. The values name the sections of a .shader_test file."""
-
-    VERTEX = 'vertex'
-    CONTROL = 'tessellation control'
-    EVALUATION = 'tessellation evaluation'
-    GEOMETRY = 'geometry'
-    FRAGMENT = 'fragment'
-    COMPUTE = 'compute'
+from ..inputs.stages import Stage as Stage
 
 
 class Feature(enum.Enum):
@@ -168,7 +159,23 @@ _AFTER_25_0 = {
     'a4': Dialect('a4xx-26', 300, _ES300, _GLSL140),
 }
 
+# For Vulkan, glslang compiles the GLSL. It lacks some of OpenGL's extensions, and the drivers have others.
+_VULKAN = _BUILT_INTO_ES3 | _features('CUBE_ARRAY DEMOTE GEOMETRY GPU_SHADER5 IMAGE_ATOMICS INTERPOLATE_AT '
+                                      'NO_PERSPECTIVE SAMPLE_VARIABLES TEXTURE_BUFFER')
+_V3DV42 = Dialect('v3dv42', 310, _VULKAN, draw_buffers=4, largest_group=256, vertex_buffers=True)
+_TURNIP = Dialect('turnip', 310, _VULKAN | _SUBGROUPS | _features('DUAL_SOURCE TESSELLATION'),
+                  Desktop(460, 310, _features('FINE_DERIVATIVES INT64 STENCIL_OUTPUT')), vertex_buffers=True)
+# Before the a650, subgroup operations are for compute shaders alone.
+_EARLY_TURNIP = dataclasses.replace(_TURNIP, name='turnip-early', features=_TURNIP.features - _SUBGROUPS)
+_ON_VULKAN = {
+    'v3d42': _V3DV42,
+    'v3d71': dataclasses.replace(_V3DV42, name='v3dv71', draw_buffers=8,
+                                 features=_VULKAN | _SUBGROUPS - {Feature.SUBGROUP_ARITHMETIC}),
+    'a618': _EARLY_TURNIP, 'a630': _EARLY_TURNIP, 'a6': _TURNIP,
+    'a7': dataclasses.replace(_TURNIP, name='turnip-a7xx', bare_array_reads=False),
+}
 
-def for_target(name: str, mesa: str = '25.0.7') -> Dialect:
-    dialects = _BY_TARGET_PREFIX | (_AFTER_25_0 if mesa != '25.0.7' else {})
+
+def for_target(name: str, mesa: str = '25.0.7', vulkan: bool = False) -> Dialect:
+    dialects = _ON_VULKAN if vulkan else _BY_TARGET_PREFIX | (_AFTER_25_0 if mesa != '25.0.7' else {})
     return next(dialect for prefix, dialect in dialects.items() if name.startswith(prefix))

@@ -11,6 +11,7 @@ from .corpus import Shard
 from .worker import Limits
 
 _SMALLEST_LIMIT = 0.001
+_TARGET_HELP = f'one of: {" ".join(targets.ALL)}, or a name such as pi5, adreno630 or haswell'
 
 
 def at_least(kind: Callable[[str], float], minimum: float) -> Callable[[str], float]:
@@ -29,15 +30,28 @@ def _shard(text: str) -> Shard:
         raise argparse.ArgumentTypeError(str(error)) from error
 
 
+def add_target(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument('--target', required=True, metavar='T', help=_TARGET_HELP)
+
+
 def add_targets(parser: argparse.ArgumentParser) -> None:
     parser.add_argument('--target', action='append', metavar='T',
-                        help=f'one of: {" ".join(targets.ALL)}; may be repeated (default: {" ".join(targets.DEFAULT)})')
+                        help=f'{_TARGET_HELP}; may be repeated (default: {" ".join(targets.DEFAULT)})')
 
 
-def targets_from(args: argparse.Namespace, default: tuple[str, ...] = targets.DEFAULT) -> list[targets.Target]:
+def target_named(name: str, vulkan: bool) -> targets.Target:
+    target = targets.lookup(name)
+    if vulkan:
+        targets.require_vulkan(target)
+    return target
+
+
+def targets_from(args: argparse.Namespace, default: tuple[str, ...] = targets.DEFAULT,
+                 vulkan: bool = False) -> list[targets.Target]:
     """Those named, or else the default ones that the chosen Mesa has a driver for."""
-    names = args.target or build.Flavour(args.mesa).offered(default)
-    return [targets.lookup(name) for name in dict.fromkeys(names)]
+    names = args.target or [name for name in build.Flavour(args.mesa).offered(default)
+                            if targets.ALL[name].vulkan_driver or not vulkan]
+    return list(dict.fromkeys(target_named(name, vulkan) for name in names))
 
 
 def add_limits(parser: argparse.ArgumentParser) -> None:

@@ -7,16 +7,16 @@ since whatever else the machine does can only add time.
 
 import dataclasses
 import os
-import threading
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Iterator, NamedTuple, Optional, Sequence
 
+from ..environment import with_flag
 from ..errors import UserError, say
 from . import corpus, log, session, tables
 from .comparison import ratio
-from .worker import Limits, Worker
+from .worker import Limits
 
 Pair = tuple[Optional[float], Optional[float]]
 
@@ -53,8 +53,7 @@ def _take_turns(name: str, sides: tuple[_Side, _Side], limits: Limits, repeat: i
     order = [0, 1]
     for _ in range(repeat):
         with ExitStack() as stack:
-            workers = [stack.enter_context(closing(Worker(side.driver.runner, side.driver.environment, limits,
-                                                          threading.Event()))) for side in sides]
+            workers = [stack.enter_context(closing(session.Compiler(side.driver, limits))) for side in sides]
             for side in sides:
                 side.runs.append([])
             for files in zip(*(side.files for side in sides), strict=True):
@@ -99,8 +98,10 @@ def _short_name(file: Path, root: Path) -> str:
     return log.printable(file.relative_to(root)).removesuffix(corpus.SUFFIX)
 
 
-def pair_shapes(small: Path, large: Path) -> dict[str, tuple[Path, Path]]:
-    smalls, larges = ({_short_name(file, root): file for file in corpus.find([root])} for root in (small, large))
+def pair_shapes(small: Path, large: Path, files: Sequence[Path]) -> dict[str, tuple[Path, Path]]:
+    """`files` are those of both directories."""
+    smalls, larges = ({_short_name(file.absolute(), root): file for file in files
+                       if file.absolute().is_relative_to(root)} for root in (small.absolute(), large.absolute()))
     if unpaired := sorted(larges.keys() - smalls.keys()):
         raise UserError(f'{unpaired[0]} is in {large} but not in {small}')
     return {name: (smalls[name], larges[name]) for name in larges}
@@ -120,7 +121,7 @@ def _largest_call(runs: list[list[log.SchedulerCall]], pass_name: str, count: st
 
 def scaling(ours: session.Driver, shapes: dict[str, tuple[Path, Path]], settings: session.Settings,
             repeat: int) -> Iterator[Row]:
-    driver = dataclasses.replace(ours, environment=session.with_flag(ours.environment, 'MESA_SCHED_DEBUG', 'stats'))
+    driver = dataclasses.replace(ours, environment=with_flag(ours.environment, 'MESA_SCHED_DEBUG', 'stats'))
 
     for name, files in shapes.items():
         sides = _Side('small', driver, files[:1], []), _Side('large', driver, files[1:], [])

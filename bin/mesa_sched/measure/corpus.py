@@ -3,11 +3,13 @@
 
 import os
 from pathlib import Path
-from typing import Iterator, NamedTuple, Optional, Sequence
+from typing import Iterator, NamedTuple, Optional, Sequence, TypeVar
 
 from ..errors import UserError
 
 SUFFIX = '.shader_test'
+
+_Item = TypeVar('_Item')
 
 
 class Shard(NamedTuple):
@@ -29,7 +31,7 @@ def _refuse_unreadable(error: OSError) -> None:
     raise UserError(f'cannot read {error.filename}: {error.strerror}')
 
 
-def _walk(root: Path) -> Iterator[Path]:
+def walk(root: Path) -> Iterator[Path]:
     visited = set()
     for directory, subdirectories, names in os.walk(root, onerror=_refuse_unreadable, followlinks=True):
         if os.path.realpath(directory) in visited:
@@ -37,25 +39,27 @@ def _walk(root: Path) -> Iterator[Path]:
             continue
         visited.add(os.path.realpath(directory))
         subdirectories.sort()
-        yield from (Path(directory, name) for name in names if name.endswith(SUFFIX))
+        yield from (Path(directory, name) for name in names)
 
 
-def find(paths: Sequence[Path], shard: Optional[Shard] = None) -> list[Path]:
-    """The files named and those under the directories named, sorted, each once."""
-    files: dict[str, Path] = {}
-    for path in paths:
-        if not path.exists():
-            raise UserError(f'{path}: no such file or directory')
-        found = list(_walk(path)) if path.is_dir() else [path]
-        if not found:
-            raise UserError(f'{path}: no {SUFFIX} files in this directory')
-        for file in found:
-            files.setdefault(os.path.abspath(file), file)
-
-    ordered = sorted(files.values(), key=os.fsencode)
+def take_shard(ordered: list[_Item], shard: Optional[Shard]) -> list[_Item]:
     if not shard:
         return ordered
     if shard.total > len(ordered):
         raise UserError(f'cannot split {len(ordered)} files into {shard.total} shards')
     # Dealt in turn, because one application's slow shaders sit side by side.
     return ordered[shard.number - 1::shard.total]
+
+
+def find(paths: Sequence[Path], shard: Optional[Shard] = None) -> list[Path]:
+    """The files named and the .shader_test files under the directories named, sorted, each once."""
+    files: dict[str, Path] = {}
+    for path in paths:
+        if not path.exists():
+            raise UserError(f'{path}: no such file or directory')
+        found = [file for file in walk(path) if file.name.endswith(SUFFIX)] if path.is_dir() else [path]
+        if not found:
+            raise UserError(f'{path}: no {SUFFIX} files in this directory')
+        for file in found:
+            files.setdefault(os.path.abspath(file), file)
+    return take_shard(sorted(files.values(), key=os.fsencode), shard)

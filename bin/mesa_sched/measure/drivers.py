@@ -7,6 +7,9 @@ from pathlib import Path
 from typing import Optional
 
 from .. import build, environment, git, packages, targets
+from ..errors import UserError
+from ..inputs.workload import Workload
+from . import executables, log
 from .corpus import Shard
 from .session import Driver
 
@@ -25,14 +28,26 @@ def _provenance(flavour: build.Flavour) -> dict[str, str]:
     return fields
 
 
-def prepare(target: targets.Target, flavour: build.Flavour, shard: Optional[Shard] = None) -> Driver:
+def _runner(vulkan: bool) -> Path:
+    runner = build.ensure_tool('mesa-sched-vulkan-runner', True) if vulkan else build.ensure_tool('mesa-sched-runner')
+    if vulkan and not runner.exists():
+        raise UserError('this copy was installed with -Dvulkan=false; install it again without that')
+    return runner
+
+
+def prepare(target: targets.Target, flavour: build.Flavour, shard: Optional[Shard] = None,
+            workload: Optional[Workload] = None) -> Driver:
+    """Without a workload, it takes only .shader_test files, for OpenGL."""
     packages.require('measure')
-    header = {'target': target.name, 'mesa': flavour.layout.version, 'variant': flavour.variant,
-              'build': 'debug' if flavour.debug else 'release', **_provenance(flavour)}
+    header = {'target': target.name, **(log.VULKAN if flavour.vulkan else {}), 'mesa': flavour.layout.version,
+              'variant': flavour.variant, 'build': 'debug' if flavour.debug else 'release', **_provenance(flavour),
+              **(workload.header if workload else {})}
     if shard:
         header['shard'] = str(shard)
+    variables = environment.for_target(target, build.ensure(flavour))
     return Driver(target=target,
-                  environment=environment.for_target(target, build.ensure(flavour)),
-                  runner=build.ensure_tool('mesa-sched-runner'),
+                  environment=executables.environment(target.family, variables) if flavour.vulkan else variables,
+                  runner=_runner(flavour.vulkan),
                   header=header,
-                  has_our_schedulers=flavour.variant == 'ours')
+                  has_our_schedulers=flavour.variant == 'ours',
+                  translations=workload.translations if workload else {})

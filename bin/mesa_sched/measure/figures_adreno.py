@@ -8,6 +8,7 @@ from typing import Container, Sequence
 from .log import Statistics
 
 _PROGRAM_START = 'Native code'
+_WIDE_STAGES = ('FRAG', 'CL')  # the only ones that can run double-size waves
 _DISCARDS = ('kill', 'demote')
 _INSTRUCTION = re.compile(r'\s*((?:\([\w.]+\) ?)*)([a-z][\w.]*)(\s.*)?')
 _EXTRA_CYCLES = re.compile(r'\((?:rpt|nop)(\d)\)')
@@ -63,13 +64,19 @@ def _has_double_threadsize(gpu: int, stage: str, statistics: Statistics, lines: 
     return 2 * registers <= _REGISTERS_BY_GPU.get(gpu, _REGISTERS_BY_GENERATION[generation])
 
 
-def measure(target: str, stage: str, statistics: Statistics, lines: Sequence[str]) -> Statistics:
-    """`lines` is what Mesa printed while it compiled this shader."""
-    if stage not in ('FRAG', 'CL'):
-        return {'double-threadsize': 0, 'before-discard': 0}
-    if not any(line.startswith(_PROGRAM_START) for line in lines):
+def _double_threadsize(target: str, stage: str, statistics: Statistics, lines: Sequence[str]) -> Statistics:
+    if 'double-threadsize' in statistics:  # Turnip gives it
         return {}
-
+    if stage not in _WIDE_STAGES:
+        return {'double-threadsize': 0}
     stated = [match[1] == '1' for line in lines if (match := _STATED_THREADSIZE.match(line))]
     double = stated[-1] if stated else _has_double_threadsize(int(target[1:]), stage, statistics, lines)
-    return {'double-threadsize': int(double), 'before-discard': count_cycles(lines, until=_DISCARDS)}
+    return {'double-threadsize': int(double)}
+
+
+def measure(target: str, stage: str, statistics: Statistics, lines: Sequence[str]) -> Statistics:
+    """`lines` is what Mesa printed while it compiled this shader."""
+    if stage in _WIDE_STAGES and not any(line.startswith(_PROGRAM_START) for line in lines):
+        return {}
+    return {**_double_threadsize(target, stage, statistics, lines),
+            'before-discard': count_cycles(lines, until=_DISCARDS) if stage in _WIDE_STAGES else 0}

@@ -110,5 +110,7 @@ def measure(stage: str, statistics: Statistics, lines: Sequence[str]) -> Statist
         'lookups-before-discard': sum(bisect.bisect_right(lookups, ip) for ip in discards),
         'loop-cycles': sum(weights) + sum(weights[ip] for ip in stalls),
         'recounted-stalls': len(stalls),
-        'fallbacks': sum(line.startswith('Falling back to strategy') for line in lines),
+        # v3dv passes on no such message, and gives the strategy that it kept.
+        **({} if 'strategy' in statistics else
+           {'fallbacks': sum(line.startswith('Falling back to strategy') for line in lines)}),
     }

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Iterable, Iterator, Mapping, NamedTuple, Optional
 
 from ..errors import UserError
+from ..inputs.stages import BY_SUFFIX
 from .corpus import SUFFIX
 from .shader_table import Block, ShaderTable
 from .shader_table import Statistics as Statistics
@@ -29,13 +30,16 @@ FAULTS = (REFUSED, CRASHED, TIMED_OUT, OUT_OF_MEMORY, CHECK_FAILED, UNSTABLE)
 
 FIGURES = 'figures'
 SCHED_STATS = 'sched stats'
+VULKAN = {'api': 'vulkan'}  # in a header
 
 _HEADER = '# mesa-sched log:'
 _PROBLEMS = (SKIPPED, FAILED, REJECTED, *FAULTS)
 _OUR_KINDS = '|'.join((*_PROBLEMS, FIGURES, SCHED_STATS))
 _SHADER_MESSAGE = re.compile(r'(\w[\w ]*) shader: (\d.*)')
+# How the name of a program ends: in a suffix, a list of suffixes or a list of entry points.
+_NAME_END = rf'(?:\.(?:{"|".join((SUFFIX[1:], *BY_SUFFIX, "glsl", "spv", "spirv"))})|[\]}}])'
 # A path may hold anything, so the last of these ends it, and format_problem() keeps them out of reasons.
-_AFTER_SUFFIX = f'{SUFFIX} - '
+_AFTER_NAME = re.compile(rf'(.*{_NAME_END}) - ')
 _AFTER_ANY_PATH = re.compile(rf'(.+) - (?=(?:{_OUR_KINDS}): |\w[\w ]* shader: \d)')
 _TRAILER = re.compile(r'Thread \d+ took (\d+(?:\.\d+)?) seconds(?:.* peak of (\d+) kB)?')
 _ITEM = re.compile(r'(-?\d+(?::\d+)*) (\S.*)')
@@ -96,18 +100,30 @@ def printable(path: Path) -> str:
     return os.fsencode(path).decode(errors='backslashreplace').replace('\n', r'\n').replace('\r', r'\r')
 
 
+def is_vulkan(header: Mapping[str, str]) -> bool:
+    return VULKAN.items() <= header.items()
+
+
 def format_header(fields: Mapping[str, str]) -> str:
     return ' '.join([_HEADER, *(f'{name}={value}' for name, value in fields.items())])
 
 
 def format_problem(kind: str, reason: str) -> str:
     # shader-db's report.py would take a line with " shader: " in it for statistics.
-    reason = re.sub(rf' - (?=({_OUR_KINDS}): )|(?<={re.escape(SUFFIX)}) - ', ', ', reason)
+    reason = re.sub(rf' - (?=(?:{_OUR_KINDS}): )|({_NAME_END}) - ', r'\1, ', ' '.join(reason.splitlines()))
     return f'{kind}: {reason}'.replace(' shader: ', ' shader, ')
 
 
+def _format_statistics(statistics: Statistics) -> str:
+    return ', '.join(f'{value} {name}' for name, value in statistics.items())
+
+
+def format_shader(stage: str, statistics: Statistics) -> str:
+    return f'{stage} shader: {_format_statistics(statistics)}'
+
+
 def format_figures(figures: Statistics) -> str:
-    return f'{FIGURES}: ' + ', '.join(f'{value} {name}' for name, value in figures.items())
+    return f'{FIGURES}: {_format_statistics(figures)}'
 
 
 def format_trailer(cpu_seconds: float, shaders: int, peak_kb: int) -> str:
@@ -161,19 +177,20 @@ class _Reader:
         # A driver starts few kinds of message with statistics, and each kind has few lists of names.
         self._shapes: dict[str, list[tuple[re.Pattern[str], Block]]] = defaultdict(list)
         self._stages: dict[str, str] = {}
+        self._common_kinds = {FIGURES, SCHED_STATS}
         self._latest: Optional[tuple[str, str, Block, list[int]]] = None  # its figures may follow
         self.trailers = 0
 
     def read(self, line: str) -> None:
-        path, found, message = line.rpartition(_AFTER_SUFFIX)
-        if found:
-            path += SUFFIX
-        elif match := _AFTER_ANY_PATH.match(line):
-            path, message = match[1], line[match.end():]
-        else:
-            return self._read_frame(line)
-
+        # Nearly every line is of a kind already seen, which holds no " - " of its own.
+        path, _, message = line.rpartition(' - ')
         kind, found, text = message.partition(': ')
+        if not path or kind not in self._common_kinds:
+            if not (match := _AFTER_NAME.match(line) or _AFTER_ANY_PATH.match(line)):
+                return self._read_frame(line)
+            path, message = match[1], line[match.end():]
+            kind, found, text = message.partition(': ')
+
         stage = self._stages.get(kind) or self._new_stage(kind, message)
         if stage and text[:1].isdecimal():
             if self._latest:
@@ -194,7 +211,10 @@ class _Reader:
 
     def _new_stage(self, kind: str, message: str) -> str:
         match = _SHADER_MESSAGE.match(message)
-        return self._stages.setdefault(kind, match[1]) if match else ''
+        if not match:
+            return ''
+        self._common_kinds.add(kind)
+        return self._stages.setdefault(kind, match[1])
 
     def _statistics(self, kind: str, text: str) -> tuple[Block, list[int]]:
         shapes = self._shapes[kind]

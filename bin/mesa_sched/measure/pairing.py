@@ -14,6 +14,11 @@ from .log import Log
 _MOST_VOTERS = 2000
 
 
+def label(target: str, vulkan: bool) -> str:
+    """OpenGL's and Vulkan's drivers for one GPU are two targets to a report."""
+    return target + '-vulkan' * vulkan
+
+
 def read_by_target(paths: Sequence[Path], allow_partial: bool = False) -> dict[str, list[Log]]:
     """Reads logs and directories of them. shader-db's logs name no target, and go under ''."""
     logs = defaultdict(list)
@@ -23,7 +28,7 @@ def read_by_target(paths: Sequence[Path], allow_partial: bool = False) -> dict[s
             raise UserError(f'{path}: no .log files in this directory')
         for file in files:
             one = log.read(file, allow_partial)
-            logs[one.header.get('target', '')].append(one)
+            logs[label(one.header.get('target', ''), log.is_vulkan(one.header))].append(one)
     return dict(logs)
 
 
@@ -79,7 +84,8 @@ def merge(logs: Sequence[Log]) -> Log:
 
 
 def pair(before: dict[str, list[Log]], after: dict[str, list[Log]], allow_partial: bool) -> list[tuple[Log, Log]]:
-    if len(before) == len(after) == 1 and '' in (*before, *after):
+    any_vulkan = any(log.is_vulkan(logs[0].header) for logs in (*before.values(), *after.values()))
+    if len(before) == len(after) == 1 and '' in (*before, *after) and not any_vulkan:
         groups = [(*before.values(), *after.values())]
     elif before.keys() == after.keys():
         groups = [(before[target], after[target]) for target in after]

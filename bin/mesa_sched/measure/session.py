@@ -10,13 +10,15 @@ import re
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Iterator, Mapping, Optional, Sequence
 
 from .. import targets
-from . import figures, log
-from .worker import DRIVER_OUTPUT, Limits, Transcript, Worker
+from ..environment import with_flag
+from ..inputs.translation import Translations, Untranslatable
+from . import dumps, executables, figures, log
+from .worker import DRIVER_OUTPUT, Event, Limits, Transcript, Worker
 
 # How the four drivers name each stage in their statistics.
 _STAGE_NAMES = {
@@ -38,6 +40,36 @@ class Driver:
     environment: Mapping[str, str]
     header: Mapping[str, str]
     has_our_schedulers: bool
+    translations: Translations = field(default_factory=dict)  # a file with no entry goes to the runner as it is
+
+    @property
+    def is_vulkan(self) -> bool:
+        return log.is_vulkan(self.header)
+
+
+class Compiler:
+    """A worker that takes a program by its name in the log, and answers alike for OpenGL and Vulkan."""
+
+    def __init__(self, driver: Driver, limits: Limits, cancelled: Optional[threading.Event] = None):
+        self._driver = driver
+        self._worker = Worker(driver.runner, driver.environment, limits, cancelled or threading.Event())
+
+    def compile(self, path: Path) -> Transcript:
+        translation = self._driver.translations.get(path)
+        if translation is None:
+            return self._worker.compile(path)
+        if isinstance(translation, Untranslatable):
+            return Transcript([Event(translation.kind, translation.reason)])
+
+        transcript = self._worker.compile(translation.file)
+        if self._driver.is_vulkan:
+            transcript.events = executables.as_opengl(self._driver.target.family, transcript.events, translation.stages)
+        transcript.events = [Event(kind, translation.reword(text) if kind in (log.SKIPPED, log.FAILED) else text)
+                             for kind, text in transcript.events]
+        return transcript
+
+    def close(self) -> None:
+        self._worker.close()
 
 
 @dataclass(frozen=True)
@@ -60,17 +92,12 @@ class FileResult:
     peak_kb: int = 0
 
 
-def with_flag(environment: Mapping[str, str], variable: str, flag: str) -> dict[str, str]:
-    return {**environment, variable: ','.join(filter(None, [environment.get(variable), flag]))}
-
-
 def _dump_environment(driver: Driver) -> Optional[Mapping[str, str]]:
     """The environment of the untimed compile, or None if that could tell nothing more."""
     environment = driver.environment
-    if switch := figures.DUMP_SWITCHES.get(driver.target.family):
-        # Some of the dumps go through Mesa's logger.
-        environment = {name: value for name, value in with_flag(environment, *switch).items()
-                       if name not in ('MESA_LOG', 'MESA_LOG_FILE')} | {'MESA_LOG_LEVEL': 'info'}
+    switches = figures.VULKAN_DUMP_SWITCHES if driver.is_vulkan else figures.DUMP_SWITCHES
+    if switch := switches.get(driver.target.family):
+        environment = dumps.dumping(environment, *switch)
     if driver.has_our_schedulers:
         environment = with_flag(environment, 'MESA_SCHED_DEBUG', 'stats')
     return None if environment is driver.environment else environment
@@ -105,7 +132,7 @@ def summarise(target: targets.Target, path: Path, main: Transcript, dumped: Opti
                 stages.append(shader[0])
                 if values := next(measured, None):
                     result.messages.append(log.format_figures(values))
-        elif kind in (log.SKIPPED, log.FAILED):
+        elif kind in (log.SKIPPED, log.FAILED, log.REJECTED):
             result.messages.append(log.format_problem(kind, text))
 
     result.shaders = len(stages)
@@ -122,10 +149,10 @@ def compile_files(driver: Driver, files: Sequence[Path], settings: Settings) -> 
     """Results in the order of the files, whichever finishes first."""
     dump_environment = _dump_environment(driver) if settings.figures else None
     cancelled = threading.Event()
-    idle: queue.SimpleQueue[tuple[Worker, Worker]] = queue.SimpleQueue()
+    idle: queue.SimpleQueue[tuple[Compiler, Compiler]] = queue.SimpleQueue()
     for _ in range(settings.jobs):
-        idle.put((Worker(driver.runner, driver.environment, settings.limits, cancelled),
-                  Worker(driver.runner, dump_environment or {}, settings.limits, cancelled)))
+        idle.put((Compiler(driver, settings.limits, cancelled),
+                  Compiler(replace(driver, environment=dump_environment or {}), settings.limits, cancelled)))
 
     def compile_file(path: Path) -> FileResult:
         plain, dumping = workers = idle.get()

@@ -56,6 +56,15 @@ class Transcript:
         return [event.text for event in self.events if event.kind == kind]
 
 
+def refusal(path: Path, limits: Limits) -> Optional[str]:
+    if not path.is_file():
+        return 'not a regular file'
+    size_mb = path.stat().st_size / (1 << 20)
+    if size_mb > limits.size_mb:
+        return f'{size_mb:.3g} MiB is over the limit of {limits.size_mb:g} MiB (--size-limit)'
+    return None
+
+
 class _Process:
     def __init__(self, command: Sequence[str], environment: Mapping[str, str]):
         import psutil
@@ -138,21 +147,14 @@ class Worker:
             raise UserError(f"Mesa loaded {renderer}, which gives no statistics, in place of the target's driver")
         return process
 
-    def _refusal(self, path: Path) -> Optional[str]:
-        if not path.is_file():
-            return 'not a regular file'
-        size_mb = path.stat().st_size / (1 << 20)
-        if size_mb > self._limits.size_mb:
-            return f'{size_mb:.3g} MiB is over the limit of {self._limits.size_mb:g} MiB (--size-limit)'
-        return None
-
     def compile(self, path: Path) -> Transcript:
-        if reason := self._refusal(path):
+        if reason := refusal(path, self._limits):
             return Transcript([Event(log.REFUSED, reason)])
 
         transcript = Transcript()
         if fault := self._watch(self._process or self._start(), path, transcript):
             transcript.events.append(fault)
+        if fault or transcript.texts('leaving'):
             self.close()
         return transcript
 

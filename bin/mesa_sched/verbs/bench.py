@@ -3,10 +3,12 @@ import argparse
 import dataclasses
 import json
 from pathlib import Path
+from typing import Iterable
 
-from .. import build, paths
+from .. import build, paths, targets
 from ..errors import UserError
-from ..measure import arguments, benchmark, comparison, corpus, drivers, session
+from ..inputs import workload
+from ..measure import arguments, benchmark, comparison, drivers, session
 
 HELP = 'time the compiler beside stock, or see how the schedulers scale with the size of a shader'
 
@@ -23,27 +25,30 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument('--max-ratio', type=arguments.at_least(float, 0), metavar='R',
                         help='fail if a ratio of time or memory is over R')
     parser.add_argument('--json', action='store_true', help='print JSON in place of text')
+    workload.add_arguments(parser)
     arguments.add_limits(parser)
     parser.add_argument('paths', nargs='*', type=Path, metavar='PATH',
-                        help='.shader_test files or directories of them (default: shaders/)')
+                        help=f'{workload.PATHS_HELP} (default: shaders/)')
+
+
+def _rows(args: argparse.Namespace, target: targets.Target, work: workload.Workload) -> Iterable[benchmark.Row]:
+    def driver(variant: str) -> session.Driver:
+        return drivers.prepare(target, work.flavour(args, variant), workload=work)
+
+    settings = session.Settings(limits=arguments.limits_from(args))
+    if args.scaling:
+        shapes = benchmark.pair_shapes(args.paths[0], args.paths[1], work.files)
+        return benchmark.scaling(driver('ours'), shapes, settings, args.repeat)
+    return benchmark.beside_stock(driver('stock'), driver('ours'), work.files, settings, args.repeat, args.each)
 
 
 def main(args: argparse.Namespace) -> int:
-    chosen = arguments.targets_from(args)
-    settings = session.Settings(limits=arguments.limits_from(args))
-    stock, ours = (build.Flavour(args.mesa, args.debug, variant) for variant in ('stock', 'ours'))
-
-    if args.scaling:
-        if len(args.paths) != 2:
-            raise UserError('--scaling takes two directories: SMALL_DIR LARGE_DIR')
-        shapes = benchmark.pair_shapes(*args.paths)
-        rows = [row for target in chosen
-                for row in benchmark.scaling(drivers.prepare(target, ours), shapes, settings, args.repeat)]
-    else:
-        files = corpus.find(args.paths or [paths.SHADERS])
-        rows = [row for target in chosen
-                for row in benchmark.beside_stock(drivers.prepare(target, stock), drivers.prepare(target, ours),
-                                                  files, settings, args.repeat, args.each)]
+    if args.scaling and len(args.paths) != 2:
+        raise UserError('--scaling takes two directories: SMALL_DIR LARGE_DIR')
+    work = workload.from_arguments(args, args.paths or [paths.SHADERS])
+    chosen = arguments.targets_from(args, vulkan=work.vulkan)
+    with work.translated(arguments.limits_from(args), build.jobs()) as work:
+        rows = [row for target in chosen for row in _rows(args, target, work)]
     if not rows:
         raise UserError('nothing to measure: none of these shaders reaches a scheduler on these targets')
 

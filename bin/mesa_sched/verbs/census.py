@@ -5,7 +5,8 @@ from pathlib import Path
 from .. import build, targets
 from ..census import evidence, survey
 from ..errors import UserError, say
-from ..measure import arguments, corpus, drivers, log, session
+from ..inputs import workload
+from ..measure import arguments, drivers, log, session
 
 HELP = "list the instruction patterns that our code has and stock's does not, which no GPU may have run"
 
@@ -22,23 +23,29 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
                       help='never build stock to see whether it emits a new pattern for these shaders too')
     mode.add_argument('--record', action='store_true', help="add stock's patterns for these shaders to the census")
     arguments.add_jobs(parser)
+    workload.add_arguments(parser)
     arguments.add_limits(parser)
-    parser.add_argument('paths', nargs='+', type=Path, metavar='PATH', help='.shader_test files or directories of them')
-
-
-def _take(args: argparse.Namespace, variant: str, files: list[Path]) -> survey.Survey:
-    driver = drivers.prepare(targets.lookup(args.target), build.Flavour(args.mesa, args.debug, variant))
-    say(f'compiling {len(files)} files for {args.target} with {variant}')
-    return survey.take(driver, files, session.Settings(args.jobs, arguments.limits_from(args)))
+    parser.add_argument('paths', nargs='+', type=Path, metavar='PATH', help=workload.PATHS_HELP)
 
 
 def main(args: argparse.Namespace) -> int:
-    target, files = targets.lookup(args.target), corpus.find(args.paths)
+    work = workload.from_arguments(args, args.paths)
+    target = arguments.target_named(args.target, work.vulkan)
     if target.family not in survey.FINDERS:
         raise UserError(f"the census covers V3D, Adreno and Mali; {target.name}'s last scheduler is Mesa's own")
+    with work.translated(arguments.limits_from(args), args.jobs) as work:
+        return _census(args, target, work)
+
+
+def _census(args: argparse.Namespace, target: targets.Target, work: workload.Workload) -> int:
+    def take(variant: str, files: list[Path]) -> survey.Survey:
+        driver = drivers.prepare(target, work.flavour(args, variant), workload=work)
+        say(f'compiling {len(files)} files for {target.name} with {variant}')
+        return survey.take(driver, files, session.Settings(args.jobs, arguments.limits_from(args)))
+
     stock = set() if args.record and not args.stored.exists() else evidence.read_census(args.stored)[target.name]
 
-    ours = _take(args, 'stock' if args.record else 'ours', files)
+    ours = take('stock' if args.record else 'ours', work.files)
     if not ours.programs and not ours.faults:
         raise UserError(f'these files give no code on {target.name}; `mesa-sched run` says why')
     if args.record:
@@ -54,9 +61,9 @@ def main(args: argparse.Namespace) -> int:
     new, shared_faults = new_patterns(), set[Path]()
     # If stock has a pattern at all, it most likely has it in the same files.
     suspects = set(ours.faults).union(*(ours.files_with[pattern] for pattern in new if not new[pattern]))
-    for asked in () if args.stored_only or not suspects else (suspects, set(files) - suspects):
+    for asked in () if args.stored_only or not suspects else (suspects, set(work.files) - suspects):
         if asked:
-            theirs = _take(args, 'stock', sorted(asked))
+            theirs = take('stock', sorted(asked))
             stock.update(theirs.first)
             shared_faults.update(theirs.faults)
         if all((new := new_patterns()).values()):

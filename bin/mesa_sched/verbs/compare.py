@@ -1,11 +1,13 @@
 # SPDX-License-Identifier: MIT
 import argparse
+import itertools
 from pathlib import Path
 from typing import Optional, Sequence
 
 from .. import build, paths, targets
 from ..errors import UserError, say
-from ..measure import arguments, comparison, corpus, drivers, log, output, pairing, session
+from ..inputs import workload
+from ..measure import arguments, comparison, drivers, log, output, pairing, session
 
 HELP = "build stock Mesa and ours, compile shaders with both and report the difference"
 
@@ -21,21 +23,28 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     once = parser.add_mutually_exclusive_group()
     once.add_argument('--no-figures', action='store_true', help='compile once, without false-win figures and bounds')
     once.add_argument('--untimed', action='store_true', help='compile once, without CPU time and memory')
+    workload.add_arguments(parser)
     arguments.add_limits(parser)
     output.add_arguments(parser)
     parser.add_argument('paths', nargs='*', type=Path, metavar='PATH',
-                        help='.shader_test files or directories of them (default: shaders/)')
+                        help=f'{workload.PATHS_HELP} (default: shaders/)')
 
 
 def _read_baselines(args: argparse.Namespace, chosen: Sequence[targets.Target],
-                    files: Sequence[Path]) -> dict[str, log.Log]:
+                    work: workload.Workload) -> dict[str, log.Log]:
     logs = pairing.read_by_target([args.baseline])
+    labels = {target.name: pairing.label(target.name, work.vulkan) for target in chosen}
     if list(logs) == [''] and len(chosen) == 1:
         logs = {chosen[0].name: logs['']}
-    if missing := [target.name for target in chosen if target.name not in logs]:
+    if missing := [label for label in labels.values() if label not in logs]:
         raise UserError(f'{args.baseline} has no log for {", ".join(missing)}; choose targets with --target')
-    return {target.name: pairing.restrict(pairing.merge(logs[target.name]), [log.printable(file) for file in files])
-            for target in chosen}
+    baselines = {name: pairing.merge(logs[label]) for name, label in labels.items()}
+    for baseline, field in itertools.product(baselines.values(), workload.HEADER_FIELDS):
+        if baseline.header.get(field) != work.header.get(field):
+            raise UserError(f'the baseline {baseline.name} has {field}={baseline.header.get(field, "")}, '
+                            f'and this run has {field}={work.header.get(field, "")}')
+    return {name: pairing.restrict(baseline, list(map(log.printable, work.files)))
+            for name, baseline in baselines.items()}
 
 
 def _measure(driver: session.Driver, files: Sequence[Path], settings: session.Settings,
@@ -48,8 +57,9 @@ def _measure(driver: session.Driver, files: Sequence[Path], settings: session.Se
 
 
 def main(args: argparse.Namespace) -> int:
-    chosen, files = arguments.targets_from(args), corpus.find(args.paths or [paths.SHADERS], args.shard)
-    baselines = _read_baselines(args, chosen, files) if args.baseline else {}
+    work = workload.from_arguments(args, args.paths or [paths.SHADERS], args.shard)
+    chosen = arguments.targets_from(args, vulkan=work.vulkan)
+    baselines = _read_baselines(args, chosen, work) if args.baseline else {}
     if args.keep:
         args.keep.mkdir(parents=True, exist_ok=True)
     output.prepare(args)
@@ -57,11 +67,12 @@ def main(args: argparse.Namespace) -> int:
                                 timed=not args.untimed, figures=not args.no_figures)
 
     def measure(target: targets.Target, variant: str, directory: str) -> log.Log:
-        driver = drivers.prepare(target, build.Flavour(args.mesa, args.debug, variant), args.shard)
-        name = target.name + ('.{}-of-{}'.format(*args.shard) if args.shard else '')
-        return _measure(driver, files, settings, args.keep and args.keep / directory / f'{name}.log')
+        driver = drivers.prepare(target, work.flavour(args, variant), args.shard, work)
+        name = pairing.label(target.name, work.vulkan) + ('.{}-of-{}'.format(*args.shard) if args.shard else '')
+        return _measure(driver, work.files, settings, args.keep and args.keep / directory / f'{name}.log')
 
     stock = 'checked-stock' if args.checked_stock else 'stock'
-    return output.emit([comparison.compare(baselines.get(target.name) or measure(target, stock, 'stock'),
-                                           measure(target, 'ours', 'ours'), args.threshold)
-                        for target in chosen], args)
+    with work.translated(settings.limits, args.jobs) as work:
+        comparisons = [comparison.compare(baselines.get(target.name) or measure(target, stock, 'stock'),
+                                          measure(target, 'ours', 'ours'), args.threshold) for target in chosen]
+    return output.emit(comparisons, args)

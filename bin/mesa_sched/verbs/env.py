@@ -3,7 +3,7 @@ import argparse
 import os
 import signal
 
-from .. import build, device
+from .. import build, device, targets
 from ..errors import UserError
 
 HELP = "run a command on the built drivers: with a target's drm-shim, on this machine's GPU, or on softpipe"
@@ -16,6 +16,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> int:
+    if args.vulkan and args.target:
+        targets.require_vulkan(targets.lookup(args.target))
     variables = device.variables_from(args)
     assert variables is not None
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # Python ignores it, and the command would inherit that.

@@ -30,6 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument('--scale', type=whole, metavar='N', help='with --stress: a multiplier of size (default: 1)')
     arguments.add_jobs(parser)
     build.add_arguments(parser)
+    build.add_vulkan_argument(parser)
     arguments.add_limits(parser)
 
 
@@ -46,14 +47,15 @@ def main(args: argparse.Namespace) -> int:
     if args.stress or args.scale:
         return _write_stress(args)
     flavour = build.flavour_from(args)
-    chosen = arguments.targets_from(args, targets.TESTED)
+    chosen = arguments.targets_from(args, targets.TESTED, flavour.vulkan)
     count = args.count or (None if args.seconds else DEFAULT_COUNT)
     if args.write:
         if args.seconds or not count:
             raise UserError('--write takes --count, not --seconds')
         for target in chosen:
             seeds = range(args.seed, args.seed + count)
-            program.write(seeds, dialect.for_target(target.name, flavour.release), args.write / target.name)
+            language = dialect.for_target(target.name, flavour.release, flavour.vulkan)
+            program.write(seeds, language, args.write / target.name)
         say(f'wrote {count * len(chosen)} files under {args.write}')
         return 0
 

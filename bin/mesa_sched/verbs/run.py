@@ -3,11 +3,12 @@ import argparse
 import sys
 from collections import Counter
 from pathlib import Path
-from typing import Iterator
+from typing import Iterable, Iterator
 
-from .. import build, targets
+from .. import build
 from ..errors import say
-from ..measure import arguments, corpus, drivers, log, session, tables
+from ..inputs import workload
+from ..measure import arguments, drivers, log, session, tables
 
 HELP = 'compile shaders for one target and print a shader-db log'
 
@@ -15,13 +16,14 @@ _REASONS_SHOWN = 8
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument('--target', required=True, metavar='T', help=f'one of: {" ".join(targets.ALL)}')
+    arguments.add_target(parser)
     build.add_arguments(parser)
     arguments.add_distribution(parser)
     parser.add_argument('--figures', action='store_true',
                         help='add the false-win figures and the lower bounds, from a second, untimed compile')
+    workload.add_arguments(parser)
     arguments.add_limits(parser)
-    parser.add_argument('paths', nargs='+', type=Path, metavar='PATH', help='.shader_test files or directories of them')
+    parser.add_argument('paths', nargs='+', type=Path, metavar='PATH', help=workload.PATHS_HELP)
 
 
 def _summarise(result: log.Log, files: int) -> None:
@@ -37,17 +39,19 @@ def _summarise(result: log.Log, files: int) -> None:
             say(': '.join(problem))
 
 
+def _printed(lines: Iterable[str]) -> Iterator[str]:
+    for line in lines:
+        print(line, flush=True)
+        yield line
+
+
 def main(args: argparse.Namespace) -> int:
-    target, files = targets.lookup(args.target), corpus.find(args.paths, args.shard)
-    driver = drivers.prepare(target, build.flavour_from(args), args.shard)
+    work = workload.from_arguments(args, args.paths, args.shard)
+    target = arguments.target_named(args.target, work.vulkan)
     settings = session.Settings(args.jobs, arguments.limits_from(args), figures=args.figures,
                                 progress=not sys.stdout.isatty())
-
-    def printed() -> Iterator[str]:
-        for line in session.log_lines(driver, files, settings):
-            print(line, flush=True)
-            yield line
-
-    result = log.parse('the log', printed())
-    _summarise(result, len(files))
+    with work.translated(settings.limits, args.jobs) as work:
+        driver = drivers.prepare(target, work.flavour(args, args.variant), args.shard, work)
+        result = log.parse('the log', _printed(session.log_lines(driver, work.files, settings)))
+    _summarise(result, len(work.programs))
     return int(not result.shaders or any(problem.kind in log.FAULTS for problem in result.problems))

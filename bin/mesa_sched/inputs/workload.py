@@ -1,0 +1,121 @@
+# SPDX-License-Identifier: MIT
+"""The programs of one command, translated once for all its targets and both its sides."""
+
+import argparse
+import contextlib
+import re
+import tempfile
+import urllib.parse
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from .. import build, packages
+from ..errors import UserError
+from ..measure import arguments, corpus
+from ..measure.worker import Limits
+from . import discovery, glslang
+from .programs import Form, Program
+from .translation import Translation, Translations, Untranslatable
+from .translator import Translator
+
+PATHS_HELP = f'{discovery.TAKEN} files, or directories of them'
+# The fields of a log's header that say what was made of the files.
+HEADER_FIELDS = ('defines', 'spec')
+
+
+def _define(text: str) -> str:
+    if not re.fullmatch(r'[A-Za-z_]\w*(?:\([\w, ]*\))?(?:=.*)?', text, re.A):
+        raise argparse.ArgumentTypeError(f'expected NAME or NAME=VALUE, not {text!r}')
+    return text
+
+
+def _directory(text: str) -> Path:
+    if not Path(text).is_dir():
+        raise argparse.ArgumentTypeError(f'{text} is not a directory')
+    return Path(text)
+
+
+def _constant(text: str) -> tuple[str, str]:
+    name, _, value = text.partition('=')
+    if not name or not value:
+        raise argparse.ArgumentTypeError(f'expected ID=VALUE or NAME=VALUE, not {text!r}')
+    return name, value
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group('GLSL files and SPIR-V')
+    group.add_argument('--vulkan', action='store_true',
+                       help='v3dv and Turnip, in place of the OpenGL drivers; SPIR-V implies it')
+    group.add_argument('-D', dest='defines', action='append', default=[], type=_define, metavar='NAME[=VALUE]',
+                       help='define a macro in .vert, .frag and the like')
+    group.add_argument('-I', dest='includes', action='append', default=[], type=_directory, metavar='DIR',
+                       help='search here for #include files')
+    group.add_argument('--spec', action='append', default=[], type=_constant, metavar='ID=VALUE',
+                       help='set a specialization constant, by its ID or its name')
+    group.add_argument('--entry', action='append', default=[], metavar='NAME',
+                       help='of a SPIR-V module with several entry points, take just those named')
+
+
+@dataclass(frozen=True)
+class Workload:
+    programs: Sequence[Program]
+    vulkan: bool
+    options: glslang.Options = glslang.Options()
+    spec: Sequence[tuple[str, str]] = ()
+    is_shard: bool = False  # so that a constant may belong to a program elsewhere
+    translations: Translations = field(default_factory=dict)
+
+    @property
+    def files(self) -> list[Path]:
+        """The programs' names, which stand for them in a log."""
+        return [program.name for program in self.programs]
+
+    @property
+    def header(self) -> dict[str, str]:
+        lists = self.options.defines, ['='.join(pair) for pair in self.spec]
+        return {name: ','.join(urllib.parse.quote(item, safe='=', errors='surrogateescape') for item in items)
+                for name, items in zip(HEADER_FIELDS, lists) if items}
+
+    def flavour(self, args: argparse.Namespace, variant: str) -> build.Flavour:
+        return build.Flavour(args.mesa, args.debug, variant, self.vulkan)
+
+    @contextlib.contextmanager
+    def translated(self, limits: Limits, jobs: int) -> Iterator['Workload']:
+        """The OpenGL runner reads .shader_test files as they are, so those need no translation."""
+        programs = [program for program in self.programs if self.vulkan or program.form is not Form.SHADER_TEST]
+        packages.require('measure', *['glsl'] * bool(programs), *['spirv'] * self.vulkan)
+        from tqdm import tqdm
+
+        translator = Translator(self.vulkan, self.options, dict(self.spec), limits)
+        with tempfile.TemporaryDirectory(prefix='mesa-sched-') as directory:
+            def translate(number: int) -> Translation | Untranslatable:
+                try:
+                    return translator.translate(programs[number], Path(directory, str(number)).absolute())
+                except Untranslatable as problem:
+                    return Untranslatable(problem.kind, problem.reason)  # without the frames that it came through
+
+            with ThreadPoolExecutor(jobs) as pool:
+                results = list(tqdm(pool.map(translate, range(len(programs))), total=len(programs), unit='file',
+                                    desc='translating', leave=False, disable=None if programs else True))
+            if any(isinstance(result, Translation) for result in results):
+                self._require_constants(translator.constants_seen)
+            yield replace(self, translations={program.name: result for program, result in zip(programs, results)})
+
+    def _require_constants(self, seen: set[str]) -> None:
+        """A misspelt constant would leave its default in force, and the figures would mislead."""
+        for name, _ in self.spec if not self.is_shard else ():
+            if name not in seen:
+                known = ' '.join(sorted(seen - {''}, key=lambda key: (not key.isdecimal(), len(key), key)))
+                raise UserError(f'--spec {name}: these shaders have no such constant; theirs are: {known or "none"}')
+
+
+def from_arguments(args: argparse.Namespace, paths: Sequence[Path], shard: corpus.Shard | None = None) -> Workload:
+    options = glslang.Options(args.defines, args.includes)
+    programs, vulkan = discovery.find(paths, arguments.limits_from(args), args.vulkan, args.entry, any(options))
+    if any(options) and not any(program.form is Form.GLSL for program in programs):
+        raise UserError('-D and -I are for .vert, .frag and the like, and none is given')
+    if args.spec and not vulkan:
+        raise UserError('--spec sets specialization constants, which need --vulkan')
+    return Workload(corpus.take_shard(programs, shard), vulkan, options, args.spec, shard is not None)

@@ -1,0 +1,276 @@
+/* SPDX-License-Identifier: MIT */
+
+/* The worker of `mesa-sched run --vulkan`: see shader_runner_serve.h. Each path is a request, as in
+ * vulkan_request.h. Its records are:
+ *
+ *    executable NAME           one of VK_KHR_pipeline_executable_properties
+ *    statistic VALUE NAME      of the executable above
+ *    skipped TEXT              what the driver lacks
+ *    rejected TEXT             the driver gave no pipeline
+ *    leaving                   the process ends after "done"
+ */
+
+#include <err.h>
+#include <inttypes.h>
+#include <unistd.h>
+
+#include "shader_runner_serve.h"
+#include "vulkan_pipeline.h"
+
+#define MAX_EXECUTABLES 16
+#define MAX_STATISTICS  64
+#define MAX_TEXT        512
+
+struct runner {
+   VkDevice device;
+   VkPhysicalDeviceLimits limits;
+   VkPhysicalDeviceFeatures features;
+   uint32_t narrowest_subgroup;
+   PFN_vkGetPipelineExecutablePropertiesKHR get_executables;
+   PFN_vkGetPipelineExecutableStatisticsKHR get_statistics;
+   char identity[2 * MAX_TEXT];
+};
+
+static void
+send_lack(const char *lack)
+{
+   char text[MAX_TEXT];
+   snprintf(text, sizeof(text), "needs %s", lack);
+   send_record("skipped", text);
+}
+
+/* Mesa only warns of a capability that the GPU lacks, and goes on to compile what it cannot. There
+ * is no way to stop it from here but to leave.
+ */
+static VKAPI_ATTR VkBool32 VKAPI_CALL
+hear_driver(VkDebugUtilsMessageSeverityFlagBitsEXT severity, VkDebugUtilsMessageTypeFlagsEXT types,
+            const VkDebugUtilsMessengerCallbackDataEXT *message, void *data)
+{
+   (void)types, (void)data;
+   static const char mark[] = " SPIR-V capability: ", prefix[] = "SpvCapability";
+
+   const char *name = strstr(message->pMessage, mark);
+   if (name) {
+      name += strlen(mark);
+      name += strncmp(name, prefix, strlen(prefix)) == 0 ? strlen(prefix) : 0;
+      char lack[MAX_TEXT / 2];
+      snprintf(lack, sizeof(lack), "the SPIR-V capability %.*s", (int)strcspn(name, " \n"), name);
+      send_lack(lack);
+      send_record("leaving", "");
+      send_done(0);
+      _exit(0);
+   }
+
+   if (severity == VK_DEBUG_UTILS_MESSAGE_SEVERITY_ERROR_BIT_EXT)
+      fprintf(stderr, "%s\n", message->pMessage);
+   return VK_FALSE;
+}
+
+static VkInstance
+create_instance(void)
+{
+   /* Every pipeline is to be compiled, and by the driver alone. */
+   setenv("MESA_SHADER_CACHE_DISABLE", "true", 1);
+   setenv("V3DV_ENABLE_PIPELINE_CACHE", "off", 1);
+   setenv("VK_LOADER_LAYERS_DISABLE", "~implicit~", 1);
+
+   const VkApplicationInfo application = {
+      .sType = VK_STRUCTURE_TYPE_APPLICATION_INFO,
+      .pEngineName = "mesa-sched",
+      .apiVersion = VK_API_VERSION_1_3,
+   };
+   const VkInstanceCreateInfo info = {
+      .sType = VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO,
+      .pApplicationInfo = &application,
+      .enabledExtensionCount = 1,
+      .ppEnabledExtensionNames = &(const char *){VK_EXT_DEBUG_UTILS_EXTENSION_NAME},
+   };
+   VkInstance instance;
+   REQUIRE(vkCreateInstance(&info, NULL, &instance));
+
+   const VkDebugUtilsMessengerCreateInfoEXT listener = {
+      .sType = VK_STRUCTURE_TYPE_DEBUG_UTILS_MESSENGER_CREATE_INFO_EXT,
+      .messageSeverity = VK_DEBUG_UTILS_MESSAGE_SEVERITY_WARNING_BIT_EXT |
+                         VK_DEBUG_UTILS_MESSAGE_SEVERITY_ERROR_BIT_EXT,
+      .messageType = VK_DEBUG_UTILS_MESSAGE_TYPE_GENERAL_BIT_EXT |
+                     VK_DEBUG_UTILS_MESSAGE_TYPE_VALIDATION_BIT_EXT,
+      .pfnUserCallback = hear_driver,
+   };
+   const PFN_vkCreateDebugUtilsMessengerEXT create_messenger =
+      (PFN_vkCreateDebugUtilsMessengerEXT)vkGetInstanceProcAddr(instance,
+                                                                "vkCreateDebugUtilsMessengerEXT");
+   VkDebugUtilsMessengerEXT messenger;
+   REQUIRE(create_messenger(instance, &listener, NULL, &messenger));
+   return instance;
+}
+
+static void
+read_properties(struct runner *runner, VkPhysicalDevice gpu)
+{
+   VkPhysicalDeviceSubgroupSizeControlProperties subgroups = {
+      .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_SIZE_CONTROL_PROPERTIES,
+   };
+   VkPhysicalDeviceDriverProperties driver = {
+      .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DRIVER_PROPERTIES,
+      .pNext = &subgroups,
+   };
+   VkPhysicalDeviceProperties2 all = {
+      .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2,
+      .pNext = &driver,
+   };
+   vkGetPhysicalDeviceProperties2(gpu, &all);
+   runner->limits = all.properties.limits;
+   runner->narrowest_subgroup = subgroups.minSubgroupSize;
+
+   char uuid[2 * VK_UUID_SIZE + 1];
+   for (size_t i = 0; i < VK_UUID_SIZE; i++)
+      snprintf(&uuid[2 * i], 3, "%02x", all.properties.pipelineCacheUUID[i]);
+   snprintf(runner->identity, sizeof(runner->identity), "%s; %s; pipeline cache %s",
+            all.properties.deviceName, driver.driverInfo, uuid);
+}
+
+static void
+create_device(struct runner *runner, VkInstance instance)
+{
+   uint32_t count = 1;
+   VkPhysicalDevice gpu;
+   REQUIRE(vkEnumeratePhysicalDevices(instance, &count, &gpu));
+   if (!count)
+      errx(1, "there is no Vulkan device");
+   read_properties(runner, gpu);
+
+   /* Robust access adds bounds checks to the code, and most applications leave it off. */
+   vkGetPhysicalDeviceFeatures(gpu, &runner->features);
+   runner->features.robustBufferAccess = VK_FALSE;
+
+   const VkPhysicalDevicePipelineExecutablePropertiesFeaturesKHR statistics = {
+      .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PIPELINE_EXECUTABLE_PROPERTIES_FEATURES_KHR,
+      .pipelineExecutableInfo = VK_TRUE,
+   };
+   const VkDeviceQueueCreateInfo queue = {
+      .sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO,
+      .queueCount = 1,
+      .pQueuePriorities = &(float){1},
+   };
+   const char *const extension = VK_KHR_PIPELINE_EXECUTABLE_PROPERTIES_EXTENSION_NAME;
+   const VkDeviceCreateInfo info = {
+      .sType = VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
+      .pNext = &statistics,
+      .queueCreateInfoCount = 1,
+      .pQueueCreateInfos = &queue,
+      .enabledExtensionCount = 1,
+      .ppEnabledExtensionNames = &extension,
+      .pEnabledFeatures = &runner->features,
+   };
+   REQUIRE(vkCreateDevice(gpu, &info, NULL, &runner->device));
+
+   runner->get_executables = (PFN_vkGetPipelineExecutablePropertiesKHR)vkGetDeviceProcAddr(
+      runner->device, "vkGetPipelineExecutablePropertiesKHR");
+   runner->get_statistics = (PFN_vkGetPipelineExecutableStatisticsKHR)vkGetDeviceProcAddr(
+      runner->device, "vkGetPipelineExecutableStatisticsKHR");
+}
+
+static void
+send_statistic(uint64_t value, const char *name)
+{
+   char text[MAX_TEXT];
+   snprintf(text, sizeof(text), "%" PRIu64 " %s", value, name);
+   send_record("statistic", text);
+}
+
+static void
+send_statistics(const struct runner *runner, VkPipeline pipeline, uint32_t executable)
+{
+   const VkPipelineExecutableInfoKHR info = {
+      .sType = VK_STRUCTURE_TYPE_PIPELINE_EXECUTABLE_INFO_KHR,
+      .pipeline = pipeline,
+      .executableIndex = executable,
+   };
+   uint32_t count = MAX_STATISTICS;
+   VkPipelineExecutableStatisticKHR statistics[MAX_STATISTICS] = {0};
+   for (uint32_t i = 0; i < count; i++)
+      statistics[i].sType = VK_STRUCTURE_TYPE_PIPELINE_EXECUTABLE_STATISTIC_KHR;
+   REQUIRE(runner->get_statistics(runner->device, &info, &count, statistics));
+
+   for (uint32_t i = 0; i < count; i++) {
+      if (statistics[i].format == VK_PIPELINE_EXECUTABLE_STATISTIC_FORMAT_BOOL32_KHR)
+         send_statistic(statistics[i].value.b32, statistics[i].name);
+      else if (statistics[i].format == VK_PIPELINE_EXECUTABLE_STATISTIC_FORMAT_UINT64_KHR)
+         send_statistic(statistics[i].value.u64, statistics[i].name);
+   }
+}
+
+static void
+send_executables(const struct runner *runner, VkPipeline pipeline)
+{
+   const VkPipelineInfoKHR info = {
+      .sType = VK_STRUCTURE_TYPE_PIPELINE_INFO_KHR,
+      .pipeline = pipeline,
+   };
+   uint32_t count = MAX_EXECUTABLES;
+   VkPipelineExecutablePropertiesKHR executables[MAX_EXECUTABLES] = {0};
+   for (uint32_t i = 0; i < count; i++)
+      executables[i].sType = VK_STRUCTURE_TYPE_PIPELINE_EXECUTABLE_PROPERTIES_KHR;
+   REQUIRE(runner->get_executables(runner->device, &info, &count, executables));
+
+   for (uint32_t i = 0; i < count; i++) {
+      send_record("executable", executables[i].name);
+      send_statistics(runner, pipeline, i);
+      send_statistic(executables[i].subgroupSize > runner->narrowest_subgroup, "Wide subgroups");
+   }
+}
+
+/* The time is that of creating the pipeline. v3dv disassembles it when asked for statistics. */
+static double
+measure(const struct runner *runner, const struct request *request)
+{
+   VkPipeline pipeline;
+   const double start = cpu_seconds(CLOCK_PROCESS_CPUTIME_ID);
+   const VkResult result = pipeline_create(runner->device, request, &pipeline);
+   const double seconds = cpu_seconds(CLOCK_PROCESS_CPUTIME_ID) - start;
+
+   if (result == VK_SUCCESS) {
+      send_executables(runner, pipeline);
+      vkDestroyPipeline(runner->device, pipeline, NULL);
+   } else {
+      char text[MAX_TEXT];
+      snprintf(text, sizeof(text), "the driver gave no pipeline, but VkResult %d", result);
+      send_record("rejected", text);
+   }
+   return seconds;
+}
+
+static double
+serve_request(void *data, const char *path)
+{
+   const struct runner *runner = data;
+   struct request *request = request_load(path, &runner->limits);
+   double seconds = 0;
+
+   /* v3dv looks at the stages before it reads their capabilities. */
+   if ((request->stage_bits & VK_SHADER_STAGE_TESSELLATION_CONTROL_BIT) &&
+       !runner->features.tessellationShader)
+      send_lack("tessellation shaders");
+   else if (request->lack[0])
+      send_lack(request->lack);
+   else
+      seconds = measure(runner, request);
+
+   request_free(request);
+   return seconds;
+}
+
+int
+main(int argc, char **argv)
+{
+   if (argc != 2 || strcmp(argv[1], "--serve") != 0)
+      errx(2, "this is the worker of `mesa-sched run --vulkan`, and takes only --serve");
+
+   buffer_by_line();
+   struct runner runner = {0};
+   create_device(&runner, create_instance());
+   serve_paths(runner.identity, serve_request, &runner);
+
+   /* On the shim, v3dv crashes when its device is destroyed. */
+   return 0;
+}
