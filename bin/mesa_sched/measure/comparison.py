@@ -256,6 +256,8 @@ def compare(before: Log, after: Log, threshold: Optional[float] = None) -> Compa
         notes.append(f'Shard {shard} only.')
     if len({one.header['mesa'] for one in (before, after) if 'mesa' in one.header}) > 1:
         notes.append(f'The sides use different releases of Mesa: {before.header["mesa"]} and {after.header["mesa"]}.')
+    if after.header.get('api') == 'vulkan':
+        notes.append('These are Vulkan pipelines.')
     if 'debug' in (before.header.get('build'), after.header.get('build')):
         notes.append('Times and memory are those of a debug build.')
 
