@@ -219,6 +219,35 @@ def test_samplers_of_two_stages_get_two_bindings():
     assert sorted(line.split()[3] for line in lines if line.startswith('binding')) == ['1', '4', '6']
 
 
+def test_old_glsl_is_brought_up_to_date_for_vulkan():
+    [(lines, _)] = translate('--vulkan', *files({'a.frag': """#version 120
+        #extension GL_ARB_shader_texture_lod : require
+        uniform sampler2D texture;
+        uniform sampler2DShadow depth;
+        varying vec4 at;
+        void main() {
+           float lit = shadow2DProj(depth, at).r;
+           gl_FragData[0] = texture2DGradARB(texture, at.xy, at.zw, at.zw);
+           gl_FragData[1] = vec4(lit);
+        }"""}))
+    assert [line for line in lines if line.startswith('colour')] == ['colour 0 37', 'colour 1 37']
+
+
+def test_includes_through_a_link_and_from_above_the_root(tmp_path):
+    above = '../' * (len(tmp_path.parts) + 1) + str(tmp_path / 'real/c.h')
+    files({'s/a.frag': '#version 440\n#include "link/a.h"\n', 'real/a.h': '#include "b.h"\n',
+           'real/b.h': 'void main() {}', 's/b.frag': f'#version 440\n#include "{above}"\n', 'real/c.h': ''})
+    Path('s/link').symlink_to('../real')
+    (lines, _), outside = translate('--vulkan', 's')
+    assert 'stage 16 main' in lines and outside.startswith('failed: glslang: s/b.frag:2: ')
+
+
+def test_a_page_is_not_written_over_a_shader():
+    files({'a.vert': VERTEX, 'a.frag': FRAGMENT})
+    run = mesa_sched('compare', '--html', 'a.vert', 'a.frag')
+    assert run.returncode == 2 and 'would overwrite a.vert' in run.stderr and Path('a.vert').read_text() == VERTEX
+
+
 def test_an_include_that_never_ends_is_stopped():
     files({'a.frag': '#version 440\n#include "a.h"\n', 'a.h': '#include "a.h"\n'})
     [problem] = translate('--vulkan', '--memory-limit', '300', '--time-limit', '2', 'a.frag')

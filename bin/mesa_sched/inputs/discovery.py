@@ -38,7 +38,7 @@ def _head(path: Path) -> bytes:
         return file.read(_HEAD_BYTES)
 
 
-def _form_by_name(path: Path) -> Form | None:
+def form_by_name(path: Path) -> Form | None:
     if path.name.endswith(corpus.SUFFIX):
         return Form.SHADER_TEST
     if path.suffix.lower() in _SPIRV_SUFFIXES:
@@ -48,7 +48,7 @@ def _form_by_name(path: Path) -> Form | None:
 
 def _named(path: Path) -> _File:
     """A file that is nothing else may be a .shader_test file under any name."""
-    head, form = _head(path), _form_by_name(path)
+    head, form = _head(path), form_by_name(path)
     if head[:4] in spirv.MAGIC:
         return _File(path, Form.SPIRV, True)
     if form is not Form.SHADER_TEST and b'[require]' not in head:
@@ -62,7 +62,7 @@ def _named(path: Path) -> _File:
 def _in_directory(directory: Path) -> list[_File]:
     files, others = [], defaultdict(list)
     for path in corpus.walk(directory):
-        if form := _form_by_name(path):
+        if form := form_by_name(path):
             is_compiled = form is Form.GLSL and _head(path)[:4] in spirv.MAGIC
             files.append(_File(path, Form.SPIRV if is_compiled else form, False))
         elif kind := foreign.by_suffix(path):

@@ -58,18 +58,18 @@ class Glslang:
 
     def _mirror_includes(self, text: str, directories: Sequence[Path]) -> None:
         """Copies every file that glslang could choose, whether or not its #include is in force."""
-        pending = [(text, tuple(directories))]
+        pending = [(text, tuple((directory, self._mirrored(directory)) for directory in directories))]
         while pending:
             text, searched = pending.pop()
-            for _, name in _INCLUDE.findall(text):
-                for directory in searched:
-                    file = directory / name
-                    copy = self._mirrored(file.parent) / file.name
-                    if os.path.isfile(file) and not copy.exists():
-                        included = decode(file.read_bytes() and tools.read(file, self._limits), file)
-                        self._mirrored(directory).mkdir(parents=True, exist_ok=True)
-                        self._write(copy, file, included)
-                        pending.append((included, tuple(dict.fromkeys((file.parent, *searched)))))
+            for (_, name), (directory, mirrored) in itertools.product(_INCLUDE.findall(text), searched):
+                file, copy = directory / name, mirrored / name
+                is_inside = Path(os.path.normpath(copy)).is_relative_to(self._mirrored(Path('/')))
+                if os.path.isfile(file) and is_inside and os.path.normpath(copy) not in self._originals:
+                    included = decode(tools.read(file, self._limits) if file.stat().st_size else b'', file)
+                    self._write(copy, file, included)
+                    pending.append((included, tuple(dict.fromkeys(((file.parent, copy.parent), *searched)))))
+                elif os.path.isfile(file) and is_inside:
+                    copy.parent.mkdir(parents=True, exist_ok=True)  # another way to a file that is there
 
     def _stage_file(self, source: Source) -> Path:
         copy = self._mirrored(source.path.parent) / f'mesa-sched-{len(self._originals)}.{source.stage.suffix}'

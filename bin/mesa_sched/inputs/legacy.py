@@ -13,7 +13,9 @@ _FIXED_FUNCTION = re.compile(r'\b(?:ftransform|gl_(?:Vertex|Normal|Color|Seconda
                              r'MultiTexCoord\d|(?:Front|Back)\w*(?:Color|Material|Product)|'
                              r'\w+Matrix\w*|Light\w+|Fog))\b')
 _LOOKUP = re.compile(r'\btexture(?:[123]D(?:Rect|Array)?|Cube)(Proj)?(Lod|Grad)?(?:EXT|ARB)?\b')
-_SHADOW_LOOKUP = re.compile(r'\bshadow[12]D(?:Rect|Array)?(Proj)?(Lod)?(EXT)?\b')
+_SHADOW_LOOKUP = re.compile(r'\bshadow[12]D(?:Rect|Array)?(Proj)?(EXT)?\b')
+# Desktop GLSL's gave a vector.
+_SHADOW_MACRO = '#define mesa_sched_shadow{0}(map, at) vec4(texture{0}(map, at))\n'
 _BUILT_IN_SINCE = re.compile(r'#[ \t]*extension[ \t]+GL_(?:OES_standard_derivatives|OES_texture_3D|EXT_frag_depth|'
                              r'(?:EXT|ARB)_draw_buffers|(?:EXT|ARB)_shader_texture_lod|EXT_shadow_samplers|'
                              r'EXT_texture_array)\b.*')
@@ -27,8 +29,7 @@ def _renamed(source: Source) -> str:
     if source.language.version < 130:
         body = _TAKEN.sub(r'\g<0>_', body)
     body = _BUILT_IN_SINCE.sub('', _LOOKUP.sub(r'texture\1\2', body))
-    body = _SHADOW_LOOKUP.sub(lambda match: f'texture{match[1] or ""}{match[2] or ""}' if match[3] else
-                              f'vec4(1.0) * texture{match[1] or ""}{match[2] or ""}', body)
+    body = _SHADOW_LOOKUP.sub(lambda match: ('texture' if match[2] else 'mesa_sched_shadow') + (match[1] or ''), body)
     for old, new in (('attribute', 'in'), ('varying', 'in' if source.stage is Stage.FRAGMENT else 'out'),
                      ('gl_FragColor', f'{_COLOUR}[0]'), ('gl_FragData', _COLOUR), ('gl_FragDepthEXT', 'gl_FragDepth')):
         body = re.sub(rf'\b{old}\b', new, body)
@@ -59,5 +60,6 @@ def modernise(source: Source) -> Source:
         return dataclasses.replace(source, language=Language(310, 'es'))
     if found := _FIXED_FUNCTION.search(source.body):
         raise Untranslatable(log.SKIPPED, f"needs OpenGL's fixed-function state ({found[0]})")
-    return dataclasses.replace(source, language=Language(310, 'es') if language.is_es else Language(330),
-                               body=_with_colours(_renamed(source), language.is_es))
+    raised = Language(310, 'es') if language.is_es else Language(330)
+    head = f'{_SHADOW_MACRO.format("")}{_SHADOW_MACRO.format("Proj")}{raised.line(source.first_line)}\n'
+    return dataclasses.replace(source, language=raised, body=head + _with_colours(_renamed(source), language.is_es))

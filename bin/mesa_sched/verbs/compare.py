@@ -6,7 +6,7 @@ from typing import Optional, Sequence
 
 from .. import build, paths, targets
 from ..errors import UserError, say
-from ..inputs import workload
+from ..inputs import discovery, workload
 from ..measure import arguments, comparison, drivers, log, output, pairing, session
 
 HELP = "build stock Mesa and ours, compile shaders with both and report the difference"
@@ -57,6 +57,8 @@ def _measure(driver: session.Driver, files: Sequence[Path], settings: session.Se
 
 
 def main(args: argparse.Namespace) -> int:
+    if args.html and discovery.form_by_name(args.html):
+        raise UserError(f'--html would overwrite {args.html}: it takes the name of the page to write')
     work = workload.from_arguments(args, args.paths or [paths.SHADERS], args.shard)
     chosen = arguments.targets_from(args, vulkan=work.vulkan)
     baselines = _read_baselines(args, chosen, work) if args.baseline else {}
