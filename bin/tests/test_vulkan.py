@@ -120,12 +120,12 @@ def test_a_kernel_with_push_and_specialization_constants_buffers_and_subgroups(t
 
 @pytest.mark.parametrize('target', BOTH)
 def test_a_lone_stage_is_measured_as_in_its_program_and_its_partner_is_not(target):
-    write(Path(), {'a.vert': VERTEX, 'a.frag': FRAGMENT.replace('mediump', 'highp')})
+    in_order = FRAGMENT.replace('in vec3 tint;\nin vec2 uv;', 'in vec2 uv;\nin vec3 tint;')
+    write(Path(), {'a.vert': VERTEX, 'a.frag': in_order.replace('mediump', 'highp')})
     results = [measure(target, *names) for names in (['a.vert', 'a.frag'], ['a.vert'], ['a.frag'])]
     both, vertex, fragment = map(by_stage, results)
-    assert (len(vertex), len(fragment)) == (2, 1) and both.keys() == {*vertex, *fragment}
-    for stage, values in (vertex | fragment).items():
-        assert values['inst'] == pytest.approx(both[stage]['inst'], rel=0.1)
+    assert (len(vertex), len(fragment)) == (2, 1)
+    assert vertex | fragment == both
     assert len(results[0].calls) == len(results[1].calls) + len(results[2].calls)
 
 
@@ -151,10 +151,11 @@ def test_every_kind_of_descriptor(target):
         layout(set = 2, binding = 7, r32f) uniform imageBuffer stored_texels;
         layout(set = 2, binding = 8, r32f) uniform image2D stored_image;
         layout(input_attachment_index = 1, binding = 0) uniform usubpassInput earlier;
-        layout(binding = 1) uniform Uniforms { ivec2 at; };
+        layout(binding = 1) uniform Uniforms { ivec2 offset; };
         layout(location = 1) out uvec4 colour;
         void main() {
-           colour = subpassLoad(earlier) + uvec4(texture(combined[3], vec2(at)) + texelFetch(texels, at.x) +
+           ivec2 at = ivec2(gl_FragCoord) + offset;
+           colour = subpassLoad(earlier) + uvec4(texture(combined[N - 1], vec2(at)) + texelFetch(texels, at.x) +
               texture(sampler2D(image, filtering), vec2(at)) + imageLoad(stored_texels, 1) +
               imageLoad(stored_image, at));
         }'''}), '--spec', 'N=4')).values()

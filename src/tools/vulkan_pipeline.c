@@ -94,7 +94,7 @@ create_render_pass(VkDevice device, const struct request *request)
 static VkResult
 create_graphics(VkDevice device, const struct request *request,
                 const VkPipelineShaderStageCreateInfo *stages, VkPipelineLayout layout,
-                VkPipeline *pipeline)
+                VkPipelineCache cache, VkPipeline *pipeline)
 {
    VkPipelineColorBlendAttachmentState blends[REQUEST_MAX_ATTACHMENTS];
    for (uint32_t i = 0; i < request->colours.count; i++)
@@ -150,15 +150,14 @@ create_graphics(VkDevice device, const struct request *request,
       .layout = layout,
       .renderPass = create_render_pass(device, request),
    };
-   const VkResult result =
-      vkCreateGraphicsPipelines(device, VK_NULL_HANDLE, 1, &info, NULL, pipeline);
+   const VkResult result = vkCreateGraphicsPipelines(device, cache, 1, &info, NULL, pipeline);
    vkDestroyRenderPass(device, info.renderPass, NULL);
    return result;
 }
 
 static VkResult
 create_compute(VkDevice device, const VkPipelineShaderStageCreateInfo *stage,
-               VkPipelineLayout layout, VkPipeline *pipeline)
+               VkPipelineLayout layout, VkPipelineCache cache, VkPipeline *pipeline)
 {
    const VkComputePipelineCreateInfo info = {
       .sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
@@ -166,7 +165,7 @@ create_compute(VkDevice device, const VkPipelineShaderStageCreateInfo *stage,
       .stage = *stage,
       .layout = layout,
    };
-   return vkCreateComputePipelines(device, VK_NULL_HANDLE, 1, &info, NULL, pipeline);
+   return vkCreateComputePipelines(device, cache, 1, &info, NULL, pipeline);
 }
 
 static VkPipelineShaderStageCreateInfo
@@ -203,10 +202,17 @@ pipeline_create(VkDevice device, const struct request *request, VkPipeline *pipe
    struct layout layout = {0};
    create_layout(device, request, &layout);
 
-   const VkResult result = request->stage_bits == VK_SHADER_STAGE_COMPUTE_BIT
-                              ? create_compute(device, &stages[0], layout.handle, pipeline)
-                              : create_graphics(device, request, stages, layout.handle, pipeline);
+   /* Given no cache, Turnip uses one of its own, and would not compile a repeated shader. */
+   const VkPipelineCacheCreateInfo empty = {.sType = VK_STRUCTURE_TYPE_PIPELINE_CACHE_CREATE_INFO};
+   VkPipelineCache cache;
+   REQUIRE(vkCreatePipelineCache(device, &empty, NULL, &cache));
 
+   const VkResult result =
+      request->stage_bits == VK_SHADER_STAGE_COMPUTE_BIT
+         ? create_compute(device, &stages[0], layout.handle, cache, pipeline)
+         : create_graphics(device, request, stages, layout.handle, cache, pipeline);
+
+   vkDestroyPipelineCache(device, cache, NULL);
    vkDestroyPipelineLayout(device, layout.handle, NULL);
    for (uint32_t i = 0; i < request->num_sets; i++)
       vkDestroyDescriptorSetLayout(device, layout.sets[i], NULL);
