@@ -57,7 +57,8 @@ def test_only_a_crash_that_stock_shares_is_counted_apart(monkeypatch, tmp_path, 
     from mesa_sched.generator.campaign import Campaign
 
     monkeypatch.setattr(program, 'generate', lambda *_: script)
-    monkeypatch.setattr(drivers, 'prepare', lambda _, flavour: scripted_driver(tmp_path, VARIANT=flavour.variant))
+    monkeypatch.setattr(drivers, 'prepare',
+                        lambda _, flavour, **__: scripted_driver(tmp_path, VARIANT=flavour.variant))
     campaign = Campaign([targets.lookup('hsw')], build.Flavour(debug=True), ['best'], 1, Limits())
     campaign.run(0, 1, None, tmp_path)
     assert table(campaign.summary())['hsw', 'best'] == counts

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from command import mesa_sched
-from mesa_sched import build, cli, paths, targets
+from mesa_sched import build, cli, packages, paths, targets
 from mesa_sched.inputs import workload
 from mesa_sched.measure import drivers, figures_adreno, log, scoring, session
 from shader_files import FRAGMENT, KERNEL, SEVERAL_ENTRY_POINTS, VERTEX, assemble, compile_to, write
@@ -25,6 +25,7 @@ WITH_FIGURES = session.Settings(timed=False, figures=True)
 
 @pytest.fixture(autouse=True)
 def here(tmp_path, monkeypatch):
+    packages.require('glsl', 'spirv')
     monkeypatch.chdir(tmp_path)
 
 
