@@ -209,6 +209,11 @@ def test_the_illegal_policy_is_caught_in_each_file(target, name):
         (log.CHECK_FAILED, name)] * 2
 
 
+def test_no_uniform_load_rides_on_the_write_of_a_sample_mask():
+    result = measure('v3d71', KERNEL.with_name('sample-mask-among-loads.shader_test'))
+    assert list(by_stage(result)) == ['MESA_SHADER_FRAGMENT']
+
+
 def test_a_limit_costs_only_its_file():
     result = measure('a750', CLOTH, KERNEL, settings=session.Settings(limits=session.Limits(memory_mb=1)))
     assert [problem.kind for problem in result.problems] == [log.OUT_OF_MEMORY] * 2

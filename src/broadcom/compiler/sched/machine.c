@@ -205,7 +205,7 @@ conflicting_effects(const struct qpu_sched_target *target, uint32_t effects)
    /* These break no known rule, but no GPU has run them. */
    const uint32_t untried[][2] = {
       {QPU_VARYING, QPU_TLB_WRITE | QPU_UNIFA_WRITE | QPU_MSF_WRITE},
-      {QPU_TMU_READ, QPU_MSF_WRITE},
+      {QPU_TMU_READ | QPU_UNIFORM | QPU_UNIFA_READ, QPU_MSF_WRITE},
       {QPU_TLB_WRITE, QPU_UNIFA_WRITE},
       {QPU_VPM_WAIT, QPU_UNIFORM | QPU_UNIFA_READ},
    };
