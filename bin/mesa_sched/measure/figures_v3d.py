@@ -124,5 +124,7 @@ def measure(stage: str, statistics: Statistics, lines: Sequence[str]) -> Statist
         'loop-cycles': sum(weights) + sum(weights[ip] for ip in stalls),
         'recounted-stalls': len(stalls),
         'early-vpm-reads': len(_early_reads(code, _VPM_RESULT)),
-        'fallbacks': sum(line.startswith('Falling back to strategy') for line in lines),
+        # v3dv passes on no such message, and gives the strategy that it kept.
+        **({} if 'strategy' in statistics else
+           {'fallbacks': sum(line.startswith('Falling back to strategy') for line in lines)}),
     }
