@@ -20,23 +20,6 @@ def explain(*words, cwd=None):
     return mesa_sched('explain', '--debug', *words, cwd=cwd)
 
 
-@pytest.fixture(scope='module')
-def browser():
-    packages.require('browser')
-    from selenium import webdriver
-    from selenium.webdriver.chrome.service import Service
-
-    options = webdriver.ChromeOptions()
-    options.binary_location = shutil.which('chromium')
-    for flag in ('headless', 'disable-gpu', 'disable-quic', 'no-first-run', 'disable-background-networking',
-                 'disable-component-update', 'disable-sync', 'disable-dev-shm-usage', 'window-size=1300,900',
-                 *['no-sandbox'] * (os.geteuid() == 0)):
-        options.add_argument(f'--{flag}')
-    options.set_capability('goog:loggingPrefs', {'browser': 'ALL'})
-    with webdriver.Chrome(service=Service(shutil.which('chromedriver')), options=options) as driver:
-        yield driver
-
-
 @pytest.fixture
 def show(browser, tmp_path):
     def show(target, file):

@@ -89,7 +89,7 @@ def test_blocks_outside_the_range_keep_their_order(target):
     files = [*SAMPLE, paths.SHADERS / 'compute/luminance-histogram.shader_test', paths.SHADERS / 'ui']
     trace = Compiled(target, files, MESA_SCHED_DEBUG='trace', MESA_SCHED_POLICY='random',
                      MESA_SCHED_BLOCK_BISECT_HI='0').stderr
-    blocks = re.findall(r'sched trace: .* winner=(\S+) .* shader=[0-9a-f]{64} stage=\w+ ir_block=(\d+)$', trace, re.M)
+    blocks = re.findall(r'sched trace: .* winner=(\S+) .* shader=[0-9a-f]{64} stage=\w+ ir_block=(\d+)\b', trace, re.M)
     assert {(winner, index == '0') for winner, index in blocks} == {('random', True), ('source', False)}
 
     def counts(**variables):

@@ -237,15 +237,15 @@ def _failures(counts: Counter[str], before: Log, after: Log) -> list[str]:
     return failures
 
 
-def _throughput_notes(matches: Matches) -> list[str]:
+def _throughput_notes(matches: Matches, before: Log, after: Log) -> list[str]:
     """Intel's widths come and go, so compare each shader's best: its width over its cycles."""
     if not any(simd_width(key.stage) for key in matches.scored):
         return []
     best: dict[tuple[str, str, int], list[float]] = defaultdict(lambda: [0, 0])
-    for shader in matches:
-        for side, statistics in enumerate((shader.before, shader.after)):
-            if statistics and (cycles := statistics.get('cycles')) and (width := simd_width(shader.stage)):
-                sides = best[shader.path, shader.stage.split()[0], shader.variant]
+    for side, one in enumerate((before, after)):
+        for key, cycles in zip(one.shaders, one.shaders.columns(one.shaders.places(one.shaders))('cycles')):
+            if cycles and (width := simd_width(key.stage)):
+                sides = best[matches.relative(key).path, key.stage.split()[0], key.variant]
                 sides[side] = max(sides[side], width / cycles)
     slower = sorted((new / old, *key) for key, (old, new) in best.items() if 0 < new < 0.95 * old)
     return [f'The best width has over 5% less throughput in {len(slower)} shaders; the lowest is {path} {stage}, '
@@ -286,7 +286,7 @@ def compare(before: Log, after: Log, threshold: Optional[float] = None) -> Compa
 
     root = _align_paths(before, after, notes)
     matches = Matches(family, before, after, root)
-    notes += _throughput_notes(matches)
+    notes += _throughput_notes(matches, before, after)
     counts = Counter(matches.verdicts) + Counter(matches.unscored.values())
     notes += _width_notes(counts)
     cost, totals = _total(family.cost, matches.cost), _totals(family, matches, notes)
