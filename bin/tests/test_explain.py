@@ -1,14 +1,12 @@
 # SPDX-License-Identifier: MIT
 """The page of `explain`, as headless Chromium shows it."""
 import json
-import os
 import re
-import shutil
 
 import pytest
 
 from command import mesa_sched
-from mesa_sched import build, packages, paths, targets
+from mesa_sched import build, paths, targets
 from mesa_sched.explain import chart, transcript
 from mesa_sched.measure.worker import DRIVER_OUTPUT, Event
 
