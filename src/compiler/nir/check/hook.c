@@ -69,9 +69,12 @@ nir_schedule_for_softpipe(nir_shader *shader)
 
    const nir_schedule_options options = {.threshold = SOFTPIPE_THRESHOLD};
 #if SCHED_HAVE_NIR_SCHEDULER
-   nir_sched_sink(shader, &(struct nir_sched_room){SCHED_PASS_NIR, SOFTPIPE_ROOM, UINT_MAX});
+   const struct nir_sched_room room = {SCHED_PASS_NIR, SOFTPIPE_ROOM, UINT_MAX};
+   const bool sunk = nir_sched_sink(shader, &room);
    nir_schedule_checked(shader, &options);
-   nir_sched_split(shader, SOFTPIPE_ROOM);
+   /* Both may build vectors, which TGSI lacks. */
+   if (nir_sched_split(shader, SOFTPIPE_ROOM) || sunk)
+      nir_lower_vec_to_regs(shader, NULL, NULL);
    return true;
 #else
    return nir_schedule_checked(shader, &options);

@@ -217,7 +217,7 @@ add_ingredient(void *ctx, uint32_t value, UNUSED uint32_t size)
    if (operand && operand->recipe < NO_RECIPE)
       result->recipe += operand->recipe;
    else if (s->f->values[value].end < result->end &&
-            (s->strangers++ || !operand || list_is_singular(&operand->def->uses)))
+            (s->strangers++ || (operand && list_is_singular(&operand->def->uses))))
       result->recipe = NO_RECIPE;
 }
 

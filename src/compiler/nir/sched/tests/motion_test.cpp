@@ -36,6 +36,7 @@ struct Crowd : Shader {
    using Step = std::function<nir_def *(Shader &, nir_def *)>;
 
    explicit Crowd(const Step &make = multiple, const Step &use = nullptr)
+       : Shader(MESA_SHADER_VERTEX)
    {
       nir_def *base = load(*this);
       std::vector<nir_def *> values;
@@ -89,10 +90,10 @@ stored(Shader &s, nir_def *value)
 
 TEST(Sink, GoesOnlyAsFarAsThePressureCallsFor)
 {
-   for (const unsigned registers : {10u, 6u, 1u}) {
+   for (const unsigned registers : {11u, 6u, 1u}) {
       Crowd s;
-      EXPECT_EQ(s.sink(registers), registers < 10);
-      const unsigned sunk = registers < 10 ? 11 - registers : 0;
+      EXPECT_EQ(s.sink(registers), registers < 11);
+      const unsigned sunk = 11 - registers;
       EXPECT_EQ(count_operations(s.inside, nir_op_imul), sunk);
       EXPECT_EQ(count_operations(nir_start_block(s.b->impl), nir_op_imul), 10 - sunk);
    }
@@ -149,7 +150,7 @@ TEST(Sink, PrefersReadersOutsideLoops)
       s.output(nir_iadd(s.b, value, base));
    s.output(cold);
 
-   EXPECT_TRUE(s.sink(12));
+   EXPECT_TRUE(s.sink(13));
    EXPECT_EQ(count_operations(body, nir_op_fsin), 0u);
    EXPECT_EQ(count_operations(here(s), nir_op_fcos), 1u);
 }

@@ -214,7 +214,7 @@ TEST(Best, StoresAVertexOutputSoonAfterLoadingItsWord)
    nir_def *copied = s.input(0);
    nir_instr *load = s.last();
    nir_def *x = s.input(1);
-   for (unsigned i = 0; i < 60; i++)
+   for (unsigned i = 0; i < 50; i++)
       x = nir_fmul(s.b, x, x);
    s.output(x, 1);
    s.output(copied, 0);
@@ -242,7 +242,7 @@ TEST(Best, FallbackMinimisesPressureEvenWhenThereIsRoom)
 TEST(Best, FillsEveryBatch)
 {
    for (const unsigned words : {4u, 8u}) {
-      Shader s;
+      Shader s(MESA_SHADER_VERTEX);
       nir_def *total = s.value();
       for (unsigned i = 0; i < 64; i++)
          total = nir_fadd(s.b, total, s.texture(nir_fsin(s.b, s.value())));
