@@ -39,9 +39,9 @@ static const struct {
    {"depth-deadline",   BASIS_DEPTH,   0, 16,  4,  3, false},
    {"forward-backward", BASIS_BEST,   16, 32, 10,  3, false},
    {"forward-backward", BASIS_BEST,    1, 32,  4, 12, false},
-   {"forward-backward", BASIS_BEST,    8, 32, 16,  6, true},
+   {"forward-backward", BASIS_BEST,   32, 16, 16,  3, true},
    {"forward-backward", BASIS_BEST,    6, 32,  6,  3, false},
-   {"forward-backward", BASIS_BEST,   32, 16, 10, 12, false},
+   {"forward-backward", BASIS_BEST,    8, 32, 10, 12, false},
    {"forward-backward", BASIS_BEST,    1, 32,  4,  3, true},
    /* clang-format on */
 };

@@ -207,9 +207,9 @@ choose_register(const struct qpu_sched_packer *p, const struct qpu_sched_op *op,
       return home;
 
    unsigned reg = first_in_file(p, op, unheld & ~RESTRICTED_RF, tick);
-   if (reg == QPU_NO_REG)
+   /* Only an optional load has no home, and it is not worth a scarcer register or a later end. */
+   if (reg == QPU_NO_REG && (home != QPU_NO_REG || !p->block->ends_program))
       reg = first_in_file(p, op, unheld & RESTRICTED_RF, tick);
-   /* Only an optional load has no home, and it is not worth a scarcer register. */
    if (reg != QPU_NO_REG || home == QPU_NO_REG)
       return reg;
 

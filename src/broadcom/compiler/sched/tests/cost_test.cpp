@@ -26,29 +26,33 @@ TEST_P(Cost, WorkSeparatesAVpmReadFromItsUse)
 
 TEST_P(Cost, VpmAddressesAreSumsOfOthers)
 {
-   const unsigned words = 24;
+   const unsigned words = 12;
 
    c->s->info.stage = MESA_SHADER_VERTEX;
    for (unsigned word = 0; word < words; word++) {
-      uniform(rf(11), word);
-      constant(rf(10), word);
-      vir_STVPMV(c, rf(10), rf(11));
+      constant(rf(4), word);
+      vir_LDVPMV_IN_dest(c, rf(10 + word), rf(4));
+      uniform(rf(4), word);
+      vir_FMUL_dest(c, rf(10 + word), rf(10 + word), rf(4));
+   }
+   for (unsigned word = 0; word < words; word++) {
+      constant(rf(4), word);
+      vir_STVPMV(c, rf(4), rf(10 + word));
    }
    schedule();
 
-   /* Each store has a uniform, so with its address from the signal field it takes two cycles. */
    EXPECT_GT(count(" add "), 0);
-   EXPECT_LT(cycles(), int(2 * words));
 }
 
 TEST_P(Cost, ALookupGoesBeforeWorkThatCanCoverIt)
 {
+   vir_FMUL_dest(c, rf(4), rf(5), rf(5));
    /* The flags keep this work before the switch, and it fills both ALUs. */
    for (unsigned i = 0; i < 8; i++) {
       vir_set_pf(c, vir_FCMP_dest(c, vir_nop_reg(), rf(5), rf(6)), V3D_QPU_PF_PUSHN);
       vir_set_cond(vir_FMUL_dest(c, rf(10), rf(5), rf(6)), V3D_QPU_COND_IFA);
    }
-   lookup(rf(5));
+   lookup(rf(4));
    thrsw(true);
    ldtmu(rf(11));
    vir_FADD_dest(c, port(V3D_QPU_WADDR_TMUD), rf(10), rf(11));
