@@ -36,6 +36,11 @@ def test_stalls_are_reads_not_writes() -> None:
                 'exp rf1, rf2 ; nop', 'fadd rf1, rf10, rf11 ; nop'])['recounted-stalls'] == 1
 
 
+def test_subgroup_operations_stall_too() -> None:
+    assert v3d(['shuffle rf1, rf2, rf3 ; nop', 'ballot rf2, rf1 ; nop', 'ror rf4, rf2, rf1 ; nop',
+                'nop ; mov rf5, rf4'])['recounted-stalls'] == 2
+
+
 def test_nested_loops_multiply() -> None:
     inner = [NOP, 'bu.anyap  -40, r:unif', NOP, NOP, NOP]
     outer = [NOP, *inner, 'bu  -80, r:unif', NOP, NOP, NOP]

@@ -22,7 +22,8 @@ _INSTRUCTION = re.compile(r'0x[0-9a-f]{16} ([^(]*)')  # a uniform's description 
 _LOOKUP = re.compile(r'\btmu(?:au?|h?s(?:cm|f|lod)?)\b')  # the writes that send a request off
 _TLB_ACCESS = re.compile(r'\b(?:ld)?tlbu?\b')
 _RELATIVE_BRANCH = re.compile(r'bu?(?:\.\w+)*[pq]?\s+(-?\d+)')
-_SFU_RESULT = re.compile(r'(?:recip|rsqrt2?|exp|log|sin)\S*\s+(rf\d+)')
+# The SFU also does the subgroup operations.
+_SFU_RESULT = re.compile(r'(?:recip|rsqrt2?|exp|log|sin|ballot|bcastf|allf?eq|rotq?|shuffle)\b\S*\s+(rf\d+)')
 
 
 def _programs(lines: Sequence[str]) -> list[list[str]]:
