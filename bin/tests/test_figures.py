@@ -47,6 +47,11 @@ def test_early_vpm_reads_are_counted_apart_from_stalls() -> None:
     assert (figures['early-vpm-reads'], figures['recounted-stalls']) == (2, 0)
 
 
+def test_subgroup_operations_stall_too() -> None:
+    assert v3d(['shuffle rf1, rf2, rf3 ; nop', 'ballot rf2, rf1 ; nop', 'ror rf4, rf2, rf1 ; nop',
+                'nop ; mov rf5, rf4'])['recounted-stalls'] == 2
+
+
 def test_nested_loops_multiply() -> None:
     inner = [NOP, 'bu.anyap  -40, r:unif', NOP, NOP, NOP]
     outer = [NOP, *inner, 'bu  -80, r:unif', NOP, NOP, NOP]
