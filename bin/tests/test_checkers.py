@@ -53,6 +53,11 @@ def test_a_mova_waits_for_the_scalar_alu_of_an_earlier_block(target):
     assert_passes(compile_shaders(target, HAZARDS / 'scalar-index-then-mova.shader_test'))
 
 
+@pytest.mark.parametrize('name, policy', [('gp-load-copy', 'stock'), ('gp-attribute-beside-register', 'best')])
+def test_a_gp_load_reads_what_it_names(name, policy):
+    assert_passes(compile_shaders('mali400', HAZARDS / f'{name}.shader_test', MESA_SCHED_POLICY=policy))
+
+
 def test_an_indexed_constant_may_feed_a_lookup_on_a7xx(tmp_path):
     (tmp_path / 'lod.shader_test').write_text('''[require]
 GLSL ES >= 3.00
