@@ -97,13 +97,20 @@ def _merge_file(step: Step, name: str, tree: _State, base: _State, release: str,
         raise Conflict('the file is missing')
     if target != name and tree[target] is not None:
         raise Conflict(f'its new name, {target}, is taken')
-    # Between two releases, a file may already be as the later one has it. That release's diff then fits, but
-    # perhaps for its outermost lines, and is right where a merge of the earlier one's could be clean and wrong.
+    # Between two releases, a file may already be as the later one has it. That release's diff then fits exactly,
+    # and is right where a merge of the earlier one's could be clean and wrong.
     for diff in later if yours != base[name] else ():
         with contextlib.suppress(Conflict):
-            return _patch({name: diff}, tree, '-C2')
-    return {name: None, target: three_ways(yours, base[name] or b'', step.changes[target] or b'',
-                                           ('your tree', f'Mesa {release}', 'mesa-sched'))}
+            return _patch({name: diff}, tree)
+    try:
+        return {name: None, target: three_ways(yours, base[name] or b'', step.changes[target] or b'',
+                                               ('your tree', f'Mesa {release}', 'mesa-sched'))}
+    except Conflict:
+        # The file has left the earlier release at these lines, so a looser fit of a later diff is the better guide.
+        for diff in later:
+            with contextlib.suppress(Conflict):
+                return _patch({name: diff}, tree, '-C2')
+        raise
 
 
 def _later_diffs(release: str) -> dict[tuple[str, str], list[overlay.Diff]]:

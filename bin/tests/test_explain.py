@@ -44,7 +44,11 @@ def test_both_programs_and_every_pass_are_shown(browser, show, target):
         stock, ours = select(section, '.code .pane')
         assert stock.rect['y'] == ours.rect['y'] and stock.rect['x'] + stock.rect['width'] <= ours.rect['x']
         assert len(select(stock, 'li')) > 3 and len(select(ours, 'li')) > 3
-    for curve in select(browser, '.run[open] path.pressure'):
+    # elk counts no pressure after allocation.
+    curves = [select(run, 'path.pressure')[0] for run in select(browser, '.run[open]')
+              if 'after-allocation' not in select(run, 'summary')[0].text]
+    assert curves
+    for curve in curves:
         assert curve.rect['width'] > 500 and curve.rect['height'] > 20
     assert browser.execute_script('''return [...document.querySelectorAll("a")].every(
         link => document.getElementById(link.getAttribute("href").slice(1)))''')

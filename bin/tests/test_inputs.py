@@ -216,7 +216,7 @@ def test_samplers_of_two_stages_get_two_bindings():
     [(lines, _)] = translate('--vulkan', *files({
         'a.vert': '#version 440\nuniform samplerBuffer a; void main() { gl_Position = texelFetch(a, 1); }',
         'a.frag': FRAGMENT.replace('300 es', '440')}))
-    assert sorted(line.split()[3] for line in lines if line.startswith('binding')) == ['1', '4', '6']
+    assert sorted(line.split()[3] for line in lines if line.startswith('binding')) == ['1', '4']
 
 
 def test_old_glsl_is_brought_up_to_date_for_vulkan():

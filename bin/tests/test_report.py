@@ -90,7 +90,8 @@ def test_lost_shader_fails_with_its_reason(report: Reporter) -> None:
 @pytest.mark.parametrize('cycles, is_noted', [(105, False), (110, True)])
 def test_a_slower_best_width_is_noted(report: Reporter, cycles: int, is_noted: bool) -> None:
     result = report.data(intel('a', 'FS SIMD16', 150) + intel('a', 'FS SIMD32', 200), intel('a', 'FS SIMD16', cycles))
-    assert any('a FS, at 0.91' in note for note in result['notes']) == bool(result['notes']) == is_noted
+    notes = [note for note in result['notes'] if 'best width' in note]
+    assert len(notes) == is_noted and all('a FS, at 0.91' in note for note in notes)
 
 
 def test_gained_shader_passes_and_stays_out_of_the_totals(report: Reporter) -> None:

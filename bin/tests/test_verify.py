@@ -194,7 +194,8 @@ def test_an_interrupted_run_blames_no_file(tmp_path):
 
 
 def test_an_illegal_order_is_stopped_and_bisected(tmp_path):
-    write(tmp_path, one=FRAGMENT)
+    # The policy breaks edges by chance, so one block gets enough of them to fail by itself.
+    write(tmp_path, one=FRAGMENT.replace('gl_FragColor = colour', f'gl_FragColor = {"sin(" * 16}colour{")" * 16}'))
     run = mesa_sched(*VERIFY, '.', cwd=tmp_path, MESA_SCHED_POLICY='illegal')
     result = results(tmp_path)['one']
     assert run.returncode == 1 and result['verdict'] == 'crash' and 'sched check failed: nir' in result['reason']

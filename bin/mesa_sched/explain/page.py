@@ -16,7 +16,7 @@ _TEMPLATES = Path(__file__).with_name('templates')
 _PASS_TITLES = {
     'nir': 'NIR, before register allocation', 'qpu': 'QPU, after register allocation',
     'ir3': 'ir3, before register allocation', 'ir3-post': 'ir3, after register allocation',
-    'gp': 'GP, before register allocation', 'elk': 'elk, before and after register allocation',
+    'gp': 'GP, before register allocation', 'elk': 'elk',
 }
 _FAMILIES = {family.name: family for family in (scoring.V3D, scoring.ADRENO, scoring.MALI, scoring.INTEL)}
 

@@ -86,6 +86,15 @@ class Run:
     blocks: list[Block] = field(default_factory=list)
     notes: list[Note] = field(default_factory=list)
 
+    @property
+    def peak(self) -> int:
+        return max((block.peak for block in self.blocks), default=0)
+
+    @property
+    def job(self) -> tuple[str, bool]:
+        """Calls with one job are tries, of which the driver keeps the last. elk has a second, after allocation."""
+        return self.name, any(text.endswith('after-allocation') for text in self.texts('width'))
+
     def texts(self, kind: str) -> list[str]:
         return [note.text for note in self.notes if note.kind == kind]
 

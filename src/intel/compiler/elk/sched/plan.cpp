@@ -260,7 +260,8 @@ void
 elk_sched_run(sched_run *run, elk_fs_visitor *v, elk_sched_program *program,
               instruction_scheduler_mode mode)
 {
-   sched_note(run, "width", "SIMD%u, mode %s", v->dispatch_width, elk_sched_mode_name(v, mode, ""));
+   sched_note(run, "width", "SIMD%u, mode %s", v->dispatch_width,
+              mode == SCHEDULE_POST ? "after-allocation" : elk_sched_mode_name(v, mode, ""));
    program->now = 0;
    program->free_at.assign(program->local_cell.size(), 0);
 
