@@ -160,6 +160,13 @@ static std::string
 output_under(const char *debug)
 {
    Block b;
+   const Environment set(Settings{{SCHED_SETTING_DEBUG, debug}});
+   sched_run_begin(&b.run, SCHED_PASS_GP, SHADER, 3, false);
+   b.run.requested = SCHED_POLICY_CRITICAL_PATH;
+   sched_run_enter_block(&b.run, 2);
+
+   /* A builder keeps the dependencies for a trace only if its run is traced. */
+   b.builder = sched_builder_create(b.mem_ctx, &b.run);
    b.op();
    b.op({b.op({}, 1, 3)});
    sched_problem problem = b.problem();
@@ -167,10 +174,6 @@ output_under(const char *debug)
       fprintf(out, "op\t\"%u\"\n", node);
    };
 
-   const Environment set(Settings{{SCHED_SETTING_DEBUG, debug}});
-   sched_run_begin(&b.run, SCHED_PASS_GP, SHADER, 3, false);
-   b.run.requested = SCHED_POLICY_CRITICAL_PATH;
-   sched_run_enter_block(&b.run, 2);
    testing::internal::CaptureStderr();
    sched_solve(&b.run, &problem);
    sched_run_end(&b.run);
