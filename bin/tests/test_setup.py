@@ -5,8 +5,10 @@ import ast
 import functools
 import hashlib
 import io
+import json
 import os
 import shutil
+import subprocess
 import sys
 import tarfile
 
@@ -213,3 +215,20 @@ def test_builds_cannot_see_another_python(tmp_path, monkeypatch):
     paths.write_atomically(tmp_path / 'shims/python3', b'', 0o755)
     monkeypatch.setenv('PATH', f'{tmp_path}/shims:{tmp_path}/compilers')
     assert build.tool_environment(tmp_path)['PATH'].split(':')[1:] == [f'{tmp_path}/compilers']
+
+
+@pytest.mark.skipif(not apt.available(), reason='needs dpkg')
+def test_no_package_that_comes_after_the_first_build_changes_it():
+    flavour = build.Flavour(debug=True)
+    build.ensure(flavour)
+    found = {f'{dependency["name"]}.pc' for dependency in
+             json.loads((flavour.build_dir / 'meson-info/intro-dependencies.json').read_text())}
+    named = {path.stem: {line.split()[0] for line in path.read_text().splitlines() if not line.startswith('#')}
+             for path in packages.REQUIREMENTS.glob('*.txt')}
+
+    def found_in(names):
+        files = subprocess.run(['dpkg-query', '--listfiles', *names], capture_output=True, text=True).stdout
+        return found & set(map(os.path.basename, files.splitlines()))
+
+    assert 'libdrm.pc' in found_in(named['build'])
+    assert not found_in(set().union(*named.values()) - named['build'])
