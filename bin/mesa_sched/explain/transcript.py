@@ -85,6 +85,7 @@ class Run:
     name: str
     blocks: list[Block] = field(default_factory=list)
     notes: list[Note] = field(default_factory=list)
+    kept: bool = True  # it led to the final code
 
     @property
     def peak(self) -> int:
@@ -92,7 +93,7 @@ class Run:
 
     @property
     def job(self) -> tuple[str, bool]:
-        """Calls with one job are tries, of which the driver keeps the last. elk has a second, after allocation."""
+        """Calls with one job are tries, of which the driver keeps one. elk has a second, after allocation."""
         return self.name, any(text.endswith('after-allocation') for text in self.texts('width'))
 
     def texts(self, kind: str) -> list[str]:
@@ -142,7 +143,20 @@ def _add_block(runs: list[Run], text: str) -> None:
 
 
 def _add_note(runs: list[Run], name: str, kind: str, ir_block: str, text: str) -> None:
-    _current_run(runs, name, kind in _OPENING_KINDS).notes.append(Note(kind, int(ir_block), text))
+    # The verdict on an attempt comes after both of its passes.
+    run = runs[-1] if runs and kind == 'attempt' else _current_run(runs, name, kind in _OPENING_KINDS)
+    run.notes.append(Note(kind, int(ir_block), text))
+
+
+def _mark_kept(runs: list[Run]) -> None:
+    """The last try at each job, but for Adreno's attempts that lost to an earlier one."""
+    done, lost = set(), False
+    for run in reversed(runs):
+        if verdicts := run.texts('attempt'):
+            lost = verdicts[0].endswith('It is dropped.')
+        run.kept = not lost and run.job not in done
+        if run.kept:
+            done.add(run.job)
 
 
 def _take_program(family: str, programs: list[Program], statistics: log.Statistics) -> Program:
@@ -177,6 +191,7 @@ def variants(family: str, events: list[Event]) -> list[Variant]:
                 if family == 'intel':  # every width of a shader is scheduled before the narrowest is printed
                     all_widths = program.runs or [run for run in all_widths if run.texts('width')]
                     program.runs = _of_width(all_widths, stage)
+                _mark_kept(program.runs)
                 found.append(Variant(stage, sum(variant.stage == stage for variant in found), statistics, program))
         elif kind == DRIVER_OUTPUT and _EXPLAIN in text:
             _add_block(runs, text.partition(_EXPLAIN)[2])
