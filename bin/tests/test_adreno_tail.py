@@ -38,6 +38,10 @@ def test_is_not_much_slower_nor_starved_and_spills_no_more(target, path):
         assert ratio <= (occupancy ** 0.5 if occupancy < 1 else 1.05 * occupancy)
 
 
+def test_advice_passes_over_values_that_the_shared_allocator_deleted():
+    assert len(statistics('a750', REGRESSIONS / 'ir3-deleted-from-merge-set.shader_test', 'best')) >= 3
+
+
 def test_a_second_attempt_says_what_it_varied_and_which_was_kept():
     run = mesa_sched('run', '--debug', '--jobs=1', '--target=a530', paths.SHADERS, MESA_SCHED_DEBUG='trace')
     notes = [line.partition(': ')[2].partition(': ')[2] for line in run.stderr.splitlines() if ' kind=attempt ' in line]

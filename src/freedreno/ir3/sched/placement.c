@@ -260,6 +260,43 @@ struct packing {
    uint32_t count;
 };
 
+/* A merge set still lists what the shared allocator has deleted, under names that are out of date,
+ * and what it has taken out of the set.
+ */
+static bool
+is_member(const struct ir3_liveness *live, const struct ir3_merge_set *set, unsigned i)
+{
+   const struct ir3_register *def = set->regs[i];
+   return def->name < live->definitions_count && live->definitions[def->name] == def &&
+          def->merge_set == set;
+}
+
+static bool
+leads_its_set(const struct ir3_liveness *live, const struct ir3_register *def)
+{
+   for (unsigned i = 0; i < def->merge_set->regs_count; i++) {
+      if (is_member(live, def->merge_set, i))
+         return def->merge_set->regs[i] == def;
+   }
+   return false;
+}
+
+static struct group
+group_of(struct sheet *s, const struct ir3_liveness *live, struct ir3_register *const *def)
+{
+   const struct ir3_merge_set *set = (*def)->merge_set;
+   if (!set || set->regs_count == 1)
+      return alone(def);
+
+   struct ir3_register **members = ralloc_array(s, struct ir3_register *, set->regs_count);
+   unsigned count = 0;
+   for (unsigned i = 0; i < set->regs_count; i++) {
+      if (is_member(live, set, i))
+         members[count++] = set->regs[i];
+   }
+   return count > 1 ? (struct group){members, count, set->size, set->alignment} : alone(def);
+}
+
 static struct packing
 find_groups(struct sheet *s, const struct ir3_liveness *live)
 {
@@ -273,13 +310,10 @@ find_groups(struct sheet *s, const struct ir3_liveness *live)
 
    for (unsigned name = 0; name < live->definitions_count; name++) {
       const struct ir3_register *def = live->definitions[name];
-      if (!s->lifetimes[name].last || (def->merge_set && def->merge_set->regs[0] != def))
+      if (!s->lifetimes[name].last || (def->merge_set && !leads_its_set(live, def)))
          continue;
 
-      const struct ir3_merge_set *set = def->merge_set;
-      const struct group g = set && set->regs_count > 1 ? (struct group){set->regs, set->regs_count,
-                                                                         set->size, set->alignment}
-                                                        : alone(&live->definitions[name]);
+      const struct group g = group_of(s, live, &live->definitions[name]);
       uint32_t area = 0;
       bool preloaded = false;
       for (unsigned i = 0; i < g.count; i++) {
