@@ -97,6 +97,17 @@ def test_a_jump_by_a_distance_is_followed_and_not_fallen_through():
     assert f'{hazard} 2' in names(ir3, 'a630', 'rcp r2.x, r0.x\njump #2\n(ss)nop\nmov.f32f32 r0.y, r2.x\nend')
 
 
+@pytest.mark.parametrize('code, timings', [
+    ('mov.u16u16 hr0.y, 1\nnop\nmov.u16u16 hr0.z, 1\nstp.u16 p[r2.x+16], r0.y, 1',
+     {'timing: move, then store reads it at distance 3'}),
+    ('ldl.u16 r0.y, l[r2.x], 1\n(ss)mov.u16u16 hr3.x, hr0.y',
+     {'timing: local load, then move with (ss) reads it at distance 1'}),
+    ('ldc.offset0.1.imm r63.x, 0, 1\nbary.f (ei)r63.x, 0, r0.x', set()),
+])
+def test_an_adreno_operand_is_the_register_that_the_hardware_takes(code, timings):
+    assert {name for name in names(ir3, 'a750', code) if name.startswith('timing')} == timings
+
+
 def test_another_name_excuses_only_if_stock_has_that_name():
     excuses = evidence.read_excuses()
     pattern = 'timing: alu, then move reads it across a branch at distance 5'

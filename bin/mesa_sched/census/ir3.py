@@ -62,10 +62,14 @@ _EXTRA_CYCLES = {'swz': 1, 'gat': 3, 'sct': 3}
 # Branches are not among these: they have no delay slots.
 _AFFECTS_NEXT = ('start', 'kill', 'predication', 'shpe')
 
+# Mesa prints this operand as a full register whatever the type.
+_SIZED_BY_TYPE = {'ldl': 0, 'ldlw': 0, 'ldlv': 0, 'stl': 1, 'stlw': 1, 'stp': 1}
+
 _INSTRUCTION = re.compile(r'((?:\([\w.]+\) ?)*)([a-z]\w*)(\S*)\s*(.*)')
 _LABEL = re.compile(r'(\w+):')
 _TARGET = re.compile(r'(?<!\w)#([a-z]\w*|-?\d+)$')
-_OPERAND = re.compile(r'(\(r\))?(?:\([a-z]+\))*\b(h?)r(\d+)\.([xyzw])|\b([ap][01]\.[xyzw])')
+# r63 stands for no register.
+_OPERAND = re.compile(r'(\(r\))?(?:\([a-z]+\))*\b(h?)r(?!63\.)(\d+)\.([xyzw])|\b([ap][01]\.[xyzw])')
 _WRITE_MASK = re.compile(r'\(([xyzw]+)\)')
 _COUNT = re.compile(r'\.([1-4])\b')
 
@@ -148,6 +152,8 @@ def decode(text: str, merged: bool) -> Instruction | None:
     counts = {flag[:3]: int(flag[3]) for flag in flags if flag[:3] in ('rpt', 'nop')}
     kind = _CLASSES.get(opcode, opcode if opcode in _OWN_CLASS else 'alu')
     operands = rest.split(',')
+    if opcode in _SIZED_BY_TYPE and re.match(r'\.[fsu](8|16)\b', modifiers):
+        operands[_SIZED_BY_TYPE[opcode]] = re.sub(r'\br', 'hr', operands[_SIZED_BY_TYPE[opcode]])
     if kind == 'load' and '.k' in modifiers:
         kind = 'constant store'
     elif kind == 'atomic' and modifiers.endswith('.l'):
