@@ -17,7 +17,7 @@
 #include "sched/run.h"
 
 /* The attempts after the first may schedule this many instructions in all: in a longer shader the
- * allocator's luck evens out. One more is allowed if allocation cost waves.
+ * allocator's luck evens out. Those that answer a loss of waves, or of as much, are always allowed.
  */
 #define RETRY_BUDGET 500
 
@@ -47,6 +47,7 @@ ir3_sched_first_attempt(void *mem_ctx, struct ir3_shader_variant *v, const nir_s
 {
    struct attempts *a = rzalloc(mem_ctx, struct attempts);
    a->current = (struct ir3_sched_attempt){v, nir, ir3_sched_list_tiers(v)};
+   a->current.last_tier = a->current.tiers.count - 1;
 
    /* The run only reads the switches and carries notes, so it is never ended. */
    const bool best_after = is_best(SCHED_PASS_IR3_POST, &a->run, v->ir, nir);
@@ -83,6 +84,16 @@ exceeds(uint64_t cycles, uint64_t reference, unsigned percent)
    return cycles * 100 > reference * (100 + percent);
 }
 
+/* Whether the allocator added more than the next tier's waves are worth. */
+static bool
+is_cramped(const struct ir3_sched_attempt *attempt)
+{
+   const unsigned next_tier = attempt->allocated_tier + 1;
+   return next_tier < attempt->tiers.count &&
+          ir3_sched_is_worth_the_waves(&attempt->tiers, next_tier, attempt->forecast,
+                                       attempt->allocated_tier, attempt->length);
+}
+
 /* The variations that might improve on an attempt. */
 static unsigned
 doubts_about(const struct ir3_sched_attempt *attempt)
@@ -94,7 +105,8 @@ doubts_about(const struct ir3_sched_attempt *attempt)
    return (attempt->close_call ? IR3_VARY_MORE_WAVES : 0) |
           (slow && attempt->has_reserve ? IR3_VARY_NO_RESERVE : 0) |
           (overshot || (lost && attempt->is_tight) ? IR3_VARY_MORE_SLACK : 0) |
-          (lost ? IR3_VARY_ADVICE : 0);
+          (overshot && slow ? IR3_VARY_TIER_GOT : 0) | (lost ? IR3_VARY_ADVICE : 0) |
+          (is_cramped(attempt) ? IR3_VARY_MORE_ROOM : 0);
 }
 
 static const char *
@@ -104,9 +116,40 @@ describe(unsigned variation)
       "takes more waves than the sketches suggest",
       "keeps no registers back for lookups",
       "leaves the allocator more registers",
+      "is ordered for the registers that the allocator needed",
       "reverses the decision whether to advise the allocator",
+      "gives up waves to spare the allocator its copies",
    };
    return names[util_logbase2(variation)];
+}
+
+static struct ir3_sched_attempt
+varied(const struct ir3_sched_attempt *base, enum ir3_sched_variation variation)
+{
+   struct ir3_sched_attempt next = {
+      .v = base->v,
+      .nir = base->nir,
+      .tiers = base->tiers,
+      .searches = true,
+      .variations = base->variations | variation,
+      .first_tier = base->first_tier,
+      .last_tier = base->last_tier,
+      .least_registers = base->least_registers,
+   };
+
+   if (variation == IR3_VARY_MORE_WAVES)
+      next.last_tier = base->tier - 1;
+   else if (variation == IR3_VARY_TIER_GOT)
+      next.first_tier = next.last_tier = base->allocated_tier;
+   else if (variation == IR3_VARY_MORE_ROOM)
+      next.least_registers = base->tiers.registers[base->allocated_tier + 1];
+
+   next.first_tier = MIN2(next.first_tier, next.last_tier);
+
+   /* With more registers, what was done to make do with fewer is of no use. */
+   if (variation & (IR3_VARY_TIER_GOT | IR3_VARY_MORE_ROOM))
+      next.variations &= ~(IR3_VARY_MORE_SLACK | IR3_VARY_ADVICE);
+   return next;
 }
 
 bool
@@ -123,7 +166,8 @@ ir3_sched_try_again(struct ir3_sched_attempt *attempt)
 
    unsigned doubts = doubts_about(&a->best) & ~a->tried;
    if ((util_bitcount(a->tried) + 1) * a->instr_count > RETRY_BUDGET)
-      doubts &= a->best.allocated_tier > a->best.tier ? IR3_VARY_MORE_SLACK : 0;
+      doubts &= (a->best.allocated_tier > a->best.tier ? IR3_VARY_MORE_SLACK : 0) |
+                (is_cramped(&a->best) ? IR3_VARY_ADVICE | IR3_VARY_MORE_ROOM : 0);
 
    if (doubts || a->tried) {
       sched_note(&a->run, "attempt",
@@ -146,8 +190,7 @@ ir3_sched_try_again(struct ir3_sched_attempt *attempt)
    const unsigned variation = doubts & -doubts;
    sched_note(&a->run, "attempt", "The next %s.", describe(variation));
    a->tried |= variation;
-   *attempt = (struct ir3_sched_attempt){attempt->v, attempt->nir, attempt->tiers, true,
-                                         a->best.variations | variation};
+   *attempt = varied(&a->best, variation);
    ir3_sched_restore(a->unscheduled, attempt->v);
    return true;
 }

@@ -318,8 +318,7 @@ ir3_sched_choose_tier(struct ir3_sched_ssa *ssa)
       if (ir3_sched_is_worth_the_waves(c.tiers, t, c.lengths[t], chosen, c.lengths[chosen]))
          chosen = t;
    }
-   if ((ssa->attempt->variations & IR3_VARY_MORE_WAVES) && chosen > c.first)
-      chosen--;
+   chosen = MAX2(c.first, CLAMP(chosen, ssa->attempt->first_tier, ssa->attempt->last_tier));
    ssa->attempt->tier = chosen;
    ssa->attempt->close_call = chosen > c.first && is_close_call(&c, chosen);
    note_choice(&c, chosen);

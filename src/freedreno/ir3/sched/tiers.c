@@ -36,9 +36,12 @@ ir3_sched_list_tiers(struct ir3_shader_variant *v)
 
    for (unsigned vec4s = 1; vec4s <= most_vec4s; vec4s++) {
       const bool doubled = ir3_should_double_threadsize(v, vec4s);
-      const unsigned most = most_waves(v, doubled);
-      const unsigned waves =
-         MIN2(most, ir3_get_reg_dependent_max_waves(v->compiler, vec4s, doubled));
+      const unsigned fitting = ir3_get_reg_dependent_max_waves(v->compiler, vec4s, doubled);
+      const unsigned waves = MIN2(most_waves(v, doubled), fitting);
+
+      /* Vulkan can require double threadsize, and then not one wave may fit. */
+      if (!fitting)
+         break;
 
       /* Single waves count half, so that losing double threadsize never looks like a gain. */
       uint32_t threads = MAX2(doubled ? 2 * waves : waves, 1);
