@@ -66,6 +66,18 @@ check_port_write(struct qc_program *p, unsigned ip, unsigned unit,
 }
 
 static bool
+check_add_destination(struct qc_program *p, unsigned ip)
+{
+   const struct qc_alu *add = &p->code[ip].alu[0];
+
+   if (is_move(add) && add->dest == QC_PORT + V3D_QPU_WADDR_UNIFA)
+      return qc_fail(p, "untried-destination", ip, "the add ALU moves into unifa");
+   if (p->devinfo->ver < 71 && add->op == V3D_QPU_A_TMUWT && add->dest < QC_R0)
+      return qc_fail(p, "untried-destination", ip, "tmuwt writes the register file");
+   return true;
+}
+
+static bool
 check_pairing(struct qc_program *p, unsigned ip)
 {
    const struct qc_instr *instr = &p->code[ip];
@@ -77,6 +89,8 @@ check_pairing(struct qc_program *p, unsigned ip)
       return qc_fail(p, "untried-pairing", ip, "setmsf beside a signal");
    if ((instr->traits & QC_TLB_WRITE) && (instr->traits & QC_WRITES_UNIFA))
       return qc_fail(p, "untried-pairing", ip, "writes both the TLB and unifa");
+   if ((instr->traits & (QC_SYNC_BY_ADD | QC_SYNC_BY_MUL)) && (instr->traits & QC_WRITES_UNIFA))
+      return qc_fail(p, "untried-pairing", ip, "a barrier beside a write of unifa");
    if ((instr->traits & QC_VPMWT) && (instr->traits & (QC_TAKES_UNIFORM | QC_LDUNIFA)))
       return qc_fail(p, "untried-pairing", ip, "vpmwt beside a uniform load");
    return true;
@@ -171,7 +185,8 @@ qc_check_untried(struct qc_program *p)
 
    for (unsigned ip = 0; ip < p->size; ip++) {
       if (!check_pairing(p, ip) || !check_slot(p, ip) || !check_implicit_rf0(p, ip) ||
-          !check_port_write(p, ip, 0, writers) || !check_port_write(p, ip, 1, writers))
+          !check_add_destination(p, ip) || !check_port_write(p, ip, 0, writers) ||
+          !check_port_write(p, ip, 1, writers))
          return false;
    }
    for (unsigned b = 0; b < p->num_blocks; b++) {

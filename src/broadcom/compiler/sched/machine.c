@@ -206,7 +206,7 @@ conflicting_effects(const struct qpu_sched_target *target, uint32_t effects)
    const uint32_t untried[][2] = {
       {QPU_VARYING, QPU_TLB_WRITE | QPU_UNIFA_WRITE | QPU_MSF_WRITE},
       {QPU_TMU_READ | QPU_UNIFORM | QPU_UNIFA_READ, QPU_MSF_WRITE},
-      {QPU_TLB_WRITE, QPU_UNIFA_WRITE},
+      {QPU_TLB_WRITE | QPU_SYNC, QPU_UNIFA_WRITE},
       {QPU_VPM_WAIT, QPU_UNIFORM | QPU_UNIFA_READ},
    };
    const uint32_t pairs[][2] = {

@@ -89,6 +89,8 @@ TEST(QpuUntried, Pairs)
                   "thrsw | thrsw | nop | ldvary rf5 {|/;} mov tlb, rf4 | nop");
    expect_untried(BOTH, "untried-pairing", "ldvary rf5 | mov unifa, rf4",
                   "ldvary rf5 {|/;} mov unifa, rf4 | nop | nop | nop");
+   expect_untried(BOTH, "untried-pairing", "barrierid syncb | m:mov unifa, rf4",
+                  "barrierid syncb {|/;} m:mov unifa, rf4 | nop | nop | nop");
    expect_untried(BOTH, "untried-pairing", "vpmwt - | ldunifrf rf5; u1",
                   "vpmwt - {|/;} ldunifrf rf5; u1");
    expect_untried(
@@ -99,6 +101,16 @@ TEST(QpuUntried, Pairs)
                               "ldvary rf5", "ldtmu rf5"})
       expect_untried(BOTH, "untried-pairing", "setmsf -, rf4 | " + signal,
                      "setmsf -, rf4 {|/;} " + signal + " | nop | nop");
+}
+
+TEST(QpuUntried, DestinationsOfTheAddAlu)
+{
+   expect_untried(V42, "untried-destination", "m:mov unifa, rf4",
+                  "{m:mov unifa, rf4/or unifa, rf4, rf4} | nop | nop | nop");
+   expect_untried(V71, "untried-destination", "m:mov unifa, rf4",
+                  "{m/a}:mov unifa, rf4 | nop | nop | nop");
+   expect_untried(V42, "untried-destination", "tmuwt rf5", "tmuwt {-/rf5}");
+   expect_tried(V71, "tmuwt rf5", "tmuwt rf5");
 }
 
 TEST(QpuUntried, ArithmeticIntoAPort)

@@ -148,6 +148,15 @@ TEST_P(Untried, AVaryingDoesNotShareWithATileWrite)
    EXPECT_NE(at("ldvary"), at("tlb"));
 }
 
+TEST_P(Untried, ABarrierDoesNotShareWithAWriteOfUnifa)
+{
+   vir_BARRIERID_dest(c, port(V3D_QPU_WADDR_SYNCB));
+   vir_MOV_dest(c, port(V3D_QPU_WADDR_UNIFA), rf(4));
+   schedule_before_end();
+
+   EXPECT_NE(at("barrierid"), at(" unifa"));
+}
+
 TEST_P(Untried, ASwitchDoesNotRideOnADiscard)
 {
    c->s->info.stage = MESA_SHADER_FRAGMENT;
