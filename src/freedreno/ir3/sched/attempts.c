@@ -89,7 +89,7 @@ static bool
 is_cramped(const struct ir3_sched_attempt *attempt)
 {
    const unsigned next_tier = attempt->allocated_tier + 1;
-   return next_tier < attempt->tiers.count &&
+   return next_tier < attempt->tiers.count && attempt->length.cycles > attempt->forecast.cycles &&
           ir3_sched_is_worth_the_waves(&attempt->tiers, next_tier, attempt->forecast,
                                        attempt->allocated_tier, attempt->length);
 }
