@@ -27,6 +27,7 @@ def cost(shader):
     ('a530', REGRESSIONS / 'ir3-discard-chain.shader_test'),
     ('a630', REGRESSIONS / 'ir3-fewer-waves.shader_test'),
     ('a530', REGRESSIONS / 'a530-many-outputs.shader_test'),
+    ('a420', REGRESSIONS / 'ir3-full-file-of-outputs.shader_test'),
     ('a630', paths.SHADERS / 'skinning/dual-quaternion.shader_test'),
 ], ids=lambda value: getattr(value, 'stem', value))
 def test_is_not_much_slower_nor_starved_and_spills_no_more(target, path):
