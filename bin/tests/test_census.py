@@ -81,6 +81,8 @@ QPU_END = '\nnop ; nop ; thrsw\nnop ; nop\nnop ; nop'
      'timing: texture, then move without a wait at another size reads it at distance 1'),
     (ir3, 'a530', 'rcp r2.x, r0.x\nbr p0.x, #l3\n(ss)nop\nl3:\n(jp)mov.f32f32 r0.y, r2.x\nend',
      'timing: sfu, then move without a wait reads it across a branch at distance 2'),
+    (ir3, 'a750', 'ldc.offset0.1.imm r0.x, 0, 1\nbary.f (ei)r1.x, 0, r0.x\nend',
+     'timing: load, then varying without a wait reads it at distance 1'),
     (gp, 'mali400', '000:\tcomplex1.m01 ^2 a0.x a0.y a0.z a0.w\n001:\tmov.a0 ^6/v0.x ^2',
      'timing: complex1, then adder move reads it at distance 1'),
 ])
@@ -103,6 +105,8 @@ def test_a_jump_by_a_distance_is_followed_and_not_fallen_through():
     ('ldl.u16 r0.y, l[r2.x], 1\n(ss)mov.u16u16 hr3.x, hr0.y',
      {'timing: local load, then move with (ss) reads it at distance 1'}),
     ('ldc.offset0.1.imm r63.x, 0, 1\nbary.f (ei)r63.x, 0, r0.x', set()),
+    ('ldc.offset0.1.imm r0.x, 0, 1\nbary.f (ei)r63.x, 0, r0.x',
+     {'timing: load, then varying into nothing without a wait reads it at distance 1'}),
 ])
 def test_an_adreno_operand_is_the_register_that_the_hardware_takes(code, timings):
     assert {name for name in names(ir3, 'a750', code) if name.startswith('timing')} == timings

@@ -200,13 +200,14 @@ def _distance(pipeline: _Pipeline, result: _Result, flags: frozenset[str]) -> tu
 
 def _uses(pipeline: _Pipeline, instruction: Instruction, cycle: _Cycle, crossed: bool) -> set[str]:
     found = set()
+    kind = instruction.kind + ' into nothing' * (instruction.kind == 'varying' and not cycle.writes)
     for verb, registers, earlier in (('reads', cycle.reads, pipeline.results),
                                      ('overwrites', cycle.writes, pipeline.results),
                                      ('overwrites', cycle.writes, pipeline.late_reads)):
         for register in registers:
             for cell in register.cells:
                 if (result := earlier.get(cell)) and (stands := _distance(pipeline, result, instruction.flags)):
-                    consumer = instruction.kind + stands[0] + ' at another size' * (register.kind != result.size)
+                    consumer = kind + stands[0] + ' at another size' * (register.kind != result.size)
                     found.add(patterns.timing(result.producer, consumer, verb, stands[1], crossed))
     return found
 
