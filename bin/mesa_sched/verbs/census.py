@@ -63,6 +63,8 @@ def _census(args: argparse.Namespace, target: targets.Target, work: workload.Wor
     suspects = set(ours.faults).union(*(ours.files_with[pattern] for pattern in new if not new[pattern]))
     for asked in () if args.stored_only or not suspects else (suspects, set(work.files) - suspects):
         if asked:
+            for pattern in (pattern for pattern in new if not new[pattern]):
+                say(f'looking in stock for "{pattern}", of {ours.first[pattern]}')
             theirs = take('stock', sorted(asked))
             stock.update(theirs.first)
             shared_faults.update(theirs.faults)
