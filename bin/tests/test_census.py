@@ -24,7 +24,7 @@ AVOIDED = [
     ('float-op-to-tmu', 'v3d42 v3d71', r'does: float arithmetic .* as a tmu'),
     ('ldvpm-in-branch-slot', 'v3d42 v3d71', r'slot: (branch|jump) .* ldvpm'),
     ('barrier-then-load', 'a630 a750', r'slot: barrier \+1 holds local load with no wait'),
-    ('barrier-after-preamble', 'a750', r'shares: \(ss\) \+ barrier|slot: shpe \+1 holds barrier'),
+    ('barrier-after-preamble', 'a750', r'shares: \(ss\) \+ barrier'),
     ('jp-end', 'a530', r'shares: \(jp\) \+ end'),
 ]
 
