@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from command import mesa_sched
+from mesa_sched import build
 
 REGRESSIONS = Path(__file__).parent / 'inputs/regressions'
 on_both_pis = pytest.mark.parametrize('target', ['v3d42', 'v3d71'])
@@ -81,6 +82,7 @@ def test_sinking_gains_threads(tmp_path, target):
     assert [figures(target, shader, policy)['threads'] for policy in ('best', 'source', 'stock')] == [4, 2, 2]
 
 
+@pytest.mark.skipif(not build.Flavour().has_crocus, reason='needs crocus')
 def test_sinking_gains_simd16(tmp_path):
     used = ''.join(f'x = x * x.yzwx + v[{i}];' for i in range(15))
     shader = write(tmp_path, f'for (int i = 0; i < turns; i++) {{ {used} }}', varyings=15)

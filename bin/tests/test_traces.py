@@ -79,6 +79,8 @@ def test_traces_use_the_mnemonics_of_the_disassembly(target):
                    for name in traced_mnemonics(family, step.text)}
     # Adreno's disassembler goes on with a memory access's type and size, and Mesa may invert a branch after our passes.
     listed |= {'braa', 'brao'} if listed & {'braa', 'brao'} else set()
+    # Mesa 26.1 has a second name for umul24, with the same bits.
+    listed |= {'umul24_rtop0'} if 'umul24' in listed else set()
     unknown = {name for name in traced if not any(f'{real}.'.startswith(f'{name}.') for real in listed)}
     assert unknown == set() and len(traced) > 10
 

@@ -148,7 +148,7 @@ A6XX = Dialect('a6xx', 310, _ES320 | _features('FETCH'),
 # On a7xx, Mesa 25.0 crashes in ir3_dce when an element of a local array is directly a texture's LOD.
 A7XX = dataclasses.replace(A6XX, name='a7xx', bare_array_reads=False)
 
-_V3D_ON_26 = V3D42.features | _features('DUAL_SOURCE FETCH SAMPLE_VARIABLES')
+_V3D_ON_26 = V3D42.features | _features('DUAL_SOURCE FETCH')
 _SUBGROUPS = _features('SUBGROUP_ARITHMETIC SUBGROUP_BALLOT SUBGROUP_QUAD SUBGROUP_SHUFFLE SUBGROUP_VOTE')
 
 _BY_TARGET_PREFIX = {'mali': MALI, 'ilk': ILK, 'snb': SNB, 'hsw': HSW, 'v3d42': V3D42, 'v3d71': V3D71,
@@ -157,6 +157,7 @@ _AFTER_25_0 = {
     'v3d42': dataclasses.replace(V3D42, name='v3d42-26', features=_V3D_ON_26),
     'v3d71': dataclasses.replace(V3D71, name='v3d71-26', features=_V3D_ON_26 | _SUBGROUPS),
     'a4': Dialect('a4xx-26', 300, _ES300, _GLSL140),
+    'a5': dataclasses.replace(A4XX, name='a5xx-26', largest_group=512),
 }
 
 # For Vulkan, glslang compiles the GLSL. It lacks some of OpenGL's extensions, and the drivers have others.
