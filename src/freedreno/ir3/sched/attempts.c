@@ -17,7 +17,7 @@
 #include "sched/run.h"
 
 /* The attempts after the first may schedule this many instructions in all: in a longer shader the
- * allocator's luck evens out. Those that answer a loss of waves, or of as much, are always allowed.
+ * allocator's luck evens out. More are allowed if it missed its tier, or is cramped in it.
  */
 #define RETRY_BUDGET 500
 
