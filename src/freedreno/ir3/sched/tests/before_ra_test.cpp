@@ -9,6 +9,7 @@
 
 extern "C" {
 #include "sched/checkpoint.h"
+#include "sched/tiers.h"
 }
 
 namespace {
@@ -133,6 +134,17 @@ TEST_F(BeforeRa, BatchesLookupsWithoutLosingDoubleThreadsize)
    EXPECT_LE(info.sy, 32);
    EXPECT_TRUE(info.double_threadsize);
    EXPECT_GE(info.max_waves, 10);
+}
+
+TEST(Tiers, EndWhereNoWaveOfAForcedDoubleSizeFits)
+{
+   Shader shader(650);
+   shader.variant->shader_options.real_wavesize = IR3_DOUBLE_ONLY;
+
+   const struct ir3_sched_tiers tiers = ir3_sched_list_tiers(shader.variant);
+   const unsigned vec4s = tiers.registers[tiers.count - 1] / IR3_HALVES_PER_VEC4;
+   EXPECT_GT(ir3_get_reg_dependent_max_waves(shader.compiler, vec4s, true), 0u);
+   EXPECT_EQ(ir3_get_reg_dependent_max_waves(shader.compiler, vec4s + 1, true), 0u);
 }
 
 TEST_F(BeforeRa, ReordersAnInputThatWouldSpill)
