@@ -4,13 +4,12 @@
 One tree is built incrementally, with the options of the tests' own build, so ccache has most of it.
 """
 import shutil
-import subprocess
 import tempfile
 from pathlib import Path
 
-from . import build, download, fork, git, packages, paths
+from . import build, download, fork, git, paths
 from .errors import UserError, say
-from .selftest import Tally
+from .selftest import SUITE, Tally, run_meson_tests
 
 NOBODY = git.as_person('test', 'test@invalid')
 
@@ -41,8 +40,7 @@ def run(flavour: build.Flavour, match: str) -> Tally:
                 tally.failed.append(f'the build at {patch.name}')
 
         if match in 'meson test':
-            failed = subprocess.run([packages.meson(), 'test', '-C', tree / '_build', '--suite=sched',
-                                     '--print-errorlogs', '--timeout-multiplier=10'],
-                                    env=build.tool_environment(tree)).returncode
-            (tally.failed if failed else tally.passed).append('meson test --suite sched')
+            suite = run_meson_tests(tree, tree / '_build', lambda name, suites: SUITE in suites)
+            tally.passed += suite.passed
+            tally.failed += suite.failed if suite.passed or suite.failed else ['the suite sched has no tests']
     return tally

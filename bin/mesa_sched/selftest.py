@@ -5,7 +5,7 @@ import os
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -13,8 +13,9 @@ from xml.etree import ElementTree
 
 from . import build, clangd, packages, paths
 from .errors import UserError
-from .measure.expectations import check as check_expectations
+from .measure.expectations import check as check_expectations, has_table
 
+SUITE = 'mesa:sched'
 # Mesa's own tests of the code that we touch or build on.
 MESA_TESTS = ('nir_tests', 'qpu_disasm', 'ir3_disasm', 'ir3_delay_test', 'sched_mesa_dag')
 VULKAN_TESTS = 'bin/tests/test_vulkan.py'
@@ -52,23 +53,29 @@ class Tally:
         return self
 
 
+def run_meson_tests(tree: Path, build_dir: Path, wanted: Callable[[str, list[str]], bool]) -> Tally:
+    """Those wanted by name and suites. `meson test --suite` would first build all of Mesa's tests."""
+    build.ninja(tree, build_dir, ['build.ninja'])
+    tests = [test for test in json.loads((build_dir / 'meson-info/intro-tests.json').read_text())
+             if wanted(test['name'], test['suite'])]
+    if not tests:
+        return Tally()
+    build.ninja(tree, build_dir, [os.path.relpath(test['cmd'][0], build_dir) for test in tests])
+    report = build_dir / 'meson-logs/testlog.junit.xml'
+    report.unlink(missing_ok=True)
+    status = subprocess.run([packages.meson(), 'test', '-C', build_dir, '--no-rebuild', '--print-errorlogs',
+                             '--timeout-multiplier=10', *(test['name'] for test in tests)]).returncode
+    return Tally().add_junit(report, 'meson test', status)
+
+
 def _meson_tests(flavour: build.Flavour, ours: bool, match: str) -> Tally:
+    def wanted(name: str, suites: list[str]) -> bool:
+        return (name not in MESA_TESTS and SUITE in suites if ours else name in MESA_TESTS) and match in name
+
     build.ensure(flavour)
     with paths.locked(flavour.tree):
         build.prepare_tree(flavour)
-        build.ninja(flavour.tree, flavour.build_dir, ['build.ninja'])
-        tests = [test for test in json.loads((flavour.build_dir / 'meson-info/intro-tests.json').read_text())
-                 if (test['name'] not in MESA_TESTS and 'mesa:sched' in test['suite'] if ours
-                     else test['name'] in MESA_TESTS) and match in test['name']]
-        if not tests:
-            return Tally()
-        build.ninja(flavour.tree, flavour.build_dir, [os.path.relpath(test['cmd'][0], flavour.build_dir)
-                                                      for test in tests])
-        report = flavour.build_dir / 'meson-logs/testlog.junit.xml'
-        report.unlink(missing_ok=True)
-        status = subprocess.run([packages.meson(), 'test', '-C', flavour.build_dir, '--no-rebuild', '--print-errorlogs',
-                                 '--timeout-multiplier=10', *(test['name'] for test in tests)]).returncode
-        return Tally().add_junit(report, 'meson test', status)
+        return run_meson_tests(flavour.tree, flavour.build_dir, wanted)
 
 
 def unit(flavour: build.Flavour, match: str) -> Tally:
@@ -97,6 +104,8 @@ def command(flavour: build.Flavour, match: str) -> Tally:
 
 
 def expectations(flavour: build.Flavour, match: str) -> Tally:
+    if not has_table(flavour):
+        return Tally(skipped=['expectations'])
     tally = Tally()
     for target, as_expected in check_expectations(flavour, match).items():
         (tally.passed if as_expected else tally.failed).append(f'expectations of {target}')

@@ -31,6 +31,11 @@ def path_for(mesa: str) -> Path:
     return paths.ROOT / 'expectations' / f'{mesa}.txt'
 
 
+def has_table(flavour: build.Flavour) -> bool:
+    """A user's tree is held against the table of the release that it comes from."""
+    return not flavour.is_release or flavour.mesa == flavour.release
+
+
 def measure(target: str, flavour: build.Flavour) -> Shaders:
     driver = drivers.prepare(targets.lookup(target), flavour)
     result = session.collect(driver, corpus.find([paths.SHADERS]), session.Settings(build.jobs(), progress=False))
