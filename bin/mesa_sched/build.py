@@ -57,7 +57,7 @@ class Flavour:
 
     @property
     def release(self) -> str:
-        """The tested release that it is, or comes from."""
+        """The release whose patches it gets."""
         return releases.base(self.mesa)
 
     @property

@@ -28,8 +28,9 @@ def _fetch(version: str, directory: Path) -> Path:
     failures = []
     for suite in RELEASES[version].suites if apt.available() else ():
         say(f"fetching Mesa {version} from Debian's {suite}")
+        package = f'mesa={exact}' if (exact := RELEASES[version].superseded_package) else f'mesa/{suite}'
         try:
-            apt.fetch('deb-src', suite, ['source', '--download-only', '--tar-only', f'mesa/{suite}'], directory)
+            apt.fetch('deb-src', suite, ['source', '--download-only', '--tar-only', package], directory)
         except UserError as error:
             failures.append(str(error))
             continue

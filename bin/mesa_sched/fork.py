@@ -28,7 +28,7 @@ def steps_for(tree: Path, original: merge.Reader, variant: str = 'ours') -> list
     base = releases.base_for(version)
     if has_the_commits(tree):
         raise UserError(f'{tree} already has mesa-sched, from a patch or from commits; take those out first')
-    if version != base:
+    if version not in releases.RELEASES:
         say(f'warning: Mesa {version} is untested; merging the overlay for {base}')
     return merge.onto(original, base, variant)
 
@@ -67,9 +67,8 @@ def _steps(mesa: str) -> tuple[merge.Reader, list[merge.Step]]:
     if mesa not in releases.RELEASES:
         original = before_overlay(Path(mesa))
         return original, steps_for(Path(mesa), original)
-    chosen = overlay.select(mesa, 'ours')
-    original = download.files(mesa, chosen.names).get
-    return original, merge.exactly(chosen, original)
+    original = download.files(mesa, overlay.select(releases.base(mesa), 'ours').names).get
+    return original, merge.for_release(mesa, original, 'ours')
 
 
 def as_patch(mesa: str) -> Iterator[bytes]:

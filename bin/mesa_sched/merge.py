@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: MIT
 """Work out, without touching it, what each commit of the overlay does to a tree.
 
-On a release the patches apply exactly. Any other tree gets each file by a three-way merge, whose
-base is the release that the tree comes from.
+On the releases that they are written for, the patches apply exactly. Any other tree gets each file by
+a three-way merge, whose base is the one of those that the tree comes from.
 """
 import contextlib
 import re
@@ -115,9 +115,8 @@ def _merge_file(step: Step, name: str, tree: _State, base: _State, release: str,
 
 def _later_diffs(release: str) -> dict[tuple[str, str], list[overlay.Diff]]:
     """By commit and file, the diffs that only later releases have."""
-    versions = list(releases.RELEASES)
     found: dict[tuple[str, str], list[overlay.Diff]] = {}
-    for version in versions[versions.index(release):]:
+    for version in releases.BASES[releases.BASES.index(release):]:
         for commit in overlay.select(version, 'ours').commits:
             for name, diff in commit.diffs.items():
                 if diff not in found.setdefault((commit.name, name), []):
@@ -155,6 +154,12 @@ def onto(original: Reader, release: str, variant: str) -> list[Step]:
         raise Conflict('\n\n'.join(['the overlay conflicts with the tree, so nothing has changed:',
                                     *conflicts.values(), 'docs/porting.md says what to do.']))
     return steps
+
+
+def for_release(version: str, original: Reader, variant: str) -> list[Step]:
+    if version in releases.BASES:
+        return exactly(overlay.select(version, variant), original)
+    return onto(original, releases.base_for(version), variant)
 
 
 def outcome(steps: list[Step]) -> dict[str, bytes | Path]:

@@ -26,16 +26,23 @@ class Release:
     sha256: str
     suites: tuple[str, ...]  # Debian's suites whose source package holds the identical file
     layout: Layout
+    superseded_package: str = ''  # the version to ask for, where the suite has a newer one too
 
 
-# Oldest first. The patches are written against the first.
+# Oldest first.
 RELEASES = {release.layout.version: release for release in (
     Release('592272df3cf01e85e7db300c449df5061092574d099da275d19e97ef0510f8a6', ('bookworm-backports', 'trixie'),
             Layout('25.0.7', OLD_FEATURES, 'src/mapi/es2api', False)),
+    Release('361c97e8afa5fe20141c5362c5b489040751e12861c186a16c621a2fb182fc42', ('trixie-backports',),
+            Layout('25.2.6', ('gallium-vdpau',), 'src/mapi/es2api', False), '25.2.6-1~bpo13+1'),
+    Release('bac2bca9121897a2b8162e79636b50ac998fca799c8e6cf914edd85962babdf0', ('trixie-backports',),
+            Layout('26.1.2', (), 'src/mesa/glapi/es2api', True), '26.1.2-1~bpo13+1'),
     Release('5296b88a0f1e012e2cb9ada150a2bbadf728ca81e5a4fb2ab43c83a4d2158606', ('trixie-backports', 'forky'),
             Layout('26.1.6', (), 'src/mesa/glapi/es2api', True)),
 )}
-OLDEST = next(iter(RELEASES))
+# The releases that patches/ and expectations/ are written for. Every other Mesa is merged from one of them.
+BASES = ('25.0.7', '26.1.6')
+OLDEST = BASES[0]
 # Everywhere, `mesa` is what --mesa gives: a release's version, or the absolute path of a source tree.
 DEFAULT = os.environ.get('MESA_SCHED_MESA') or OLDEST
 
@@ -53,7 +60,7 @@ def base_for(version: str) -> str:
     """The release to merge from: the latest that is of no later branch."""
     def branch(text: str) -> list[int]:
         return [int(number) for number in re.findall(r'\d+', text)[:2]]
-    return next((release for release in reversed(RELEASES) if branch(release) <= branch(version)), OLDEST)
+    return next((release for release in reversed(BASES) if branch(release) <= branch(version)), OLDEST)
 
 
 def layout(mesa: str) -> Layout:
@@ -78,7 +85,7 @@ def parse(text: str) -> str:
         return text
     if not Path(text).is_dir() or not text:
         raise argparse.ArgumentTypeError(f'Mesa {text} is not supported by name, and is no directory; '
-                                         f'choose {" or ".join(RELEASES)}, or give a source tree')
+                                         f'choose {", ".join(RELEASES)}, or give a source tree')
     try:
         version_of(Path(text))
     except UserError as error:

@@ -104,7 +104,7 @@ def sync(tree: Path, mesa: str, variant: str) -> list[str]:
         if not tree.exists():
             download.extract(mesa, tree)
         _adopt_older_record(tree)
-        wanted = merge.outcome(merge.exactly(overlay.select(mesa, variant), fork.before_overlay(tree)))
+        wanted = merge.outcome(merge.for_release(mesa, fork.before_overlay(tree), variant))
     else:
         wanted = _for_own_tree(Path(mesa), variant)
         _copy(Path(mesa), tree)

@@ -11,6 +11,7 @@ from mesa_sched.measure.expectations import Result
 FLAVOUR = build.Flavour(debug=True)
 
 
+@pytest.mark.skipif(not expectations.has_table(FLAVOUR), reason='this release has no table')
 @pytest.mark.parametrize('name, target', [('nir', 'v3d42'), ('qpu', 'v3d71'), ('ir3', 'a630'), ('ir3-post', 'a750'),
                                           ('gp', 'mali400'), *[('elk', 'hsw')] * FLAVOUR.has_crocus])
 def test_source_order_in_any_one_pass_fails_the_stage(name, target):
@@ -18,6 +19,11 @@ def test_source_order_in_any_one_pass_fails_the_stage(name, target):
     assert run.returncode == 1, run.stderr
     assert f'FAILED: expectations of {target}' in run.stdout
     assert 'expectations --refresh' in run.stdout
+
+
+def test_a_release_with_no_table_cannot_overwrite_another_releases():
+    run = mesa_sched('expectations', '--refresh', '--mesa', '25.2.6')
+    assert run.returncode == 2 and '25.2.6 has no table' in run.stderr
 
 
 def test_the_difference_has_changed_missing_and_new_shaders():

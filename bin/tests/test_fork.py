@@ -95,6 +95,15 @@ def test_a_tree_of_ones_own_keeps_its_edits_and_gets_a_warning(own_tree, pristin
     assert fork.revert(own_tree) and snapshot(own_tree) == before
 
 
+def test_a_tested_release_with_no_patches_of_its_own_is_merged_with_no_warning(own_tree, capsys):
+    version = next(name for name in releases.RELEASES if name != RELEASE == releases.base_for(name))
+    (own_tree / 'VERSION').write_text(version)
+    by_name = merge.outcome(merge.for_release(version, merge.reader(own_tree), 'ours'))
+    fork.apply(own_tree)
+    assert 'untested' not in capsys.readouterr().err
+    assert by_name[PATCHED].startswith(MINE) and by_name[PATCHED] == (own_tree / PATCHED).read_bytes()
+
+
 @pytest.mark.parametrize('action', [fork.apply, fork.check])
 def test_a_conflict_names_every_file_and_hunk_and_changes_nothing(own_tree, action):
     edit(own_tree / PATCHED, PATCHED_LINE, PATCHED_LINE + b' /* mine */')
@@ -368,6 +377,6 @@ def test_a_trees_commit_is_read_without_writing_to_it(tree):
 
 
 @pytest.mark.parametrize('version, base', [('24.3.4', '25.0.7'), ('25.0.6', '25.0.7'), ('25.3.0-rc1', '25.0.7'),
-                                           ('26.1.0', '26.1.6'), ('26.10.0-devel', '26.1.6')])
+                                           ('25.2.6', '25.0.7'), ('26.1.2', '26.1.6'), ('26.10.0-devel', '26.1.6')])
 def test_a_tree_is_merged_from_the_release_before_it(version, base):
     assert releases.base_for(version) == base

@@ -21,7 +21,7 @@ COMPLETIONS = {
     'bui': 'build',
     'compare --thr': 'compare --threshold',
     'compare --target mal': 'compare --target mali400',
-    'run --debug --target pi5 --mesa 26': 'run --debug --target pi5 --mesa 26.1.6',
+    'run --debug --target pi5 --mesa 25.2': 'run --debug --target pi5 --mesa 25.2.6',
     'explain --target has': 'explain --target haswell',
     'test --only port': 'test --only portability',
     'build --mesa my-t': 'build --mesa my-tree',

@@ -55,6 +55,21 @@ def test_a_failed_download_is_named_and_a_rerun_recovers(archive):
     assert download.tarball('1.0').exists()
 
 
+@pytest.mark.parametrize('superseded, asked', [('', 'mesa/a-suite'), ('1.0-1~bpo1', 'mesa=1.0-1~bpo1')])
+def test_a_superseded_release_is_asked_for_by_its_version(archive, monkeypatch, superseded, asked):
+    def fetch(kind, suite, request, directory):
+        if (suite, request[-1]) == ('a-suite', asked):
+            (directory / 'mesa_1.0.orig.tar.xz').write_bytes(content)
+
+    content = archive.read_bytes()
+    archive.unlink()
+    monkeypatch.setitem(releases.RELEASES, '1.0',
+                        releases.Release(hashlib.sha256(content).hexdigest(), ('a-suite',), None, superseded))
+    monkeypatch.setattr(apt, 'available', lambda: True)
+    monkeypatch.setattr(apt, 'fetch', fetch)
+    assert download.tarball('1.0').read_bytes() == content
+
+
 def test_a_named_tarball_is_checked_and_never_deleted(archive, monkeypatch):
     archive.write_bytes(b'not Mesa')
     monkeypatch.setenv('MESA_SCHED_TARBALL', str(archive))

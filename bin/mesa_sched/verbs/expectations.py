@@ -2,7 +2,7 @@
 import argparse
 import os
 
-from .. import build, packages, paths
+from .. import build, packages, paths, releases
 from ..errors import UserError, say
 from ..measure import expectations
 
@@ -19,8 +19,10 @@ def main(args: argparse.Namespace) -> int:
         raise UserError('the expectations are not installed; use a checkout or a source tarball')
     if args.refresh and os.environ.get('MESA_SCHED_POLICY'):
         raise UserError('the table holds the default policy; unset MESA_SCHED_POLICY to refresh it')
-    packages.require('measure')
     flavour = build.flavour_from(args)
+    if not expectations.has_table(flavour):
+        raise UserError(f'Mesa {flavour.mesa} has no table; only {" and ".join(releases.BASES)} do')
+    packages.require('measure')
     if args.refresh:
         say(f'wrote {expectations.refresh(flavour)}')
         return 0
