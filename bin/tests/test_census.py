@@ -99,11 +99,36 @@ def test_a_jump_by_a_distance_is_followed_and_not_fallen_through():
     assert f'{hazard} 2' in names(ir3, 'a630', 'rcp r2.x, r0.x\njump #2\n(ss)nop\nmov.f32f32 r0.y, r2.x\nend')
 
 
+@pytest.mark.parametrize('second, reached', [('br p0.x', False), ('br p0.y', True), ('br !p0.x', True),
+                                             ('l2:\nbr p0.x', True)])
+def test_no_thread_passes_both_a_branch_and_its_opposite(second, reached):
+    code = f'add.f r0.x, r1.x, r1.x\nbr !p0.x, #l4\n{second}, #l4\nadd.f r0.y, r0.x, r0.x\nl4:\nend'
+    assert ('timing: alu, then alu reads it at distance 1' in names(ir3, 'a630', code)) == reached
+
+
+def test_a_fault_of_stocks_is_not_recorded_as_evidence(tmp_path):
+    stored, shader = tmp_path / 'stock.tsv', HAZARDS / 'barrier-then-load.shader_test'
+    fault = 'slot: barrier +1 holds local load with no wait'
+    stock = drivers.prepare(targets.lookup('a630'), build.Flavour(debug=True, variant='stock'))
+    assert fault in survey.take(stock, [shader], session.Settings()).first
+
+    run = mesa_sched('census', '--debug', '--record', '--stored', stored, '--target', 'a630', shader)
+    assert run.returncode == 0, run.stderr
+    recorded = evidence.read_census(stored)['a630']
+    assert recorded and fault not in recorded
+
+
 @pytest.mark.parametrize('code, timings', [
     ('mov.u16u16 hr0.y, 1\nnop\nmov.u16u16 hr0.z, 1\nstp.u16 p[r2.x+16], r0.y, 1',
      {'timing: move, then store reads it at distance 3'}),
     ('ldl.u16 r0.y, l[r2.x], 1\n(ss)mov.u16u16 hr3.x, hr0.y',
      {'timing: local load, then move with (ss) reads it at distance 1'}),
+    ('(rpt1)add.f r0.x, (neg)(r)r0.x, (last)(r)r0.x', set()),
+    ('add.f r0.y, r1.x, r1.x\n(rpt1)add.f r2.x, (abs)(r)r0.x, r1.x', {'timing: alu, then alu reads it at distance 2'}),
+    ('and.b hp0.x, hr0.x, hr0.y\nkill p0.x',
+     {'timing: alu into predicate registers, then kill reads it at distance 1'}),
+    ('and.b hup0.x, hr48.x, hr48.y\nkill p0.x',
+     {'timing: scalar alu into predicate registers, then kill without a wait reads it at distance 1'}),
     ('ldc.offset0.1.imm r63.x, 0, 1\nbary.f (ei)r63.x, 0, r0.x', set()),
     ('ldc.offset0.1.imm r0.x, 0, 1\nbary.f (ei)r63.x, 0, r0.x',
      {'timing: load, then varying into nothing without a wait reads it at distance 1'}),

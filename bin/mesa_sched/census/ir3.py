@@ -6,6 +6,7 @@ An ALU result arrives after a fixed number of cycles. Any other is in flight unt
 
 import copy
 import functools
+import itertools
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -68,8 +69,9 @@ _SIZED_BY_TYPE = {'ldl': 0, 'ldlw': 0, 'ldlv': 0, 'stl': 1, 'stlw': 1, 'stp': 1}
 _INSTRUCTION = re.compile(r'((?:\([\w.]+\) ?)*)([a-z]\w*)(\S*)\s*(.*)')
 _LABEL = re.compile(r'(\w+):')
 _TARGET = re.compile(r'(?<!\w)#([a-z]\w*|-?\d+)$')
-# r63 stands for no register.
-_OPERAND = re.compile(r'(\(r\))?(?:\([a-z]+\))*\b(h?)r(?!63\.)(\d+)\.([xyzw])|\b([ap][01]\.[xyzw])')
+# r63 stands for no register. (r) is the last of a source's modifiers.
+_OPERAND = re.compile(r'(\(r\))?\b(h?)r(?!63\.)(\d+)\.([xyzw])|\bh?u?([ap][01]\.[xyzw])')
+_CONDITION = re.compile(r'\bbr (!?)(p0\.[xyzw])')
 _WRITE_MASK = re.compile(r'\(([xyzw]+)\)')
 _COUNT = re.compile(r'\.([1-4])\b')
 
@@ -176,7 +178,7 @@ def decode(text: str, merged: bool) -> Instruction | None:
                      [_register(destination, step + component, merged) for destination in destinations
                       for component in _components(kind, modifiers, operands)])
               for step in range(1 + counts.get('rpt', 0))]
-    if kind in _ALU and any(register.kind == 'shared' for register in cycles[0].writes):
+    if kind in _ALU and ('up0.' in operands[0] or any(register.kind == 'shared' for register in cycles[0].writes)):
         kind = f'scalar {kind}' if all(register.kind == 'shared' for register in cycles[0].reads) else kind
     target = _TARGET.search(rest)
     return Instruction(kind, frozenset(flag[:3] if flag[:3] in counts else flag for flag in flags), cycles,
@@ -213,11 +215,11 @@ def _uses(pipeline: _Pipeline, instruction: Instruction, cycle: _Cycle, crossed:
 
 
 def _issue(pipeline: _Pipeline, kind: str, cycle: _Cycle) -> None:
-    wait = _WAIT_FOR.get(kind)
+    wait, scalar = _WAIT_FOR.get(kind), kind.startswith('scalar')
     for register in cycle.writes:
         special = register.kind not in ('full', 'half')
         result = _Result(f'{kind} into {register.kind} registers' if special else kind, register.kind, pipeline.issued,
-                         pipeline.cycle, wait or ('(ss)' if register.kind == 'shared' else None))
+                         pipeline.cycle, wait or ('(ss)' if scalar or register.kind == 'shared' else None))
         for cell in register.cells:
             pipeline.results[cell] = result
             pipeline.late_reads.pop(cell, None)
@@ -284,14 +286,23 @@ def _step(pipeline: _Pipeline, instruction: Instruction, crossed: bool) -> set[s
     return found
 
 
+def _takes_the_rest(first: str, second: str) -> bool:
+    """Whether `second` is a branch that every thread takes which `first` did not."""
+    one, other = _CONDITION.search(first), _CONDITION.search(second)
+    return bool(one and other and one[1] != other[1] and one[2] == other[2])
+
+
 def find(lines: Sequence[str], target: str) -> patterns.Found:
     merged = int(target[1:]) >= 600
     code: list[Instruction] = []
     labels = {}
-    for line in map(str.strip, lines):
+    always_taken = set()
+    for before, line in itertools.pairwise(map(str.strip, ['', *lines])):
         if label := _LABEL.fullmatch(line):
             labels[label[1]] = len(code)
         elif instruction := decode(line, merged):
+            if instruction.opcode == 'br' and _takes_the_rest(before, line):
+                always_taken.add(len(code))
             code.append(instruction)
     while code and code[-1].kind == 'nop':  # padding, never executed
         code.pop()
@@ -310,5 +321,5 @@ def find(lines: Sequence[str], target: str) -> patterns.Found:
                 if code[there].target or code[there].kind == 'raw':
                     break
         # Mesa prints as `raw` what it cannot disassemble, which may hold any wait and any number of nops.
-        if instruction.kind in ('jump', 'raw'):
+        if instruction.kind in ('jump', 'raw') or ip in always_taken:
             pipeline = _Pipeline(previous=instruction.kind, regions=pipeline.regions)

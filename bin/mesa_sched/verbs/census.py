@@ -49,7 +49,9 @@ def _census(args: argparse.Namespace, target: targets.Target, work: workload.Wor
     if not ours.programs and not ours.faults:
         raise UserError(f'these files give no code on {target.name}; `mesa-sched run` says why')
     if args.record:
-        say(f'added {evidence.record(args.stored, target.name, ours.first)} patterns to {args.stored}')
+        # What goes away with our fixes of Mesa may be the very fault, and must not become evidence.
+        sound = ours.first.keys() & take('checked-stock', work.files).first.keys()
+        say(f'added {evidence.record(args.stored, target.name, sound)} patterns to {args.stored}')
         return 0
 
     excuses = evidence.read_excuses()

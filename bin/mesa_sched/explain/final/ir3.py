@@ -72,7 +72,7 @@ def _latencies(line: _Line, double: bool) -> dict[str, int]:
     written = each.cycles[0].writes
     if each.kind in ('sfu', 'local load'):
         found['ss'] = _SFU_CYCLES
-    elif each.opcode == 'shfl' or ' up0.' in line.text or any(register.kind == 'shared' for register in written):
+    elif each.opcode == 'shfl' or 'up0.' in line.text or any(register.kind == 'shared' for register in written):
         found['ss'] = _SHARED_CYCLES
 
     mask = re.search(r'\(([xyzw]+)\)', line.text)
