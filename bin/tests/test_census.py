@@ -109,12 +109,12 @@ def test_no_thread_passes_both_a_branch_and_its_opposite(second, reached):
 def test_a_fault_of_stocks_is_not_recorded_as_evidence(tmp_path):
     stored, shader = tmp_path / 'stock.tsv', HAZARDS / 'barrier-then-load.shader_test'
     fault = 'slot: barrier +1 holds local load with no wait'
-    stock = drivers.prepare(targets.lookup('a630'), build.Flavour(debug=True, variant='stock'))
+    stock = drivers.prepare(targets.lookup('a530'), build.Flavour(debug=True, variant='stock'))
     assert fault in survey.take(stock, [shader], session.Settings()).first
 
-    run = mesa_sched('census', '--debug', '--record', '--stored', stored, '--target', 'a630', shader)
+    run = mesa_sched('census', '--debug', '--record', '--stored', stored, '--target', 'a530', shader)
     assert run.returncode == 0, run.stderr
-    recorded = evidence.read_census(stored)['a630']
+    recorded = evidence.read_census(stored)['a530']
     assert recorded and fault not in recorded
 
 
