@@ -1,11 +1,12 @@
 # SPDX-License-Identifier: MIT
 """The census: its patterns on real code, its excuses, and shaders/ against the stored census of stock."""
 import re
+from dataclasses import replace
 
 import pytest
 
 from command import mesa_sched
-from mesa_sched import build, paths, targets
+from mesa_sched import build, cli, paths, targets
 from mesa_sched.census import evidence, gp, ir3, qpu, survey
 from mesa_sched.measure import drivers, session
 
@@ -106,16 +107,20 @@ def test_no_thread_passes_both_a_branch_and_its_opposite(second, reached):
     assert ('timing: alu, then alu reads it at distance 1' in names(ir3, 'a630', code)) == reached
 
 
-def test_a_fault_of_stocks_is_not_recorded_as_evidence(tmp_path):
+def test_a_fault_of_stocks_is_no_evidence(tmp_path, monkeypatch, capsys):
     stored, shader = tmp_path / 'stock.tsv', HAZARDS / 'barrier-then-load.shader_test'
-    fault = 'slot: barrier +1 holds local load with no wait'
-    stock = drivers.prepare(targets.lookup('a530'), build.Flavour(debug=True, variant='stock'))
-    assert fault in survey.take(stock, [shader], session.Settings()).first
+    words = ['--debug', '--stored', str(stored), '--target', 'a530', str(shader)]
+    run = mesa_sched('census', '--record', *words)
+    assert run.returncode == 0 and evidence.read_census(stored)['a530'], run.stderr
 
-    run = mesa_sched('census', '--debug', '--record', '--stored', stored, '--target', 'a530', shader)
-    assert run.returncode == 0, run.stderr
-    recorded = evidence.read_census(stored)['a530']
-    assert recorded and fault not in recorded
+    # Our side gets stock's driver, and so its fault.
+    def prepare(target, flavour, real=drivers.prepare, **more):
+        return real(target, replace(flavour, variant='stock') if flavour.variant == 'ours' else flavour, **more)
+
+    monkeypatch.setattr(drivers, 'prepare', prepare)
+    args = cli.make_parser().parse_args(['census', *words])
+    assert args.verb_main(args) == 1
+    assert 'NOT EXCUSED: slot: barrier +1 holds local load with no wait' in capsys.readouterr().out
 
 
 @pytest.mark.parametrize('code, timings', [

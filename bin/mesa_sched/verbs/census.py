@@ -43,15 +43,18 @@ def _census(args: argparse.Namespace, target: targets.Target, work: workload.Wor
         say(f'compiling {len(files)} files for {target.name} with {variant}')
         return survey.take(driver, files, session.Settings(args.jobs, arguments.limits_from(args)))
 
+    def sound_patterns(of_stock: survey.Survey, files: list[Path]) -> set[str]:
+        """What goes away with our fixes of Mesa may be the very fault, and must not become evidence."""
+        return of_stock.first.keys() & take('checked-stock', files).first.keys()
+
     stock = set() if args.record and not args.stored.exists() else evidence.read_census(args.stored)[target.name]
 
     ours = take('stock' if args.record else 'ours', work.files)
     if not ours.programs and not ours.faults:
         raise UserError(f'these files give no code on {target.name}; `mesa-sched run` says why')
     if args.record:
-        # What goes away with our fixes of Mesa may be the very fault, and must not become evidence.
-        sound = ours.first.keys() & take('checked-stock', work.files).first.keys()
-        say(f'added {evidence.record(args.stored, target.name, sound)} patterns to {args.stored}')
+        added = evidence.record(args.stored, target.name, sound_patterns(ours, work.files))
+        say(f'added {added} patterns to {args.stored}')
         return 0
 
     excuses = evidence.read_excuses()
@@ -68,7 +71,7 @@ def _census(args: argparse.Namespace, target: targets.Target, work: workload.Wor
             for pattern in (pattern for pattern in new if not new[pattern]):
                 say(f'looking in stock for "{pattern}", of {ours.first[pattern]}')
             theirs = take('stock', sorted(asked))
-            stock.update(theirs.first)
+            stock.update(sound_patterns(theirs, sorted(asked)))
             shared_faults.update(theirs.faults)
         if all((new := new_patterns()).values()):
             break
