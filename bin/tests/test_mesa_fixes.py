@@ -175,6 +175,12 @@ def test_a7xx_releases_flat_varyings_with_bary(target, releaser):
     assert [each.opcode for each in program if '(ei)' in each.operands] == [releaser]
 
 
+@pytest.mark.parametrize('variables', [{}, {'IR3_SHADER_DEBUG': 'spillall'}], ids=['whole file', 'least file'])
+def test_an_atomic_finds_room_beside_its_live_operand(variables):
+    for policy in ORDERS:
+        assert 'CL shader' in compile_shader('a750', 'atomic-in-full-file', MESA_SCHED_POLICY=policy, **variables)
+
+
 @pytest.mark.parametrize('target', ['v3d42', 'v3d71'])
 def test_a_ubo_load_may_end_its_block(target):
     """It takes Mesa's own order to put the load there."""
