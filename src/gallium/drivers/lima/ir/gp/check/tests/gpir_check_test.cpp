@@ -13,6 +13,7 @@
 #include <gtest/gtest.h>
 
 #include "compiler/nir/nir.h"
+#include "util/slab.h"
 #include "util/u_inlines.h"
 
 extern "C" {

@@ -12,6 +12,7 @@
 #include <gtest/gtest.h>
 
 #include "compiler/nir/nir_builder.h"
+#include "util/slab.h"
 #include "util/u_debug.h"
 #include "util/u_inlines.h"
 
