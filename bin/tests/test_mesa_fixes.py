@@ -181,6 +181,13 @@ def test_an_atomic_finds_room_beside_its_live_operand(variables):
         assert 'CL shader' in compile_shader('a750', 'atomic-in-full-file', MESA_SCHED_POLICY=policy, **variables)
 
 
+@pytest.mark.parametrize('target', ['a630', 'a750'])
+def test_a_lookup_does_not_straddle_the_vector_that_it_reads(target):
+    """The allocator's assertions, which a debug build has, stop on intervals that do not nest."""
+    for policy in ORDERS:
+        assert 'TCS shader' in compile_shader(target, 'chained-gradients', MESA_SCHED_POLICY=policy)
+
+
 @pytest.mark.parametrize('target', ['v3d42', 'v3d71'])
 def test_a_ubo_load_may_end_its_block(target):
     """It takes Mesa's own order to put the load there."""
