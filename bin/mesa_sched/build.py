@@ -56,6 +56,10 @@ class Flavour:
         return releases.layout(self.mesa)
 
     @property
+    def version(self) -> str:
+        return self.layout.version
+
+    @property
     def release(self) -> str:
         """The release whose patches it gets."""
         return releases.base(self.mesa)

@@ -56,10 +56,12 @@ def version_of(tree: Path) -> str:
     return version
 
 
+def branch(version: str) -> tuple[int, ...]:
+    return tuple(int(number) for number in re.findall(r'\d+', version)[:2])
+
+
 def base_for(version: str) -> str:
     """The release to merge from: the latest that is of no later branch."""
-    def branch(text: str) -> list[int]:
-        return [int(number) for number in re.findall(r'\d+', text)[:2]]
     return next((release for release in reversed(BASES) if branch(release) <= branch(version)), OLDEST)
 
 

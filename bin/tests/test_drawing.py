@@ -104,6 +104,8 @@ def test_a_lone_vertex_shader_shows_in_the_pixels_wherever_it_lands(tmp_path, li
 
 @pytest.mark.parametrize('target', FLAVOUR.offered(targets.DEFAULT))
 def test_each_driver_takes_the_draws_and_gives_a_static_ratio(libdir, target):
+    if (target, FLAVOUR.version) == ('hsw', '25.2.6'):
+        pytest.skip("this release's crocus fails an assertion on these draws, with Mesa's scheduler too")
     variables = environment.for_target(target, libdir)
     stock, ours = (draw(paths.SHADERS / 'ui/video-frame.shader_test', {**variables, 'MESA_SCHED_POLICY': policy})
                    for policy in ('stock', 'random'))

@@ -63,14 +63,14 @@ def compile_texts(target, directory, texts):
 
 @pytest.mark.parametrize('target', TARGETS)
 def test_each_feature_turns_up_and_compiles(target, tmp_path):
-    language = dialect.for_target(target, FLAVOUR.mesa)
+    language = dialect.for_target(target, FLAVOUR.version)
     seeds = {pattern: next((seed for seed in range(SEEDS) if re.search(pattern, generate(seed, language))), None)
              for pattern in patterns(language)}
     assert [pattern for pattern, seed in seeds.items() if seed is None] == []
     assert compile_texts(target, tmp_path, {seed: generate(seed, language) for seed in seeds.values()}) == {}
 
 
-@pytest.mark.skipif(FLAVOUR.release != '25.0.7', reason='a later release may offer more than the generator uses')
+@pytest.mark.skipif(FLAVOUR.version != '25.0.7', reason='a later release may offer more than the generator uses')
 @pytest.mark.parametrize('target', [name for name in TARGETS if not dialect.for_target(name).vertex_only])
 def test_a_dialect_has_what_its_driver_offers(target, tmp_path):
     language = dialect.for_target(target)
@@ -84,7 +84,7 @@ def test_a_dialect_has_what_its_driver_offers(target, tmp_path):
 
 @pytest.mark.parametrize('target', FLAVOUR.offered(['v3d71', 'a630', 'ilk']))
 def test_executable_shaders_compile(target, tmp_path):
-    language = dataclasses.replace(dialect.for_target(target, FLAVOUR.mesa), executable=True)
+    language = dataclasses.replace(dialect.for_target(target, FLAVOUR.version), executable=True)
     assert compile_texts(target, tmp_path, {seed: generate(seed, language) for seed in range(40)}) == {}
 
 

@@ -111,7 +111,7 @@ def test_a5xx_does_not_reconverge_on_end(name, stage):
     assert 'jp' in body[body[addresses(body, 'br')[-1]].target].flags
 
 
-@pytest.mark.skipif(FLAVOUR.release != '25.0.7', reason='later Mesa folds a vote on uniforms, and has both fixes')
+@pytest.mark.skipif(FLAVOUR.version != '25.0.7', reason='later Mesa folds a vote on uniforms, and has both fixes')
 @pytest.mark.parametrize('target', PREDICATING)
 def test_a_vote_follows_its_compare_and_is_not_predicated(target):
     """Mesa's validator, which a debug build runs, stops on a use before its definition."""

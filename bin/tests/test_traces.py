@@ -136,7 +136,7 @@ def test_each_simd_width_gets_its_own_runs(target):
 def test_the_final_code_takes_the_cycles_that_mesa_counts_and_fits_its_registers(target):
     wrong = {}
     for name, variant in variants(target).items():
-        if not (timeline := page.timeline_of(variant, targets.lookup(target), OURS.release)):
+        if not (timeline := page.timeline_of(variant, targets.lookup(target), OURS.version)):
             assert 'vec4' in variant.stage
             continue
         statistics = variant.statistics
@@ -149,7 +149,7 @@ def test_the_final_code_takes_the_cycles_that_mesa_counts_and_fits_its_registers
             registers = 128
         assert timeline.peak <= registers, name
         # Later releases carry waits along edges between blocks, some of which no listing shows.
-        if abs(timeline.cycles - cost) > (0 if OURS.release.startswith('25.0') else cost / 10):
+        if abs(timeline.cycles - cost) > (0 if OURS.version.startswith('25.0') else cost / 10):
             wrong[name] = (timeline.cycles, cost)
     assert wrong == {}
 
@@ -159,6 +159,6 @@ def test_the_curve_is_near_the_pressure_that_the_first_pass_planned(target):
     """The one is inferred from text, and the other counted in SSA form, in half registers."""
     inferred = planned = 0
     for variant in variants(target).values():
-        inferred += 2 * page.timeline_of(variant, targets.lookup(target), OURS.release).peak
+        inferred += 2 * page.timeline_of(variant, targets.lookup(target), OURS.version).peak
         planned += max(block.peak for block in variant.program.runs[0].blocks)
     assert 0.8 < inferred / planned < 1.2

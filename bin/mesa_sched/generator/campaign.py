@@ -76,7 +76,7 @@ class Campaign:
     def _lanes_by_dialect(self) -> dict[dialect.Dialect, list[_Lane]]:
         lanes = defaultdict(list)
         for lane in self._lanes:
-            lanes[dialect.for_target(lane.driver.target.name, self._flavour.release, self._flavour.vulkan)].append(lane)
+            lanes[dialect.for_target(lane.driver.target.name, self._flavour.version, self._flavour.vulkan)].append(lane)
         return lanes
 
     def _run_round(self, seeds: range, language: dialect.Dialect, lanes: list[_Lane], directory: Path,

@@ -5,6 +5,7 @@ import dataclasses
 import enum
 from collections.abc import Mapping
 
+from .. import releases
 from ..inputs.stages import Stage as Stage
 
 
@@ -148,16 +149,19 @@ A6XX = Dialect('a6xx', 310, _ES320 | _features('FETCH'),
 # On a7xx, Mesa 25.0 crashes in ir3_dce when an element of a local array is directly a texture's LOD.
 A7XX = dataclasses.replace(A6XX, name='a7xx', bare_array_reads=False)
 
-_V3D_ON_26 = V3D42.features | _features('DUAL_SOURCE FETCH')
+_LATER_V3D = V3D42.features | _features('DUAL_SOURCE FETCH')
 _SUBGROUPS = _features('SUBGROUP_ARITHMETIC SUBGROUP_BALLOT SUBGROUP_QUAD SUBGROUP_SHUFFLE SUBGROUP_VOTE')
 
 _BY_TARGET_PREFIX = {'mali': MALI, 'ilk': ILK, 'snb': SNB, 'hsw': HSW, 'v3d42': V3D42, 'v3d71': V3D71,
                      'a3': A3XX, 'a4': A4XX, 'a5': A4XX, 'a6': A6XX, 'a7': A7XX}
-_AFTER_25_0 = {
-    'v3d42': dataclasses.replace(V3D42, name='v3d42-26', features=_V3D_ON_26),
-    'v3d71': dataclasses.replace(V3D71, name='v3d71-26', features=_V3D_ON_26 | _SUBGROUPS),
+_FROM_25_2 = _BY_TARGET_PREFIX | {
+    'v3d42': dataclasses.replace(V3D42, name='v3d42-26', features=_LATER_V3D),
+    'v3d71': dataclasses.replace(V3D71, name='v3d71-25.2', features=_LATER_V3D),
+    **dict.fromkeys(('a4', 'a5'), dataclasses.replace(A4XX, name='a5xx-26', largest_group=512)),
+}
+_FROM_26_1 = _FROM_25_2 | {
+    'v3d71': dataclasses.replace(V3D71, name='v3d71-26', features=_LATER_V3D | _SUBGROUPS),
     'a4': Dialect('a4xx-26', 300, _ES300, _GLSL140),
-    'a5': dataclasses.replace(A4XX, name='a5xx-26', largest_group=512),
 }
 
 # For Vulkan, glslang compiles the GLSL. It lacks some of OpenGL's extensions, and the drivers have others.
@@ -178,5 +182,7 @@ _ON_VULKAN = {
 
 
 def for_target(name: str, mesa: str = '25.0.7', vulkan: bool = False) -> Dialect:
-    dialects = _ON_VULKAN if vulkan else _BY_TARGET_PREFIX | (_AFTER_25_0 if mesa != '25.0.7' else {})
+    branch = releases.branch(mesa)
+    dialects = (_ON_VULKAN if vulkan else
+                _FROM_26_1 if branch >= (26, 1) else _FROM_25_2 if branch >= (25, 2) else _BY_TARGET_PREFIX)
     return next(dialect for prefix, dialect in dialects.items() if name.startswith(prefix))

@@ -54,7 +54,7 @@ def main(args: argparse.Namespace) -> int:
             raise UserError('--write takes --count, not --seconds')
         for target in chosen:
             seeds = range(args.seed, args.seed + count)
-            language = dialect.for_target(target.name, flavour.release, flavour.vulkan)
+            language = dialect.for_target(target.name, flavour.version, flavour.vulkan)
             program.write(seeds, language, args.write / target.name)
         say(f'wrote {count * len(chosen)} files under {args.write}')
         return 0

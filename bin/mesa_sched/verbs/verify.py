@@ -53,7 +53,7 @@ def _find_files(roots: list[Path]) -> list[Path]:
 
 def _generate(chosen: device.Device, seeds: range, directory: Path) -> list[Path]:
     target = next(target for pattern, target in _DIALECTS if re.search(pattern, f'{chosen.renderer} {chosen.version}'))
-    language = dataclasses.replace(dialect.for_target(target, chosen.flavour.release), executable=True)
+    language = dataclasses.replace(dialect.for_target(target, chosen.flavour.version), executable=True)
     return program.write(seeds, language, directory)
 
 
