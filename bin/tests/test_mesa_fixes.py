@@ -176,9 +176,10 @@ def test_a7xx_releases_flat_varyings_with_bary(target, releaser):
 
 
 @pytest.mark.parametrize('variables', [{}, {'IR3_SHADER_DEBUG': 'spillall'}], ids=['whole file', 'least file'])
-def test_an_atomic_finds_room_beside_its_live_operand(variables):
+@pytest.mark.parametrize('target, name', [('a750', 'atomic-in-full-file'), ('a530', 'lookup-in-full-file')])
+def test_a_result_finds_room_beside_its_live_operand(target, name, variables):
     for policy in ORDERS:
-        assert 'CL shader' in compile_shader('a750', 'atomic-in-full-file', MESA_SCHED_POLICY=policy, **variables)
+        assert 'CL shader' in compile_shader(target, name, MESA_SCHED_POLICY=policy, **variables)
 
 
 @pytest.mark.parametrize('target', ['a630', 'a750'])
