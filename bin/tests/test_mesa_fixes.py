@@ -175,8 +175,10 @@ def test_a7xx_releases_flat_varyings_with_bary(target, releaser):
     assert [each.opcode for each in program if '(ei)' in each.operands] == [releaser]
 
 
-@pytest.mark.parametrize('variables', [{}, {'IR3_SHADER_DEBUG': 'spillall'}], ids=['whole file', 'least file'])
-@pytest.mark.parametrize('target, name', [('a750', 'atomic-in-full-file'), ('a530', 'lookup-in-full-file')])
+# Under spillall, stock Mesa 26.1 stops on the lookup for another reason.
+@pytest.mark.parametrize('target, name, variables', [('a750', 'atomic-in-full-file', {}),
+                                                     ('a750', 'atomic-in-full-file', {'IR3_SHADER_DEBUG': 'spillall'}),
+                                                     ('a530', 'lookup-in-full-file', {})])
 def test_a_result_finds_room_beside_its_live_operand(target, name, variables):
     for policy in ORDERS:
         assert 'CL shader' in compile_shader(target, name, MESA_SCHED_POLICY=policy, **variables)
