@@ -17,11 +17,8 @@ subdir('src/tools')
 
 # The command finds the overlay beside itself, so the two are installed together.
 home = get_option('prefix') / get_option('datadir') / 'mesa-sched'
-install_subdir(
-  'bin',
-  install_dir : home,
-  exclude_directories : ['tests', 'mesa_sched/__pycache__', 'mesa_sched/verbs/__pycache__'],
-)
+caches = run_command('find', 'bin', '-name', '__pycache__', '-printf', '%P ', check : true).stdout().split()
+install_subdir('bin', install_dir : home, exclude_directories : ['tests'] + caches)
 install_subdir('src', install_dir : home, exclude_directories : ['tools'])
 foreach directory : ['include', 'patches', 'shaders']
   install_subdir(directory, install_dir : home)

@@ -11,8 +11,9 @@ import pkgutil
 import signal
 import sys
 
-from . import paths, verbs
-from .errors import UserError, say
+from . import verbs
+from .base import paths
+from .base.errors import UserError, say
 
 
 def make_parser() -> argparse.ArgumentParser:

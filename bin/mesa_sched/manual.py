@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from . import paths, releases, targets
+from .base import paths, releases, targets
 
 SHELLS = ('bash', 'zsh')
 # readline would take the verb `build` for the directory of that name, and add a slash.

@@ -3,7 +3,7 @@
 import os
 import subprocess
 
-from mesa_sched import paths
+from mesa_sched.base import paths
 
 
 def mesa_sched(*words, cwd=None, **variables):

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from mesa_sched import packages
+from mesa_sched.system import packages
 
 
 @pytest.fixture(scope='module')

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: MIT
 """Pairs of logs in each driver's own format, with something in them for every table of a report."""
-from mesa_sched import targets
+from mesa_sched.base import targets
 from mesa_sched.measure import log
 
 _FORMATS = {

@@ -3,7 +3,7 @@
 import subprocess
 from pathlib import Path
 
-from mesa_sched import paths
+from mesa_sched.base import paths
 
 KERNEL = paths.ROOT / 'bin/tests/inputs/vulkan/compact.comp'
 VERTEX = '''#version 300 es

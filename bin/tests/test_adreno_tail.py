@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from command import mesa_sched
-from mesa_sched import paths
+from mesa_sched.base import paths
 from mesa_sched.measure import log
 
 REGRESSIONS = Path(__file__).parent / 'inputs/regressions'

@@ -7,7 +7,9 @@ import sys
 import pytest
 
 from command import mesa_sched
-from mesa_sched import bisection, build, paths
+from mesa_sched import build
+from mesa_sched.base import paths
+from mesa_sched.verify import bisection
 
 HERE = paths.ROOT / 'bin/tests'
 # Compiles every file, and fails if the driver says that `random` ordered one block of one of them.

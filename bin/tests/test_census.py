@@ -6,7 +6,8 @@ from dataclasses import replace
 import pytest
 
 from command import mesa_sched
-from mesa_sched import build, cli, paths, targets
+from mesa_sched import build, cli
+from mesa_sched.base import paths, targets
 from mesa_sched.census import evidence, gp, ir3, qpu, survey
 from mesa_sched.measure import drivers, session
 

@@ -6,7 +6,8 @@ from pathlib import Path
 import pytest
 
 from command import mesa_sched
-from mesa_sched import build, paths
+from mesa_sched import build
+from mesa_sched.base import paths
 
 SHADERS = paths.SHADERS
 HAZARDS = Path(__file__).parent / 'inputs/hazards'

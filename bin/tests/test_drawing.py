@@ -6,9 +6,12 @@ import numpy
 import pytest
 
 from command import mesa_sched
-from mesa_sched import board, build, device, environment, paths, targets
-from mesa_sched.errors import UserError
-from mesa_sched.verify import timing
+from mesa_sched import build
+from mesa_sched.base import paths, targets
+from mesa_sched.base.errors import UserError
+from mesa_sched.build import environment
+from mesa_sched.system import board
+from mesa_sched.verify import device, timing
 from mesa_sched.verify.drawing import Drawing
 
 FLAVOUR = build.Flavour(debug=True)
@@ -121,7 +124,7 @@ def test_a_shim_is_known_for_its_gpu_and_is_refused(libdir, target):
         device.require_drawing(device.probe(variables), allow_software=False)
 
     run = mesa_sched('env', '--target', target, '--debug', '--', sys.executable, '-c',
-                     'from mesa_sched import board; print(*board.kernel_drivers()); board.find_gpu()',
+                     'from mesa_sched.system import board; print(*board.kernel_drivers()); board.find_gpu()',
                      cwd=paths.ROOT / 'bin')
     assert {'v3d': 'v3d', 'a63': 'msm', 'mal': 'lima', 'hsw': 'i915'}[target[:3]] in run.stdout.split()
     assert 'a drm-shim is preloaded' in run.stderr

@@ -4,9 +4,9 @@ import pytest
 
 from command import mesa_sched
 from mesa_sched import build
-from mesa_sched.errors import UserError
-from mesa_sched.measure import expectations
-from mesa_sched.measure.expectations import Result
+from mesa_sched.base.errors import UserError
+from mesa_sched.selftest import expectations
+from mesa_sched.selftest.expectations import Result
 
 FLAVOUR = build.Flavour(debug=True)
 

@@ -6,7 +6,8 @@ import re
 import pytest
 
 from command import mesa_sched
-from mesa_sched import build, paths, targets
+from mesa_sched import build
+from mesa_sched.base import paths, targets
 from mesa_sched.explain import chart, transcript
 from mesa_sched.measure.worker import DRIVER_OUTPUT, Event
 

@@ -12,11 +12,14 @@ from pathlib import Path
 import pytest
 
 from command import mesa_sched
-from mesa_sched import download, fork, git, install, merge, overlay, paths, releases, workspace
-from mesa_sched.errors import UserError
+from mesa_sched.base import paths, releases
+from mesa_sched.base.errors import UserError
+from mesa_sched.build import workspace
+from mesa_sched.overlay import fork, install, merge, series
+from mesa_sched.system import download, git
 
 RELEASE = releases.base(releases.DEFAULT)
-OURS = overlay.select(RELEASE, 'ours')
+OURS = series.select(RELEASE, 'ours')
 REPLACED = 'src/compiler/nir/nir_schedule.c'
 MOVED = 'src/compiler/nir/nir_schedule_stock.c'
 PATCHED = 'src/broadcom/compiler/vir.c'
@@ -200,7 +203,7 @@ def test_every_patch_is_in_the_series_in_mesas_style_and_fixes_come_first():
 def test_each_fix_applies_alone(pristine):
     for commit in OURS.commits:
         if commit.is_fix:
-            step, = merge.exactly(overlay.Overlay([commit]), pristine.get)
+            step, = merge.exactly(series.Overlay([commit]), pristine.get)
             assert step.changes or RELEASE != releases.OLDEST, commit.name
 
 

@@ -8,7 +8,8 @@ from pathlib import Path
 import pytest
 
 from command import mesa_sched
-from mesa_sched import build, targets
+from mesa_sched import build
+from mesa_sched.base import targets
 from mesa_sched.generator import dialect, program
 from mesa_sched.measure import drivers
 from mesa_sched.measure.worker import Limits
@@ -54,7 +55,7 @@ def test_the_printed_command_reproduces_a_failure():
 ])
 def test_only_a_crash_that_stock_shares_is_counted_apart(monkeypatch, tmp_path, script, counts):
     """The runner is a script, since any real crash is there to be fixed."""
-    from mesa_sched.generator.campaign import Campaign
+    from mesa_sched.measure.campaign import Campaign
 
     monkeypatch.setattr(program, 'generate', lambda *_: script)
     monkeypatch.setattr(drivers, 'prepare',

@@ -6,7 +6,8 @@ import re
 
 import pytest
 
-from mesa_sched import build, targets
+from mesa_sched import build
+from mesa_sched.base import targets
 from mesa_sched.generator import dialect, program
 from mesa_sched.generator.dialect import Feature
 from mesa_sched.measure import drivers, log, session

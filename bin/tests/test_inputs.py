@@ -9,8 +9,9 @@ from pathlib import Path
 import pytest
 
 from command import mesa_sched
-from mesa_sched import build, cli, targets
-from mesa_sched.errors import UserError
+from mesa_sched import build, cli
+from mesa_sched.base import targets
+from mesa_sched.base.errors import UserError
 from mesa_sched.inputs import spirv, workload
 from mesa_sched.inputs.translation import Untranslatable
 from mesa_sched.measure import arguments, drivers, log, pairing, session

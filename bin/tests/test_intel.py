@@ -5,7 +5,8 @@ import re
 import pytest
 
 from command import mesa_sched
-from mesa_sched import build, paths
+from mesa_sched import build
+from mesa_sched.base import paths
 from mesa_sched.generator import stress
 
 pytestmark = pytest.mark.skipif(not build.Flavour().has_crocus, reason='this release is built without crocus')

@@ -8,7 +8,9 @@ import subprocess
 import pytest
 
 from command import mesa_sched
-from mesa_sched import build, cli, packages, paths, releases
+from mesa_sched import build, cli
+from mesa_sched.base import paths, releases
+from mesa_sched.system import packages
 from terminal import on_terminal
 
 SET_UP = {

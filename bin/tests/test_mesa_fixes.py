@@ -11,7 +11,8 @@ from typing import NamedTuple
 
 import pytest
 
-from mesa_sched import build, environment
+from mesa_sched import build
+from mesa_sched.build import environment
 
 HAZARDS = Path(__file__).parent / 'inputs/hazards'
 FLAVOUR = build.Flavour(debug=True)

@@ -4,7 +4,8 @@ import os
 import subprocess
 
 from command import mesa_sched
-from mesa_sched import build, environment
+from mesa_sched import build
+from mesa_sched.build import environment
 from mesa_sched.generator import dialect, program
 from test_bisect import bisect_planted_fault
 

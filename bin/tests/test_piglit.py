@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from command import mesa_sched
-from mesa_sched import piglit
+from mesa_sched.selftest import piglit
 
 # About a minute of CPU time.
 EVERY = 6

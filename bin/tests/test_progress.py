@@ -5,8 +5,10 @@ import sys
 
 import pytest
 
-from mesa_sched import apt, build, packages, paths, progress
-from mesa_sched.errors import UserError
+from mesa_sched import build
+from mesa_sched.base import paths, progress
+from mesa_sched.base.errors import UserError
+from mesa_sched.system import apt, packages
 from terminal import on_terminal
 
 STEPS = 30

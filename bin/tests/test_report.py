@@ -12,8 +12,9 @@ from xml.etree import ElementTree
 
 import pytest
 
-from mesa_sched import cli, paths
-from mesa_sched.errors import UserError
+from mesa_sched import cli
+from mesa_sched.base import paths
+from mesa_sched.base.errors import UserError
 from mesa_sched.measure import log, pairing
 
 END = 'Thread 0 took 2.00 seconds and compiled 1 shaders (not including SIMD16) with 1 GL context switches\n'

@@ -11,7 +11,8 @@ from typing import Callable
 import pytest
 
 from command import mesa_sched
-from mesa_sched import build, paths, targets
+from mesa_sched import build
+from mesa_sched.base import paths, targets
 from mesa_sched.measure import corpus, drivers, figures_adreno, log, session, worker
 
 FLAVOUR = build.Flavour(debug=True)

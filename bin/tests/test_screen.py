@@ -7,7 +7,7 @@ import pytest
 
 import sample_logs
 from command import mesa_sched
-from mesa_sched import paths, targets
+from mesa_sched.base import paths, targets
 from terminal import on_terminal
 
 COMMAND = paths.ROOT / 'bin/mesa-sched'

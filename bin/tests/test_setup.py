@@ -15,8 +15,13 @@ import tarfile
 import pytest
 
 from command import mesa_sched
-from mesa_sched import apt, build, download, overlay, packages, paths, releases, selftest, workspace
-from mesa_sched.errors import UserError
+from mesa_sched import build
+from mesa_sched.base import paths, releases
+from mesa_sched.base.errors import UserError
+from mesa_sched.build import workspace
+from mesa_sched.overlay import series
+from mesa_sched.selftest import stages
+from mesa_sched.system import apt, download, packages
 from mesa_sched.verbs import test as verb_test
 
 
@@ -111,7 +116,7 @@ def project(tmp_path, monkeypatch):
         'root/patches/c.patch': 'Only our files\n', 'root/patches/b.patch': one_line_patch('one', 'two'),
     }.items():
         paths.write_atomically(tmp_path / name, text.encode())
-    monkeypatch.setattr(overlay, 'select', functools.partial(overlay.select, root=tmp_path / 'root'))
+    monkeypatch.setattr(series, 'select', functools.partial(series.select, root=tmp_path / 'root'))
     return tmp_path
 
 
@@ -184,13 +189,13 @@ def test_every_imported_module_is_installed_before_the_first_stage(monkeypatch):
     probes = []
     monkeypatch.setattr(packages, 'require', packages.require.__wrapped__)
     monkeypatch.setattr(packages, '_missing', lambda wanted: probes.extend(sum(wanted.values(), [])))
-    monkeypatch.setitem(verb_test.STAGES, 'lint', lambda flavour, match: selftest.Tally(['lint']))
+    monkeypatch.setitem(verb_test.STAGES, 'lint', lambda flavour, match: stages.Tally(['lint']))
     verb_test.main(argparse.Namespace(only=['lint'], mesa=releases.DEFAULT, match=''))
     assert {f'module:{name}' for name in third_party} <= set(probes)
 
 
 def test_stock_has_the_shims_patches_and_nothing_else():
-    stock = overlay.select(releases.OLDEST, 'stock')
+    stock = series.select(releases.OLDEST, 'stock')
     assert not stock.files
     assert stock.names == {'src/broadcom/drm-shim/v3d_noop.c', 'src/freedreno/drm-shim/freedreno_noop.c'}
 

@@ -4,7 +4,8 @@
 import pytest
 
 from command import mesa_sched
-from mesa_sched import build, paths, targets
+from mesa_sched import build
+from mesa_sched.base import paths, targets
 from mesa_sched.measure import log
 
 # The files that each target has the features for. The others take all of them.

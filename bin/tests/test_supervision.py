@@ -11,8 +11,8 @@ from typing import Any
 
 import pytest
 
-from mesa_sched import paths, targets
-from mesa_sched.errors import UserError
+from mesa_sched.base import paths, targets
+from mesa_sched.base.errors import UserError
 from mesa_sched.measure import benchmark, corpus, log, session
 from mesa_sched.measure.worker import Limits
 

@@ -9,7 +9,9 @@ from pathlib import Path
 import pytest
 
 from command import mesa_sched
-from mesa_sched import build, environment, paths
+from mesa_sched import build
+from mesa_sched.base import paths
+from mesa_sched.build import environment
 
 OURS = build.Flavour(debug=True)
 CHECKED_STOCK = build.Flavour(debug=True, variant='checked-stock')

@@ -2,8 +2,8 @@
 """The names that --target takes."""
 import pytest
 
-from mesa_sched import targets
-from mesa_sched.errors import UserError
+from mesa_sched.base import targets
+from mesa_sched.base.errors import UserError
 
 
 @pytest.mark.parametrize('spelling, name', [

@@ -7,8 +7,9 @@ import pytest
 
 import sample_logs
 from command import mesa_sched
-from mesa_sched import paths, targets
-from mesa_sched.measure import comparison, pairing, scoring, tables, terms, text_report
+from mesa_sched.base import paths, targets
+from mesa_sched.measure import comparison, pairing, scoring
+from mesa_sched.report import tables, terms, text_report
 
 ONE_OF_EACH_FAMILY = ('v3d42', 'a630', 'mali400', 'hsw')
 PLAIN_WORDS = set('totals target shaders programs by most worse in over the not compiled compared kb'.split())

@@ -10,7 +10,8 @@ from pathlib import Path
 
 import pytest
 
-from mesa_sched import build, paths, targets
+from mesa_sched import build
+from mesa_sched.base import paths, targets
 from mesa_sched.explain import findings, listings, page, transcript
 from mesa_sched.explain.final import elk, gp, ir3, qpu
 from mesa_sched.measure import drivers, scoring

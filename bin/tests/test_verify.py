@@ -16,7 +16,9 @@ import psutil
 import pytest
 
 from command import mesa_sched
-from mesa_sched import build, environment, paths
+from mesa_sched import build
+from mesa_sched.base import paths
+from mesa_sched.build import environment
 from mesa_sched.verify import comparing, timing
 from mesa_sched.verify.drawing import Output
 from mesa_sched.verify.journal import Journal

@@ -9,9 +9,11 @@ from pathlib import Path
 import pytest
 
 from command import mesa_sched
-from mesa_sched import build, cli, packages, paths, targets
+from mesa_sched import build, cli
+from mesa_sched.base import paths, targets
 from mesa_sched.inputs import workload
 from mesa_sched.measure import drivers, figures_adreno, log, scoring, session
+from mesa_sched.system import packages
 from shader_files import FRAGMENT, KERNEL, SEVERAL_ENTRY_POINTS, VERTEX, assemble, compile_to, write
 
 FLAVOUR = build.Flavour(debug=True, vulkan=True)

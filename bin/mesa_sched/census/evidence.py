@@ -8,8 +8,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from .. import paths, targets
-from ..errors import UserError
+from ..base import paths, targets
+from ..base.errors import UserError
 
 STORED = Path(__file__).parent / 'stock.tsv'
 EXCUSES = Path(__file__).parent / 'excuses.toml'

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import jinja2
 
-from .. import targets
+from ..base import targets
 from ..measure import scoring
 from . import chart, findings, listings
 from .final import elk, gp, ir3, qpu, timeline

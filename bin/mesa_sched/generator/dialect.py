@@ -5,7 +5,7 @@ import dataclasses
 import enum
 from collections.abc import Mapping
 
-from .. import releases
+from ..base import releases
 from ..inputs.stages import Stage as Stage
 
 

@@ -4,7 +4,7 @@
 import struct
 from collections.abc import Mapping
 
-from ..errors import UserError
+from ..base.errors import UserError
 from .spirv import Module, Scalar, SpecConstant
 
 _BOOLEANS = {'true': 1, '1': 1, 'false': 0, '0': 0}

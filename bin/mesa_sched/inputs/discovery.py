@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from ..errors import UserError, say
+from ..base.errors import UserError, say
 from ..measure import corpus, log
 from ..measure.worker import Limits
 from . import foreign, programs, spirv

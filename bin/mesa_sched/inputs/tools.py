@@ -6,7 +6,7 @@ import subprocess
 from collections.abc import Sequence
 from pathlib import Path
 
-from .. import child
+from ..base import child
 from ..measure import log
 from ..measure.worker import Limits, refusal
 from .translation import Untranslatable

@@ -11,10 +11,11 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from .. import build, packages
-from ..errors import UserError
+from .. import build
+from ..base.errors import UserError
 from ..measure import arguments, corpus
 from ..measure.worker import Limits
+from ..system import packages
 from . import discovery, glslang
 from .programs import Form, Program
 from .translation import Translation, Translations, Untranslatable

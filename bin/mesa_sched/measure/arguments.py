@@ -6,7 +6,8 @@ import math
 import os
 from typing import Callable
 
-from .. import build, targets
+from .. import build
+from ..base import targets
 from .corpus import Shard
 from .worker import Limits
 

@@ -12,9 +12,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Iterator, NamedTuple, Optional, Sequence
 
-from ..environment import with_flag
-from ..errors import UserError, say
-from . import corpus, log, session, tables
+from ..base.errors import UserError, say
+from ..build.environment import with_flag
+from ..report import tables
+from . import corpus, log, session
 from .comparison import ratio
 from .worker import Limits
 

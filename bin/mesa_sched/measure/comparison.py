@@ -8,7 +8,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 from typing import Optional, Sequence
 
-from ..errors import UserError
+from ..base.errors import UserError
 from . import log, pairing, scoring
 from .log import Log, Statistics
 from .matching import Change, Figures, Matches, simd_width

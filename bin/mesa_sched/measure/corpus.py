@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 from typing import Iterator, NamedTuple, Optional, Sequence, TypeVar
 
-from ..errors import UserError
+from ..base.errors import UserError
 
 SUFFIX = '.shader_test'
 

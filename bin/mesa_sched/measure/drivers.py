@@ -6,9 +6,12 @@ import re
 from pathlib import Path
 from typing import Optional
 
-from .. import build, environment, git, packages, targets
-from ..errors import UserError
+from .. import build
+from ..base import targets
+from ..base.errors import UserError
+from ..build import environment
 from ..inputs.workload import Workload
+from ..system import git, packages
 from . import executables, log
 from .corpus import Shard
 from .session import Driver

@@ -4,7 +4,7 @@
 import re
 from collections.abc import Mapping
 
-from ..environment import with_flag
+from ..build.environment import with_flag
 
 _LOGGER_PREFIX = re.compile('^MESA: info: ?')
 

@@ -9,7 +9,7 @@ import re
 from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple
 
-from ..errors import UserError
+from ..base.errors import UserError
 from ..inputs.stages import Stage
 from . import dumps, log
 from .worker import DRIVER_OUTPUT, Event

@@ -3,7 +3,7 @@
 
 from typing import Iterator
 
-from .. import targets
+from ..base import targets
 from . import dumps, figures_adreno, figures_v3d, log
 from .worker import DRIVER_OUTPUT, Transcript
 

@@ -9,11 +9,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Iterable, Iterator, Mapping, NamedTuple, Optional
 
-from ..errors import UserError
+from ..base.errors import UserError
 from ..inputs.stages import BY_SUFFIX
 from .corpus import SUFFIX
-from .shader_table import Block, ShaderTable
-from .shader_table import Statistics as Statistics
+from .shader_table import Block, ShaderTable, Statistics as Statistics
 
 # What the driver cannot do with a file...
 SKIPPED = 'skipped'

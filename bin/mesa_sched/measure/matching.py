@@ -10,7 +10,7 @@ import re
 from dataclasses import dataclass
 from typing import Callable, Iterable, Iterator, NamedTuple, Sequence, cast
 
-from ..errors import UserError
+from ..base.errors import UserError
 from . import scoring
 from .log import Log
 from .shader_table import Column, ShaderKey

@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from pathlib import Path
 from typing import Callable, Collection, Optional, Sequence
 
-from ..errors import UserError
+from ..base.errors import UserError
 from . import log
 from .corpus import Shard
 from .log import Log

@@ -14,8 +14,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Iterator, Mapping, Optional, Sequence
 
-from .. import targets
-from ..environment import with_flag
+from ..base import targets
+from ..build.environment import with_flag
 from ..inputs.translation import Translations, Untranslatable
 from . import dumps, executables, figures, log
 from .worker import DRIVER_OUTPUT, Event, Limits, Transcript, Worker

@@ -16,7 +16,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Mapping, NamedTuple, Optional, Sequence
 
-from ..errors import UserError
+from ..base.errors import UserError
 from . import log
 
 DRIVER_OUTPUT = 'output'

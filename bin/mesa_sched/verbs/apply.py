@@ -2,8 +2,10 @@
 import argparse
 from pathlib import Path
 
-from .. import fork, packages, releases
-from ..errors import UserError, say
+from ..base import releases
+from ..base.errors import UserError, say
+from ..overlay import fork
+from ..system import packages
 
 HELP = 'merge the schedulers into your own Mesa tree, or take them out again'
 

@@ -5,8 +5,9 @@ import json
 from pathlib import Path
 from typing import Iterable
 
-from .. import build, paths, targets
-from ..errors import UserError
+from .. import build
+from ..base import paths, targets
+from ..base.errors import UserError
 from ..inputs import workload
 from ..measure import arguments, benchmark, comparison, drivers, session
 
@@ -55,7 +56,7 @@ def main(args: argparse.Namespace) -> int:
     if args.json:
         print(json.dumps({'version': comparison.JSON_VERSION, 'rows': list(map(dataclasses.asdict, rows))}, indent=1))
     else:
-        from ..measure import text_report
+        from ..report import text_report
         sides = ('small', 'large') if args.scaling else ('stock', 'ours')
         print(text_report.format_table(benchmark.table(rows, sides)))
         for row in rows:

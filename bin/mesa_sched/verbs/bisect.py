@@ -2,9 +2,11 @@
 import argparse
 import os
 
-from .. import bisection, build, child, device
-from ..errors import UserError, say
+from .. import build
+from ..base import child
+from ..base.errors import UserError, say
 from ..measure import arguments
+from ..verify import bisection, device
 
 HELP = 'narrow a command that passes with stock and fails with ours to one shader, pass and block'
 

@@ -2,9 +2,10 @@
 import argparse
 from pathlib import Path
 
-from .. import build, targets
+from .. import build
+from ..base import targets
+from ..base.errors import UserError, say
 from ..census import evidence, survey
-from ..errors import UserError, say
 from ..inputs import workload
 from ..measure import arguments, drivers, log, session
 

@@ -4,10 +4,12 @@ import itertools
 from pathlib import Path
 from typing import Optional, Sequence
 
-from .. import build, paths, targets
-from ..errors import UserError, say
+from .. import build
+from ..base import paths, targets
+from ..base.errors import UserError, say
 from ..inputs import discovery, workload
-from ..measure import arguments, comparison, drivers, log, output, pairing, session
+from ..measure import arguments, comparison, drivers, log, pairing, session
+from ..report import output
 
 HELP = "build stock Mesa and ours, compile shaders with both and report the difference"
 

@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: MIT
 import argparse
 
-from .. import manual, packages
+from .. import manual
+from ..system import packages
 
 HELP = "print a shell's completion script"
 

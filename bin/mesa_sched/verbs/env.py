@@ -3,8 +3,10 @@ import argparse
 import os
 import signal
 
-from .. import build, device, targets
-from ..errors import UserError
+from .. import build
+from ..base import targets
+from ..base.errors import UserError
+from ..verify import device
 
 HELP = "run a command on the built drivers: with a target's drm-shim, on this machine's GPU, or on softpipe"
 

@@ -2,9 +2,11 @@
 import argparse
 import os
 
-from .. import build, packages, paths, releases
-from ..errors import UserError, say
-from ..measure import expectations
+from .. import build
+from ..base import paths, releases
+from ..base.errors import UserError, say
+from ..selftest import expectations
+from ..system import packages
 
 HELP = "compare each shader's results on shaders/ with the checked-in table, or refresh the table"
 

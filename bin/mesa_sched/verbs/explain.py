@@ -6,12 +6,14 @@ from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from .. import build, packages
-from ..errors import UserError
+from .. import build
+from ..base.errors import UserError
 from ..explain import listings, transcript
 from ..inputs import display, workload
-from ..measure import arguments, drivers, log, output, session
+from ..measure import arguments, drivers, log, session
 from ..measure.worker import DRIVER_OUTPUT, Limits
+from ..report import output
+from ..system import packages
 
 if TYPE_CHECKING:
     from ..explain.page import Side

@@ -3,10 +3,12 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from .. import build, packages, targets
-from ..errors import UserError, say
+from .. import build
+from ..base import targets
+from ..base.errors import UserError, say
 from ..generator import dialect, program, stress
 from ..measure import arguments
+from ..system import packages
 
 HELP = 'compile generated shaders under the checkers'
 POLICIES = ['best', 'random']
@@ -64,7 +66,7 @@ def main(args: argparse.Namespace) -> int:
     for policy in args.policy or ():
         build.check_settings(flavour, MESA_SCHED_POLICY=policy)
     packages.require('measure')
-    from ..generator.campaign import Campaign
+    from ..measure.campaign import Campaign
 
     policies = list(dict.fromkeys(args.policy or POLICIES)) if flavour.variant == 'ours' else [flavour.variant]
     campaign = Campaign(chosen, flavour, policies, args.jobs, arguments.limits_from(args))

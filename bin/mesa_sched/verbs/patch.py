@@ -3,8 +3,10 @@ import argparse
 import sys
 from pathlib import Path
 
-from .. import build, fork, git, packages
-from ..errors import say
+from .. import build
+from ..base.errors import say
+from ..overlay import fork
+from ..system import git, packages
 
 HELP = 'print the overlay as one patch, for patch -p1, or write it as commits, for git am'
 

@@ -5,10 +5,12 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from .. import build, packages, piglit
-from ..errors import UserError
+from .. import build
+from ..base.errors import UserError
 from ..measure import corpus
 from ..measure.arguments import at_least
+from ..selftest import piglit
+from ..system import packages
 
 HELP = "execute piglit's shader tests on softpipe, with and without nir_schedule, and compare the results"
 POLICIES = ['best', 'min-pressure', 'random']

@@ -3,9 +3,11 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from .. import child, packages, paths, reduction
-from ..errors import UserError, say
+from ..base import child, paths
+from ..base.errors import UserError, say
 from ..measure import arguments
+from ..system import packages
+from ..verify import reduction
 
 HELP = 'shrink a shader file for as long as a command fails on it in the same way'
 

@@ -3,8 +3,9 @@ import argparse
 import gc
 from pathlib import Path
 
-from ..errors import UserError
-from ..measure import comparison, output, pairing
+from ..base.errors import UserError
+from ..measure import comparison, pairing
+from ..report import output
 
 HELP = "compare two logs, ours or shader-db's"
 

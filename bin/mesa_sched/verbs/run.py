@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import Iterable, Iterator
 
 from .. import build
-from ..errors import say
+from ..base.errors import say
 from ..inputs import workload
-from ..measure import arguments, drivers, log, session, tables
+from ..measure import arguments, drivers, log, session
+from ..report import tables
 
 HELP = 'compile shaders for one target and print a shader-db log'
 

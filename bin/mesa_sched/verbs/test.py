@@ -2,15 +2,18 @@
 import argparse
 import time
 
-from .. import build, each_commit, packages, paths, portability, selftest
-from ..errors import UserError, say
+from .. import build
+from ..base import paths
+from ..base.errors import UserError, say
+from ..selftest import each_commit, portability, stages
+from ..system import packages
 
 HELP = 'set up, build, and run every test and linter'
 
-DEFAULT_STAGES = {'lint': selftest.lint, 'unit': selftest.unit, 'mesa': selftest.mesa,
-                  'expectations': selftest.expectations, 'command': selftest.command, 'tidy': selftest.tidy}
-STAGES = {**DEFAULT_STAGES, 'portability': portability.run, 'vulkan': selftest.vulkan, 'series': each_commit.run,
-          'narrowing': selftest.narrowing}
+DEFAULT_STAGES = {'lint': stages.lint, 'unit': stages.unit, 'mesa': stages.mesa,
+                  'expectations': stages.expectations, 'command': stages.command, 'tidy': stages.tidy}
+STAGES = {**DEFAULT_STAGES, 'portability': portability.run, 'vulkan': stages.vulkan, 'series': each_commit.run,
+          'narrowing': stages.narrowing}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

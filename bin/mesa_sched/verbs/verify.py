@@ -6,11 +6,13 @@ import re
 import sys
 from pathlib import Path
 
-from .. import board, build, device, packages, paths
-from ..errors import UserError, say
+from .. import build
+from ..base import paths
+from ..base.errors import UserError, say
 from ..generator import dialect, program
 from ..measure import arguments, corpus
-from ..verify import results
+from ..system import board, packages
+from ..verify import device, results
 from ..verify.journal import Journal
 
 HELP = "run shaders and traces on this machine's GPU under stock and under ours, and compare what they draw"

@@ -14,7 +14,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from .. import build, child
+from .. import build
+from ..base import child
 
 HANG, CRASH = 'hang', 'crash'
 _ENDINGS = ('skipped', 'failed', 'refused', 'undrawn')

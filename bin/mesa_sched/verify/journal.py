@@ -10,7 +10,7 @@ import os
 from pathlib import Path
 from typing import Any
 
-from ..errors import UserError, say
+from ..base.errors import UserError, say
 from . import results
 from .results import Result
 

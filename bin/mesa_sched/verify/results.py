@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from ..bisection import Finding
+from .bisection import Finding
 
 SAME, CLOSE = 'same', 'close'
 MISMATCH, HANG, CRASH = 'mismatch', 'hang', 'crash'

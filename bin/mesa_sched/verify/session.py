@@ -7,9 +7,8 @@ import re
 import sys
 from pathlib import Path
 
-from .. import bisection, device
 from ..measure import log
-from . import drawing, results, traces
+from . import bisection, device, drawing, results, traces
 from .journal import Journal
 from .results import Result
 from .subjects import TRACE_SUFFIX, Options, Run, ShaderRun

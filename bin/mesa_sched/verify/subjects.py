@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from ..bisection import Settings
 from . import comparing, timing
+from .bisection import Settings
 from .drawing import Drawing, Problem
 from .results import Timing
 

@@ -12,10 +12,10 @@ from pathlib import Path
 
 from PIL import Image
 
-from .. import child
-from ..bisection import Settings
+from ..base import child
 from ..measure.worker import END_WITH_PARENT
 from . import comparing, timing
+from .bisection import Settings
 from .drawing import CRASH, HANG, Output, Problem
 from .results import Difference, Timing
 from .subjects import TRACE_TIME_FACTOR, Options, Run

@@ -1,0 +1,49 @@
+# SPDX-License-Identifier: MIT
+"""Where the overlay, the downloads and the Mesa trees are."""
+import fcntl
+import hashlib
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from .errors import say
+
+ROOT = Path(__file__).resolve().parents[3]
+PATCHES = ROOT / 'patches'
+SHADERS = ROOT / 'shaders'
+CACHE = Path(os.environ.get('XDG_CACHE_HOME') or Path.home() / '.cache').absolute() / 'mesa-sched'
+
+# `meson install` leaves out the top-level project. An installed copy may be read-only.
+INSTALLED = not (ROOT / 'meson.build').exists()
+WORK = CACHE / 'work' / hashlib.sha256(bytes(ROOT)).hexdigest()[:12] if INSTALLED else ROOT / 'build'
+
+
+def version() -> str:
+    return str(re.findall(r'MESA_SCHED_VERSION "(.*)"', (ROOT / 'include/sched/version.h').read_text())[0])
+
+
+@contextmanager
+def locked(path: Path) -> Iterator[None]:
+    """Keep other mesa-sched processes away from `path`."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with open(f'{path}.lock', 'w') as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            say(f'waiting for another mesa-sched to finish with {path}')
+            fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
+
+
+def write_atomically(path: Path, content: bytes, mode: int = 0o644) -> None:
+    """Replace `path` itself, even if it is a link, so that an interruption leaves the old file or the new."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f'{path.name}.partial')
+    try:
+        partial.write_bytes(content)
+        partial.chmod(mode)
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)

@@ -1,0 +1,57 @@
+# SPDX-License-Identifier: MIT
+"""The variables that make a program use a built Mesa."""
+import json
+import os
+from collections.abc import Mapping
+from pathlib import Path
+
+from ..base import paths, targets
+from ..base.errors import UserError
+
+VULKAN_DRIVERS = ('broadcom', 'freedreno')
+
+
+def write_vulkan_manifests(libdir: Path, drivers: tuple[str, ...]) -> None:
+    """Mesa's own manifests name the build tree, which the next variant overwrites."""
+    for name in drivers:
+        driver = {'library_path': f'./libvulkan_{name}.so', 'api_version': '1.3.0'}
+        paths.write_atomically(libdir / f'{name}_icd.json',
+                               json.dumps({'file_format_version': '1.0.0', 'ICD': driver}).encode())
+
+
+def with_flag(environment: Mapping[str, str], variable: str, flag: str) -> dict[str, str]:
+    return {**environment, variable: ','.join(filter(None, [environment.get(variable), flag]))}
+
+
+def _prepend(variables: dict[str, str], name: str, value: str) -> None:
+    variables[name] = ':'.join(filter(None, (value, variables.get(name))))
+
+
+def for_libraries(libdir: Path) -> dict[str, str]:
+    """The caller's environment, with the built drivers in place of the system's."""
+    variables = dict(os.environ)
+    _prepend(variables, 'LD_LIBRARY_PATH', str(libdir))
+    variables['GBM_BACKENDS_PATH'] = str(libdir)
+    if manifests := sorted(libdir.glob('*_icd.json')):
+        variables['VK_DRIVER_FILES'] = ':'.join(map(str, manifests))
+    return variables
+
+
+def for_softpipe(libdir: Path) -> dict[str, str]:
+    """The same, on softpipe with our NIR pass hooked in."""
+    return {**for_libraries(libdir), 'LIBGL_ALWAYS_SOFTWARE': 'true', 'GALLIUM_DRIVER': 'softpipe',
+            'MESA_SCHED_SOFTPIPE': 'true'}
+
+
+def for_target(target: targets.Target | str, libdir: Path) -> dict[str, str]:
+    """The same, on the target's drm-shim."""
+    if isinstance(target, str):
+        target = targets.lookup(target)
+    if not (libdir / target.shim).exists():
+        raise UserError(f'this Mesa build has no {target.driver} driver, so it cannot run {target.name}')
+    variables = for_libraries(libdir)
+    # By name, through the library path: LD_PRELOAD cannot hold a path with a space.
+    _prepend(variables, 'LD_PRELOAD', target.shim)
+    variables['MESA_LOADER_DRIVER_OVERRIDE'] = target.driver
+    variables.update(target.variables)
+    return variables

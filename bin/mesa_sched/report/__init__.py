@@ -1,0 +1,2 @@
+# SPDX-License-Identifier: MIT
+"""A comparison as text, as a page and as JSON."""

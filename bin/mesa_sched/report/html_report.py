@@ -1,0 +1,120 @@
+# SPDX-License-Identifier: MIT
+"""The report as one page that loads nothing and runs nothing.
+
+Names from the logs reach the page only through the template's escaping, or inside plots, which are
+embedded as images.
+"""
+
+import math
+from pathlib import Path
+from typing import Any, NamedTuple, Sequence
+
+import jinja2
+import pygal
+from pygal.style import Style
+
+from ..measure.comparison import Application, Comparison, ratio
+from . import tables, terms
+
+_ROWS_IN_A_LIST = 200
+_POINTS_IN_A_CURVE = 400
+_BARS = 30
+_WIDTH = 620
+_HEIGHT_OF_A_CURVE = 380
+_HEIGHT_OF_A_BAR = 22
+_HEIGHT_OF_AN_AXIS = 110
+_LONGEST_LABEL = 24
+# Blue and orange stay apart for those who confuse red and green.
+_COLOURS = {'better': '#0b5cad', 'worse': '#b34700'}
+# pygal makes room for a label by counting its characters, which is right only if they are of one width.
+_STYLE = Style(background='white', plot_background='white', font_family='monospace', colors=tuple(_COLOURS.values()),
+               label_font_size=13, major_label_font_size=13, title_font_size=14, opacity=1)
+
+
+class Plot(NamedTuple):
+    caption: str
+    uri: str
+
+
+class Section(NamedTuple):
+    comparison: Comparison
+    gpu: str
+    headline: str
+    plots: list[Plot]
+    tables: list[tables.Table]
+
+
+def _percent(before: float | None, after: float | None) -> float:
+    return 100 * ((ratio(before, after) or 1) - 1)
+
+
+def _ticks(changes: Sequence[float]) -> list[dict[str, Any]]:
+    """At most seven round percentages that span the changes and zero. pygal's own are so many that they collide."""
+    low, high = min(0, *changes), max(0, *changes)
+    span = high - low or 1
+    unit = 10 ** math.floor(math.log10(span / 5))
+    step = next(unit * factor for factor in (1, 2, 5, 10) if span <= 5 * unit * factor or factor == 10)
+    return [{'value': count * step, 'label': f'{count * step:+g}%' if count else '0'}
+            for count in range(math.floor(low / step), math.ceil(high / step) + 1) if count * step >= -100]
+
+
+def _plot(caption: str, chart_type: Any, better: Sequence[Any], worse: Sequence[Any], **options: Any) -> Plot:
+    chart = chart_type(style=_STYLE, width=_WIDTH, margin_right=40, show_legend=False, js=[], truncate_label=-1,
+                       **options)
+    chart.uuid = 'plot'  # or the same logs would give a different page each time
+    chart.add('', better)
+    chart.add('', worse)
+    return Plot(caption, chart.render_data_uri())
+
+
+def _curve(comparison: Comparison, changes: Sequence[float]) -> Plot:
+    """A step for each shader, or for an even sample of them that has the best and the worst."""
+    last = len(changes) - 1
+    sample = [changes[rank] for rank in sorted({last * step // _POINTS_IN_A_CURVE
+                                                for step in range(_POINTS_IN_A_CURVE + 1)})]
+    steps = [(change, 100 * place / len(sample), 100 * (place + 1) / len(sample))
+             for place, change in enumerate(sample)]
+    return _plot(f"Change in each shader's {comparison.cost.name}, sorted. Below zero is better.", pygal.Histogram,
+                 [step for step in steps if step[0] < 0], [step for step in steps if step[0] > 0],
+                 height=_HEIGHT_OF_A_CURVE, xrange=(0, 100), y_labels=_ticks(sample),
+                 x_labels=[{'value': share, 'label': f'{share}%'} for share in range(0, 101, 20)],
+                 x_title='share of the shaders', y_title='change in cost')
+
+
+def _label(name: str) -> str:
+    """pygal makes room for the whole of a label that it cuts short, and never returns if none is left for the plot."""
+    text = repr(name)[1:-1]  # spells out control characters, which XML cannot hold
+    return text if len(text) <= _LONGEST_LABEL else text[:_LONGEST_LABEL - 1] + '…'
+
+
+def _bars(comparison: Comparison, applications: Sequence[Application]) -> Plot:
+    changes, names = zip(*sorted(((_percent(one.cost.before, one.cost.after), one.name) for one in applications),
+                                 reverse=True))
+    return _plot(f'Change in total {comparison.cost.name} for the {len(names)} largest applications. '
+                 'Left of zero is better.', pygal.HorizontalStackedBar,
+                 [change if change < 0 else None for change in changes],
+                 [change if change >= 0 else None for change in changes],
+                 height=_HEIGHT_OF_AN_AXIS + _HEIGHT_OF_A_BAR * len(names), y_labels=_ticks(changes),
+                 x_labels=list(map(_label, names)), x_title='change in cost')
+
+
+def _plots(comparison: Comparison) -> list[Plot]:
+    cost = comparison.shaders.cost
+    changes = sorted(_percent(before, after) for before, after in zip(cost.before, cost.after) if before)
+    if len(changes) < 2 or not any(changes):
+        return []
+    largest = sorted(comparison.applications, key=lambda one: -one.cost.before)[:_BARS]
+    return [_curve(comparison, changes), *([_bars(comparison, largest)] if len(largest) > 1 else [])]
+
+
+def render(comparisons: Sequence[Comparison]) -> str:
+    environment = jinja2.Environment(loader=jinja2.FileSystemLoader(Path(__file__).parent), autoescape=True,
+                                     undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True)
+    summaries = [tables.summary(comparisons), tables.tail_summary(comparisons)]
+    sections = [Section(one, tables.gpu(one), tables.headline(one), _plots(one), tables.details(one, _ROWS_IN_A_LIST))
+                for one in comparisons]
+    shown = [*tables.labels(summaries),
+             *(text for one in sections for text in (one.headline, *one.comparison.notes, *tables.labels(one.tables)))]
+    return environment.get_template('report.html.j2').render(
+        summaries=summaries, failures=tables.failures(comparisons), sections=sections, colours=_COLOURS,
+        terms=terms.needed_for(shown, {one.family for one in comparisons}), meaning=terms.meaning)

@@ -1,0 +1,172 @@
+# SPDX-License-Identifier: MIT
+"""The report as one screen of a terminal.
+
+The totals, the failures, one cause and the worst shader are always shown. The lists get the room that is left.
+"""
+
+import textwrap
+from collections import Counter
+from typing import NamedTuple, Optional, Sequence
+
+from ..measure import log
+from ..measure.comparison import Comparison, ratio
+from ..measure.matching import growth, name_of
+from . import tables, terms
+from .text_report import format_table
+
+SMALLEST_SIZE = 80, 24
+_LINES_FOR_THE_PROMPT = 1
+_REASONS = 3
+_HINT = 'For every table and definition, add --full; for plots, --html FILE.'
+_SIDES = {'stock': "Mesa's own schedulers (stock)", 'checked-stock': "Mesa's own schedulers (checked-stock)"}
+
+
+class _List(NamedTuple):
+    title: str
+    lines: Sequence[str]
+    least: int = 1  # lines that are shown even if they do not fit
+
+
+def _gpu(comparison: Comparison) -> str:
+    """Without the generation, for which there is no room."""
+    return tables.gpu(comparison).partition(' (')[0]
+
+
+def _amount(value: float) -> str:
+    return f'{value / 1e9:,.2f}G' if value >= 1e9 else f'{value / 1e6:.2f}M' if value >= 1e6 else f'{value:,}'
+
+
+def _percent(factor: Optional[float], decimals: int = 1) -> str:
+    return '-' if factor is None else f'{factor - 1:+.{decimals}%}'
+
+
+def _one_line(text: str) -> str:
+    if text.isprintable():
+        return text
+    return ''.join(character if character.isprintable() else repr(character)[1:-1] for character in text)
+
+
+def _two_lines(width: int) -> int:
+    """What fits in them, with slack for the indent and the break."""
+    return 2 * width - 20
+
+
+def _keep_start(text: str, width: int) -> str:
+    text = _one_line(text)
+    return text if len(text) <= width else text[:width - 3] + '...'
+
+
+def _keep_end(text: str, width: int) -> str:
+    text = _one_line(text)
+    return text if len(text) <= width else '...' + text[len(text) - max(width - 3, 0):]
+
+
+def _totals(comparisons: Sequence[Comparison]) -> str:
+    compile_times = [ratio(one.before.cpu_seconds, one.after.cpu_seconds) for one in comparisons]
+    timed = any(compile_times)
+    return format_table(tables.Table(
+        ['GPU', *tables.sides(comparisons[0]), 'unit', 'change', 'helped', 'hurt', *['compile'] * timed],
+        [[_gpu(one), _amount(one.cost.before), _amount(one.cost.after), one.shaders.family.unit,
+          _percent(one.cost.ratio if one.counts['compared'] else None), str(one.counts['helped']),
+          str(one.counts['hurt']), *[_percent(time, 0)] * timed] for one, time in zip(comparisons, compile_times)]))
+
+
+def _causes(comparisons: Sequence[Comparison], width: int) -> _List:
+    lines = []
+    for one in (one for one in comparisons if one.failures):
+        start = f'  {_gpu(one)}: '
+        faults = [problem for problem in one.after.problems if problem['kind'] in log.FAULTS]
+        reasons = {problem['path']: '{kind}: {reason}'.format_map(problem) for problem in one.after.problems + faults}
+        paths = {problem['path'] for problem in faults}
+        causes = [*((path, reasons[path]) for path in sorted(paths)),
+                  *((name_of(key), reasons.get(key.path, 'lost')) for key in one.shaders.with_verdict('lost')
+                    if key.path not in paths),
+                  *((name_of(shader), f'{cause.name} {shader.before:g} to {shader.after:g}')
+                    for cause in one.causes for shader in cause.shaders[:1])]
+        lines += [_keep_start(f'{start}{_keep_end(name, width // 2)}: {reason}', _two_lines(width))
+                  for name, reason in causes]
+    return _List('What failed', lines)
+
+
+def _worst(comparisons: Sequence[Comparison], width: int) -> _List:
+    worst = sorted(((growth(one.worst.before, one.worst.after), _gpu(one), name_of(one.worst))
+                    for one in comparisons if one.worst), reverse=True)
+    longest = max((len(gpu) for _, gpu, _ in worst), default=0)
+    starts = [f'  {gpu:<{longest}} {_percent(factor):>7}  ' for factor, gpu, _ in worst]
+    return _List('Worst shader' + ' of each GPU' * (len(comparisons) > 1),
+                 [start + _keep_end(name, width - len(start)) for start, (*_, name) in zip(starts, worst)])
+
+
+def _tally(title: str, counts: Sequence[tuple[Comparison, int]]) -> list[str]:
+    places = [f'{count:,} on {_gpu(one)}' for one, count in counts if count]
+    return [f'{title}: {", ".join(places)}'] if places else []
+
+
+def _not_compiled(comparisons: Sequence[Comparison]) -> list[str]:
+    """With the commonest reasons, where they may be why there is nothing to compare."""
+    problems = [[problem for problem in one.after.problems if problem['kind'] not in log.FAULTS] for one in comparisons]
+    lines = _tally('Files not compiled', [(one, len({problem['path'] for problem in its}))
+                                          for one, its in zip(comparisons, problems)])
+    reasons = Counter(tables.general_reason(problem['kind'], problem['reason'])
+                      for one, its in zip(comparisons, problems) for problem in its
+                      if len(comparisons) == 1 or not one.counts['compared'])
+    return lines + [f'  {count:,} {reason}' for reason, count in reasons.most_common(_REASONS)]
+
+
+def _notes(comparisons: Sequence[Comparison]) -> list[str]:
+    gpus: dict[str, list[str]] = {}
+    for one in comparisons:
+        for note in one.notes:
+            gpus.setdefault(note, []).append(_gpu(one))
+    return [note if len(its) == len(comparisons) else f'{", ".join(its)}: {note}' for note, its in gpus.items()]
+
+
+def _remarks(comparisons: Sequence[Comparison], width: int) -> _List:
+    lines = [*_not_compiled(comparisons), *_notes(comparisons),
+             *_tally('Newly spilling', [(one, one.counts['newly_spilling']) for one in comparisons]),
+             *_tally('Starved', [(one, one.counts['starved']) for one in comparisons])]
+    return _List('Also', [_keep_start(f'  {line}', _two_lines(width)) for line in lines], least=0)
+
+
+def _failures(comparisons: Sequence[Comparison]) -> list[str]:
+    """Targets that fail alike share a line."""
+    alike: dict[str, list[str]] = {}
+    for one in comparisons:
+        alike.setdefault('; '.join(one.failures), []).append(one.target)
+    return [f'FAILED {", ".join(names)}: {failures}' for failures, names in alike.items() if failures]
+
+
+def _wrap(text: str, width: int) -> list[str]:
+    return [part for line in text.split('\n') for part in
+            ([line] if len(line) <= width else textwrap.wrap(line, width, subsequent_indent='    '))]
+
+
+def _lay_out(comparisons: Sequence[Comparison], lists: Sequence[_List], shown: Sequence[int], width: int) -> list[str]:
+    before, after = tables.sides(comparisons[0])
+    shaders = sum(one.counts['compared'] for one in comparisons)
+    title = f'{after.capitalize()} against {_SIDES.get(before, before)}, {shaders:,} shaders. Lower is better.'
+    body = [_totals(comparisons), '']
+    for one, count in zip(lists, shown):
+        if count:
+            body += [one.title + f' ({count} of {len(one.lines):,})' * (count < len(one.lines)) + ':',
+                     *one.lines[:count]]
+    if not any(one.worst for one in comparisons) and shaders:
+        body.insert(2, 'Worst shader: none.')
+    legend = [f'{term.names}: {term.brief}' for term in terms.shown_in(body, {one.family for one in comparisons})
+              if term.brief]
+    return _wrap('\n'.join([title, *body, '', *legend, _HINT, *_failures(comparisons)]), width)
+
+
+def render(comparisons: Sequence[Comparison], columns: int, rows: int) -> str:
+    width, height = max(columns, SMALLEST_SIZE[0]), max(rows, SMALLEST_SIZE[1]) - _LINES_FOR_THE_PROMPT
+    lists = [_causes(comparisons, width), _worst(comparisons, width), _remarks(comparisons, width)]
+    shown = [min(len(one.lines), one.least) for one in lists]
+    growing = list(range(len(lists)))
+    # The lists take turns, so that a long one leaves room for the others.
+    while growing:
+        index = growing.pop(0)
+        more = [count + (other == index) for other, count in enumerate(shown)]
+        if more[index] <= len(lists[index].lines) and len(_lay_out(comparisons, lists, more, width)) <= height:
+            shown = more
+            growing.append(index)
+    return '\n'.join(_lay_out(comparisons, lists, shown, width))

@@ -1,0 +1,241 @@
+# SPDX-License-Identifier: MIT
+"""Lays a comparison out as tables of strings, which the text and the HTML report both print."""
+
+import re
+from collections import defaultdict
+from typing import Callable, Iterable, Iterator, NamedTuple, Optional, Sequence, TypeVar
+
+from ..base import targets
+from ..measure import log, scoring
+from ..measure.comparison import Comparison, Side, Total, ratio
+from ..measure.matching import SIGNIFICANT_PERCENT, Change, growth, name_of
+
+_Item = TypeVar('_Item')
+
+# Changes in these are listed shader by shader, since a total can hide a loss behind a gain.
+_WATCHED = {'threads': -1, 'waves': -1, 'double-threadsize': -1, 'spills': 1, 'stp': 1}
+
+
+class Table(NamedTuple):
+    headers: Sequence[str]  # the first is the table's title
+    rows: Sequence[Sequence[str]]
+    omitted: int = 0
+
+
+class Rated(str):
+    """A cell that is good or bad news."""
+    rating: str  # better or worse
+
+
+def _rated(text: str, gain: float) -> str:
+    if not gain:
+        return text
+    cell = Rated(text)
+    cell.rating = 'better' if gain > 0 else 'worse'
+    return cell
+
+
+def number(value: Optional[float]) -> str:
+    if value is None:
+        return '-'
+    return f'{value:,}' if isinstance(value, int) else f'{value:,.3f}'
+
+
+def _ratio(value: Optional[float], higher_is_better: bool = False) -> str:
+    """One that is printed as 1.000 is neither good nor bad."""
+    rise = 0 if value is None else round(value, 3) - 1
+    return _rated(number(value), rise if higher_is_better else -rise)
+
+
+def _measured(before: Optional[float], after: Optional[float]) -> str:
+    """Time and memory vary from run to run, so a small change is neither good nor bad."""
+    value = ratio(before, after)
+    return _ratio(value) if value and 100 * abs(value - 1) > SIGNIFICANT_PERCENT else number(value)
+
+
+def _bad(count: int) -> str:
+    return _rated(number(count), -count)
+
+
+def _count(value: Optional[int]) -> str:
+    return str(value) if value else '-'
+
+
+def _list(headers: Sequence[str], items: Sequence[_Item], row: Callable[[_Item], Sequence[str]],
+          limit: Optional[int]) -> Table:
+    rows = list(map(row, items[:limit]))
+    return Table(headers, rows, len(items) - len(rows))
+
+
+def _resources(before: Side, after: Side) -> list[list[str]]:
+    rows = []
+    if after.cpu_seconds is not None or before.cpu_seconds is not None:
+        rows.append(['CPU seconds', number(before.cpu_seconds), number(after.cpu_seconds),
+                     _measured(before.cpu_seconds, after.cpu_seconds)])
+    if after.peak_kb or before.peak_kb:
+        rows.append(['peak memory, kB', number(before.peak_kb), number(after.peak_kb),
+                     _measured(before.peak_kb, after.peak_kb)])
+    return [[*row, '', ''] for row in rows]
+
+
+def _total_row(total: Total) -> list[str]:
+    # A rise from zero has no ratio, and may be the worst news of all.
+    change = (_ratio(total.ratio, total.higher_is_better) if total.ratio is not None else
+              _rated(number(None), 1 if total.higher_is_better else -1))
+    return [total.name, number(total.before), number(total.after), change,
+            _ratio(total.geomean, total.higher_is_better), f'{total.better}/{total.worse}']
+
+
+def gpu(comparison: Comparison) -> str:
+    """A log of shader-db's, or of a later version, may name no target that we know."""
+    return targets.ALL[comparison.target].gpu if comparison.target in targets.ALL else comparison.target
+
+
+def sides(comparison: Comparison) -> list[str]:
+    names = [comparison.before.header.get('variant', ''), comparison.after.header.get('variant', '')]
+    return names if all(names) and names[0] != names[1] else ['before', 'after']
+
+
+def _change_row(change: Change, higher_is_better: bool = False) -> list[str]:
+    return [name_of(change), number(change.before), number(change.after),
+            _ratio(ratio(change.before, change.after), higher_is_better)]
+
+
+def _with_cost(comparison: Comparison, change: Change) -> list[str]:
+    """For a shader that is worse in some other figure."""
+    return [name_of(change), number(change.before), _rated(number(change.after), -1),
+            _ratio(ratio(*comparison.shaders.cost_of(change)))]
+
+
+def _largest_changes(comparison: Comparison, verdict: str, limit: Optional[int]) -> Table:
+    matches, cost = comparison.shaders, comparison.shaders.cost
+    places = sorted((place for place, its in enumerate(matches.verdicts) if its == verdict),
+                    key=lambda place: growth(cost.before[place], cost.after[place]), reverse=verdict == 'hurt')
+    return _list([f'Most {verdict}', *sides(comparison), 'ratio'], places,
+                 lambda place: _change_row(matches.change(cost, place)), limit)
+
+
+def _setbacks(comparison: Comparison, name: str, worse: int, limit: Optional[int]) -> Table:
+    figures = comparison.shaders.figures(scoring.Measure(name, (name,)))
+    indices = [index for index, (old, new) in enumerate(zip(figures.before, figures.after)) if worse * (new - old) > 0]
+    return _list([f'Worse in {name}', *sides(comparison), 'cost'], indices,
+                 lambda index: _with_cost(comparison, comparison.shaders.change(figures, index)), limit)
+
+
+def _tail(comparison: Comparison, limit: Optional[int]) -> list[Table]:
+    family, names = comparison.shaders.family, sides(comparison)
+    return [_list(['Worst shader', *names, 'ratio'], [comparison.worst] if comparison.worst else [], _change_row, None),
+            *(_list([title, *names, 'cost'], changes, lambda change: _with_cost(comparison, change), limit)
+              for title, changes in ((f'Starved, in {family.occupancy}', comparison.starved),
+                                     (f'Newly spilling, in {family.spills.name}', comparison.newly_spilling)))]
+
+
+def _causes(comparison: Comparison, limit: Optional[int]) -> list[Table]:
+    totals = {total.name: total for total in (comparison.cost, *comparison.totals)}
+    lists = [(totals[cause.name], cause.shaders[:limit]) for cause in comparison.causes]
+    return [Table([f'Over the threshold in {total.name}', *sides(comparison), 'ratio'],
+                  [_change_row(change, total.higher_is_better) for change in shown], total.worse - len(shown))
+            for total, shown in lists]
+
+
+def _passes(side: Side, label: str) -> Table:
+    return Table([f'Passes ({label})', 'cost', 'bound', 'ratio', 'blocks', 'optimal'],
+                 [[one.name, number(one.cost), number(one.bound), number(ratio(one.bound, one.cost)),
+                   number(one.blocks), f'{one.optimal / one.blocks:.1%}' if one.blocks else '-']
+                  for one in side.passes])
+
+
+def general_reason(kind: str, reason: str) -> str:
+    """Without the source position, so that files with one cause are counted together."""
+    return f'{kind}: ' + re.sub(r'\d+:\d+\(\d+\): (?:error: )?', '', reason)
+
+
+def _reasons(comparison: Comparison, limit: Optional[int]) -> Table:
+    counts: dict[str, list[int]] = defaultdict(lambda: [0, 0])
+    for column, side in enumerate((comparison.before, comparison.after)):
+        for problem in side.problems:
+            if problem['kind'] not in log.FAULTS:
+                counts[general_reason(problem['kind'], problem['reason'])][column] += 1
+    return _list(['Not compiled', *sides(comparison)],
+                 sorted(counts.items(), key=lambda item: (-max(item[1]), item[0])),
+                 lambda item: [item[0], *map(_count, item[1])], limit)
+
+
+def _faults(side: Side, label: str) -> Table:
+    return Table([f'Faults ({label})'], [['{path}: {kind}: {reason}'.format_map(problem)]
+                                         for problem in side.problems if problem['kind'] in log.FAULTS])
+
+
+def _lost(comparison: Comparison, limit: Optional[int]) -> Table:
+    reasons = {problem['path']: ': {kind}: {reason}'.format_map(problem) for problem in comparison.after.problems}
+    return _list(['Lost'], comparison.shaders.with_verdict('lost'),
+                 lambda key: [name_of(key) + reasons.get(key.path, '')], limit)
+
+
+def _worst_ratio(comparison: Comparison) -> str:
+    worst = comparison.worst
+    return _ratio(growth(worst.before, worst.after)) if worst else 'none'
+
+
+def tail_line(comparison: Comparison) -> str:
+    return (f'Worst shader: {_worst_ratio(comparison)}; {comparison.counts["starved"]} starved, '
+            f'{comparison.counts["newly_spilling"]} newly spilling')
+
+
+def headline(comparison: Comparison) -> str:
+    return (f'{comparison.target}: {comparison.counts["compared"]:,} shaders compared; '
+            + ', '.join(f'{comparison.counts[name]} {name}' for name in ('helped', 'hurt', 'lost', 'gained')))
+
+
+def details(comparison: Comparison, limit: Optional[int]) -> list[Table]:
+    """`limit` cuts the lists of shaders short, but never the faults."""
+    before, after = names = sides(comparison)
+    applications = comparison.applications if len(comparison.applications) > 1 else []
+    tables = [
+        Table(['Totals', *names, 'ratio', 'gmean', 'good/bad'],
+              [*map(_total_row, [comparison.cost, *comparison.totals]),
+               *_resources(comparison.before, comparison.after)]),
+        Table(['Programs', *names, 'gained', 'lost'],
+              [[f'SIMD{width.simd}', *map(number, (width.before, width.after, width.gained)), _bad(width.lost)]
+               for width in comparison.widths]),
+        _passes(comparison.before, before),
+        _passes(comparison.after, after),
+        Table(['By application', 'shaders', *names, 'ratio', 'gmean', 'hurt'],
+              [[one.name, number(one.shaders), *_total_row(one.cost)[1:5], _bad(one.hurt)] for one in applications]),
+        _lost(comparison, limit),
+        *(_list([verdict.capitalize()], comparison.shaders.with_verdict(verdict), lambda key: [name_of(key)], limit)
+          for verdict in ('gained', 'narrowed')),
+        *_tail(comparison, limit),
+        _largest_changes(comparison, 'hurt', limit),
+        _largest_changes(comparison, 'helped', limit),
+        *(_setbacks(comparison, name, worse, limit) for name, worse in _WATCHED.items() if comparison.family != 'mali'),
+        *_causes(comparison, limit),
+        _reasons(comparison, limit),
+        _faults(comparison.before, before),
+        _faults(comparison.after, after),
+    ]
+    return [table for table in tables if table.rows]
+
+
+def summary(comparisons: Sequence[Comparison]) -> Table:
+    return Table(['Target', *sides(comparisons[0]), 'ratio', 'gmean', 'hurt', 'lost', 'time', 'memory'],
+                 [[one.target, *_total_row(one.cost)[1:5], _bad(one.counts['hurt']), _bad(one.counts['lost']),
+                   _measured(one.before.cpu_seconds, one.after.cpu_seconds),
+                   _measured(one.before.peak_kb, one.after.peak_kb)] for one in comparisons])
+
+
+def tail_summary(comparisons: Sequence[Comparison]) -> Table:
+    return Table(['Tail', 'worst shader', 'starved', 'newly spilling'],
+                 [[one.target, _worst_ratio(one), _bad(one.counts['starved']), _bad(one.counts['newly_spilling'])]
+                  for one in comparisons])
+
+
+def failures(comparisons: Sequence[Comparison]) -> list[str]:
+    return [f'FAILED {one.target}: {"; ".join(one.failures)}' for one in comparisons if one.failures]
+
+
+def labels(tables: Iterable[Table]) -> Iterator[str]:
+    """The cells that hold words."""
+    for table in tables:
+        yield from table.headers
+        yield from (row[0] for row in table.rows)
