@@ -1,9 +1,12 @@
 # SPDX-License-Identifier: MIT
 
+# Every program is declared here, and not in its folder, so that it is built as src/tools/NAME.
+common = files('common/gl.c', 'common/shader_test.c')
+
 # Linked against the system's libEGL.so.1; the library path selects a Mesa build when it runs.
-mesa_sched_runner = executable(
+executable(
   'mesa-sched-runner',
-  files('shader_runner.c', 'shader_runner_file.c', 'shader_runner_gl.c'),
+  files('runner/main.c') + common,
   c_args : ['-D_GNU_SOURCE'],
   dependencies : [dependency('egl'), dependency('threads')],
   install : true,
@@ -14,9 +17,8 @@ executable(
   'mesa-sched-draw',
   files(
     'draw/blocks.c', 'draw/inputs.c', 'draw/main.c', 'draw/outputs.c', 'draw/partners.c',
-    'draw/passes.c', 'draw/textures.c', 'draw/values.c', 'shader_runner_file.c',
-    'shader_runner_gl.c',
-  ),
+    'draw/passes.c', 'draw/textures.c', 'draw/values.c',
+  ) + common,
   c_args : ['-D_GNU_SOURCE'],
   include_directories : include_directories('../../include'),
   dependencies : dependency('egl'),
@@ -26,7 +28,7 @@ executable(
 
 executable(
   'mesa-sched-settings',
-  files('settings.c', '../util/sched/support/settings.c'),
+  files('settings/main.c', '../util/sched/support/settings.c'),
   include_directories : include_directories('../../include'),
   install : true,
   install_dir : get_option('libexecdir'),
@@ -34,7 +36,7 @@ executable(
 
 shared_module(
   'mesa-sched-piglit',
-  files('piglit_dispatch.c'),
+  files('piglit/dispatch.c'),
   name_prefix : '',
   dependencies : dependency('egl'),
   install : true,
@@ -44,7 +46,7 @@ shared_module(
 if get_option('vulkan')
   executable(
     'mesa-sched-vulkan-runner',
-    files('vulkan_pipeline.c', 'vulkan_request.c', 'vulkan_runner.c'),
+    files('vulkan/main.c', 'vulkan/pipeline.c', 'vulkan/request.c'),
     c_args : ['-D_GNU_SOURCE'],
     dependencies : dependency('vulkan'),
     install : true,

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-"""Describes a pipeline to the Vulkan runner, in the form that src/tools/vulkan_request.h gives."""
+"""Describes a pipeline to the Vulkan runner, in the form that src/tools/vulkan/request.h gives."""
 
 import math
 from collections import Counter

@@ -65,8 +65,8 @@ def _digest(report: Path) -> str | None:
 def _tools(match: str) -> Tally:
     """The runners are compiled and linked. libEGL, which only a board has, is left for its loader to find."""
     tools = paths.ROOT / 'src/tools'
-    shared = [tools / 'shader_runner_file.c', tools / 'shader_runner_gl.c']
-    programs = {'runner': [tools / 'shader_runner.c'], 'draw': sorted(tools.glob('draw/*.c'))}
+    shared = sorted(tools.glob('common/*.c'))
+    programs = {name: sorted(tools.glob(f'{name}/*.c')) for name in ('runner', 'draw')}
     with tempfile.TemporaryDirectory() as scratch:
         commands = {}
         for toolchain, (name, sources) in itertools.product(TOOLCHAINS, programs.items()):

@@ -19,8 +19,8 @@
 
 #include <stdint.h>
 
-#include "../shader_runner_functions.h"
-#include "../shader_runner_gl.h"
+#include "../common/gl_functions.h"
+#include "../common/gl.h"
 
 #define COUNT(array) (sizeof(array) / sizeof((array)[0]))
 

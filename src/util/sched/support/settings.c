@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 
 /* The grammar of the switches. It needs only the C library, because the command builds it into
- * src/tools/settings.c to refuse what a driver would ignore.
+ * src/tools/settings/ to refuse what a driver would ignore.
  */
 
 #include "sched/options.h"

@@ -4,8 +4,8 @@
  * libEGL. Mesa gives each of them whatever the context offers. gl_driver_open() fills the table.
  */
 
-#ifndef SHADER_RUNNER_FUNCTIONS_H
-#define SHADER_RUNNER_FUNCTIONS_H
+#ifndef TOOLS_GL_FUNCTIONS_H
+#define TOOLS_GL_FUNCTIONS_H
 
 #define EGL_NO_X11
 #include <EGL/egl.h>

@@ -4,7 +4,7 @@
  * depth test.
  */
 
-#include "vulkan_pipeline.h"
+#include "pipeline.h"
 
 #include <err.h>
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 
-/* The worker of `mesa-sched run --vulkan`: see shader_runner_serve.h. Each path is a request, as in
- * vulkan_request.h. Its records are:
+/* The worker of `mesa-sched run --vulkan`: see common/serve.h. Each path is a request, as in
+ * request.h. Its records are:
  *
  *    executable NAME           one of VK_KHR_pipeline_executable_properties
  *    statistic VALUE NAME      of the executable above
@@ -14,8 +14,8 @@
 #include <inttypes.h>
 #include <unistd.h>
 
-#include "shader_runner_serve.h"
-#include "vulkan_pipeline.h"
+#include "../common/serve.h"
+#include "pipeline.h"
 
 #define MAX_EXECUTABLES 16
 #define MAX_STATISTICS  64

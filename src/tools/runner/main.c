@@ -4,7 +4,7 @@
  *
  * Given paths, it prints a shader-db log, in path order however many threads compile.
  *
- * With --serve it is a worker for `mesa-sched run`: see shader_runner_serve.h. A file's records
+ * With --serve it is a worker for `mesa-sched run`: see common/serve.h. A file's records
  * are any of "message", "linked", "skipped", "failed" and "refused".
  */
 
@@ -19,8 +19,8 @@
 #include <sys/stat.h>
 #include <time.h>
 
-#include "shader_runner_gl.h"
-#include "shader_runner_serve.h"
+#include "../common/gl.h"
+#include "../common/serve.h"
 
 #define MAX_THREADS          256
 #define MAX_OPEN_DIRECTORIES 32

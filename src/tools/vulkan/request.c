@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 
-#include "vulkan_request.h"
+#include "request.h"
 
 #include <err.h>
 #include <inttypes.h>

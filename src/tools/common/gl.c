@@ -6,13 +6,13 @@
  * than that offers.
  */
 
-#include "shader_runner_gl.h"
+#include "gl.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "shader_runner_functions.h"
+#include "gl_functions.h"
 
 #define MAX_REASON_LENGTH 1024
 

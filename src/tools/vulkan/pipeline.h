@@ -5,7 +5,7 @@
 #ifndef VULKAN_PIPELINE_H
 #define VULKAN_PIPELINE_H
 
-#include "vulkan_request.h"
+#include "request.h"
 
 #define REQUIRE(call) require_success(call, #call)
 

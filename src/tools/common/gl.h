@@ -2,10 +2,10 @@
 
 /* Compiles .shader_test files with whichever driver EGL finds. */
 
-#ifndef SHADER_RUNNER_GL_H
-#define SHADER_RUNNER_GL_H
+#ifndef TOOLS_GL_H
+#define TOOLS_GL_H
 
-#include "shader_runner_file.h"
+#include "shader_test.h"
 
 enum compile_event {
    COMPILE_MESSAGE, /* a message from the driver's compiler, such as its statistics */

@@ -2,8 +2,8 @@
 
 /* The parts of a .shader_test file that decide what gets compiled. */
 
-#ifndef SHADER_RUNNER_FILE_H
-#define SHADER_RUNNER_FILE_H
+#ifndef TOOLS_SHADER_TEST_H
+#define TOOLS_SHADER_TEST_H
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -5,7 +5,7 @@
  * forms of GLSL shaders are passed over.
  */
 
-#include "shader_runner_file.h"
+#include "shader_test.h"
 
 #include <ctype.h>
 #include <errno.h>

@@ -7,8 +7,8 @@
  * start. Each file's last record is "done", with the CPU seconds that it took.
  */
 
-#ifndef SHADER_RUNNER_SERVE_H
-#define SHADER_RUNNER_SERVE_H
+#ifndef TOOLS_SERVE_H
+#define TOOLS_SERVE_H
 
 #include <stdio.h>
 #include <stdlib.h>
