@@ -14,8 +14,8 @@ def dump(code: list[str]) -> list[str]:
 
 
 def v3d(code: list[str], loops: int = 0, around: tuple[list[str], list[str]] = ([], [])) -> dict[str, int]:
-    return figures_v3d.measure('MESA_SHADER_FRAGMENT', {'inst': len(code), 'nops': code.count(NOP), 'loops': loops},
-                               [*around[0], *dump(code), *around[1]])
+    statistics = {'inst': len(code), 'nops': code.count(NOP), 'loops': loops}
+    return figures_v3d.measure('v3d42', 'MESA_SHADER_FRAGMENT', statistics, [*around[0], *dump(code), *around[1]])
 
 
 def test_switches_batches_and_discards() -> None:

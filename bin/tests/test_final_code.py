@@ -5,7 +5,7 @@ from collections import Counter
 from mesa_sched.explain import findings
 from mesa_sched.explain.final import elk, gp, ir3, qpu
 from mesa_sched.explain.final.timeline import lay_out
-from mesa_sched.explain.listings import Printed
+from mesa_sched.isa.listings import Printed
 
 
 def live(timeline):

@@ -13,6 +13,7 @@ import pytest
 from command import mesa_sched
 from mesa_sched import build
 from mesa_sched.base import paths, targets
+from mesa_sched.isa import listings
 from mesa_sched.measure import corpus, drivers, figures_adreno, log, session, worker
 
 FLAVOUR = build.Flavour(debug=True)
@@ -189,8 +190,8 @@ def test_adreno_cycle_count_agrees_with_mesa(target: str) -> None:
     finally:
         runner.close()
 
-    counted = {tuple(transcript.texts('message'))[-1]: figures_adreno.count_cycles(
-        [line.removeprefix('MESA: info: ') for line in transcript.texts(worker.DRIVER_OUTPUT)], until=['end']) + 1
+    counted = {tuple(transcript.texts('message'))[-1]: figures_adreno.cycles_until(
+        figures_adreno.timed(listings.split('adreno', transcript.texts(worker.DRIVER_OUTPUT))[-1], target), ['end']) + 1
         for transcript in transcripts if 'fragment' in transcript.texts('linked')}
     assert counted and all(message.startswith(f'FRAG shader: {cycles} inst') for message, cycles in counted.items())
 

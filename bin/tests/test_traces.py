@@ -12,8 +12,8 @@ import pytest
 
 from mesa_sched import build
 from mesa_sched.base import paths, targets
-from mesa_sched.explain import findings, listings, page, transcript
-from mesa_sched.explain.final import elk, gp, ir3, qpu
+from mesa_sched.explain import findings, page, transcript
+from mesa_sched.isa import elk, gp, ir3, listings, qpu
 from mesa_sched.measure import drivers, scoring
 from mesa_sched.measure.worker import DRIVER_OUTPUT, Limits, Worker
 
@@ -61,21 +61,30 @@ def test_every_held_step_names_the_kind_of_its_dependency(target):
 def traced_mnemonics(family, text):
     """A text in brackets is no instruction, and says so."""
     if family == 'v3d':
-        return qpu.mnemonics(text)
+        return [name for name in re.findall(r'(?:^|;)\s*(\w+)', text.partition('(')[0]) if name != 'nop']
     if family == 'mali':
         return re.findall(r'(?:^|; )(\w+)', text)
     if family == 'intel':
         return re.findall(r'^(?:\([+-]f\S+\) )?(\w+)', text)
-    return [name for name in ir3.mnemonics(text) if name not in ('input', 'phi', 'split', 'collect', 'prefetch')]
+    return [name for name in re.findall(r'^\s*(?:\([\w.]+\) ?)*([a-z][\w.]*)(?:\s|$)', text)
+            if name not in ('input', 'phi', 'split', 'collect', 'prefetch')]
+
+
+def listed_mnemonics(family, code, target):
+    if family == 'adreno':
+        return {line.decoded.opcode + line.decoded.modifiers for line in ir3.read(code, target)}
+    if family == 'intel':
+        return {each.opcode for each in elk.read(code)[0]}
+    return {op.opcode for each in (gp.read(code) if family == 'mali' else qpu.read(code, target))
+            for op in each.operations}
 
 
 @pytest.mark.parametrize('target', ONE_OF_EACH_FAMILY)
 def test_traces_use_the_mnemonics_of_the_disassembly(target):
     family = targets.lookup(target).family
-    reader = {'v3d': qpu, 'adreno': ir3, 'mali': gp, 'intel': elk}[family]
     traced, listed = set(), set()
     for variant in variants(target).values():
-        listed |= {name for line in variant.program.code for name in reader.mnemonics(line)}
+        listed |= listed_mnemonics(family, variant.program.code, target)
         traced |= {name for step in steps(run for run in variant.program.runs if run.name != 'nir')
                    for name in traced_mnemonics(family, step.text)}
     # Adreno's disassembler goes on with a memory access's type and size, and Mesa may invert a branch after our passes.

@@ -8,8 +8,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from ..explain import listings
-from ..measure import dumps, log, session
+from ..isa import listings
+from ..measure import log, session
 from . import gp, ir3, qpu
 
 FINDERS = {'v3d': qpu.find, 'adreno': ir3.find, 'mali': gp.find}
@@ -39,10 +39,7 @@ class Survey:
 
 def programs(family: str, output: Iterable[str]) -> Iterator[tuple[str, tuple[str, ...]]]:
     """The name and the lines of each program that a driver printed for one file."""
-    splitter = listings.Splitter(listings.FORMATS[family])
-    for line in map(dumps.without_logger, output):
-        splitter.feed(line)
-    for number, printed in enumerate(splitter.printed):
+    for number, printed in enumerate(listings.split(family, output)):
         stage = re.search(r'MESA_SHADER_\w+|\b[A-Z]+(?= shader)', printed.heading)
         yield f'program {number} ({stage[0] if stage else "vertex"})', tuple(printed.code)
 

@@ -7,8 +7,9 @@ from pathlib import Path
 import jinja2
 
 from ..base import targets
+from ..isa import listings
 from ..measure import scoring
-from . import chart, findings, listings
+from . import chart, findings
 from .final import elk, gp, ir3, qpu, timeline
 from .transcript import Variant
 

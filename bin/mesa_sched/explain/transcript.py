@@ -12,10 +12,9 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
+from ..isa.listings import FORMATS, Printed, Splitter, without_logger
 from ..measure import log
-from ..measure.dumps import without_logger
 from ..measure.worker import DRIVER_OUTPUT, Event
-from .listings import FORMATS, Printed, Splitter
 
 _EXPLAIN = 'sched explain: '
 _NOTE = re.compile(r'sched note: pass=(\S+) kind=(\S+) .*?ir_block=(\d+): (.*)')

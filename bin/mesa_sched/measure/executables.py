@@ -11,7 +11,8 @@ from typing import NamedTuple
 
 from ..base.errors import UserError
 from ..inputs.stages import Stage
-from . import dumps, log
+from ..isa import listings
+from . import log
 from .worker import DRIVER_OUTPUT, Event
 
 
@@ -53,7 +54,7 @@ _V3DV_NAMES = {'Instruction Count': 'inst', 'Thread Count': 'threads', 'QPU Read
                'Compile Strategy': 'strategy'}
 # v3dv gives the size of its spill buffer as "TMU Spills" and as "TMU Fills". The counts come from
 # the line that its compiler prints under this switch, as does what it does not give at all.
-_V3D_SWITCH = ('V3D_DEBUG', 'shaderdb')
+_V3D_FLAG = 'shaderdb'
 _V3D_LINE = re.compile(r'SHADER-DB-\S* - (\w+) shader: (.*)')
 _FROM_V3D_LINE = ('loops', 'uniforms', 'max-temps', 'spills', 'fills', 'nops')
 _ADRENO_DUMP = re.compile(r'(Native code.* unnamed (\w+) shader ).*( with \w+ \w+:)')
@@ -67,14 +68,14 @@ class _Compile(NamedTuple):
 
 
 def environment(family: str, variables: Mapping[str, str]) -> Mapping[str, str]:
-    return dumps.dumping(variables, *_V3D_SWITCH) if family == 'v3d' else variables
+    return listings.dumping(family, variables, _V3D_FLAG) if family == 'v3d' else variables
 
 
 def _compiles(lines: Iterable[str]) -> tuple[list[_Compile], list[Event]]:
     """The output of each compile, as far as the driver marks their ends, and the rest."""
     compiles, output, dumped = [], list[Event](), ''
     for line in lines:
-        bare = dumps.without_logger(line)
+        bare = listings.without_logger(line)
         if match := _V3D_LINE.match(bare):
             compiles.append(_Compile(match[1], output, log.parse_statistics(match[2])))
             output = []

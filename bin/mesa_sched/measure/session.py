@@ -17,7 +17,7 @@ from typing import Iterator, Mapping, Optional, Sequence
 from ..base import targets
 from ..build.environment import with_flag
 from ..inputs.translation import Translations, Untranslatable
-from . import dumps, executables, figures, log
+from . import executables, figures, log
 from .worker import DRIVER_OUTPUT, Event, Limits, Transcript, Worker
 
 # How the four drivers name each stage in their statistics.
@@ -95,9 +95,8 @@ class FileResult:
 def _dump_environment(driver: Driver) -> Optional[Mapping[str, str]]:
     """The environment of the untimed compile, or None if that could tell nothing more."""
     environment = driver.environment
-    switches = figures.VULKAN_DUMP_SWITCHES if driver.is_vulkan else figures.DUMP_SWITCHES
-    if switch := switches.get(driver.target.family):
-        environment = dumps.dumping(environment, *switch)
+    if driver.target.family in figures.FAMILIES:
+        environment = figures.dumping(driver.target.family, environment, driver.is_vulkan)
     if driver.has_our_schedulers:
         environment = with_flag(environment, 'MESA_SCHED_DEBUG', 'stats')
     return None if environment is driver.environment else environment

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING
 
 from .. import build
 from ..base.errors import UserError
-from ..explain import listings, transcript
+from ..explain import transcript
 from ..inputs import display, workload
+from ..isa import listings
 from ..measure import arguments, drivers, log, session
 from ..measure.worker import DRIVER_OUTPUT, Limits
 from ..report import output

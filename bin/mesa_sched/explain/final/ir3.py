@@ -7,28 +7,20 @@ The preamble runs once a draw and is no part of the cost, so it is left out.
 import re
 from typing import NamedTuple
 
-from ...census import ir3
-from ..listings import Printed
+from ...isa import ir3
+from ...isa.listings import Printed
 from .timeline import Code, Instruction, Nops
 
-_MNEMONIC = re.compile(r'\s*(?:\([\w.]+\) ?)*([a-z][\w.]*)(?:\s|$)')
 _OUTPUT = re.compile(r' (h?r(?!63)\d+\.[xyzw]) \(')  # r63.x stands for none
 _INPUT = re.compile(r'@(?:in|tex)\((h?r\d+\.[xyzw])\)(?:.*wrmask=0x(\w+))?')
 _ALU = ('alu', 'move', 'swap', 'varying')
 _READS_VECTORS = ('texture', 'derivative', 'load', 'atomic', 'local atomic', 'store', 'local store', 'constant store')
 _LONGEST_VECTOR = 12
 _ALU_DELAY, _OTHER_DELAY = 3, 6
-# Mesa's estimates, from soft_ss_delay() and soft_sy_delay(). The last two are by the result's components.
+# Mesa's estimates, from soft_ss_delay().
 _SFU_CYCLES, _SHARED_CYCLES = 10, 6
-_TEXTURE_CYCLES = {False: (51, 53, 62, 64), True: (29, 30, 38, 39)}
 
 _Cells = tuple[str, ...]
-
-
-class _Line(NamedTuple):
-    number: int
-    text: str
-    decoded: ir3.Instruction
 
 
 class _Wait(NamedTuple):
@@ -36,26 +28,9 @@ class _Wait(NamedTuple):
     producer: str = ''
 
 
-def mnemonics(line: str) -> list[str]:
-    return [found[1]] if (found := _MNEMONIC.match(line)) else []
-
-
-def _body(printed: Printed, merged: bool) -> tuple[list[_Line], dict[str, int]]:
-    lines: list[_Line] = []
-    labels = {}
-    for number, text in enumerate(map(str.strip, printed.code)):
-        if text.endswith(':'):
-            labels[text[:-1]] = len(lines)
-        elif decoded := ir3.decode(text, merged):
-            lines.append(_Line(number, text, decoded))
-            if decoded.opcode == 'shpe':
-                del lines[max(at for at, line in enumerate(lines) if line.decoded.opcode == 'shps'):]
-    return lines, {label: min(position, len(lines)) for label, position in labels.items()}
-
-
-def _successors(lines: list[_Line], labels: dict[str, int], position: int) -> list[int]:
+def _successors(lines: list[ir3.Line], position: int) -> list[int]:
     """A thread runs one arm of a predicated if, as though it had branched."""
-    each = lines[position].decoded
+    each, target = lines[position].decoded, lines[position].target
     if each.opcode in ('predt', 'predf'):
         marks = [at for at, line in enumerate(lines) if line.decoded.kind == 'predication']
         index = marks.index(position)
@@ -63,10 +38,10 @@ def _successors(lines: list[_Line], labels: dict[str, int], position: int) -> li
         if index and lines[marks[index - 1]].decoded.opcode != 'prede':
             return following
         return [position + 1, *(at + 1 for at in following)]
-    return [position + 1] * (each.kind != 'jump') + ([labels[each.target]] if each.target in labels else [])
+    return [position + 1] * (each.kind != 'jump') + ([] if target is None else [target])
 
 
-def _latencies(line: _Line, double: bool) -> dict[str, int]:
+def _latencies(line: ir3.Line, double: bool) -> dict[str, int]:
     """By the wait that its result needs."""
     each, found = line.decoded, {}
     written = each.cycles[0].writes
@@ -81,17 +56,18 @@ def _latencies(line: _Line, double: bool) -> dict[str, int]:
     if each.kind == 'load' and each.opcode == 'ldc':
         found['sy'] = (21 + 8 * components) // 2 if double else 18 + 4 * components
     elif each.kind in ('texture', 'derivative', 'lane exchange') and each.opcode != 'shfl':
-        found['sy'] = _TEXTURE_CYCLES[double][components - 1]
+        found['sy'] = ir3.TEXTURE_CYCLES[double][components - 1]
     elif each.kind in ('load', 'atomic', 'local atomic'):
         found['sy'] = (172 + components) // 2 if double else 109 + components
     return found
 
 
-def _add_stalls(code: Code, lines: list[_Line], labels: dict[str, int], double: bool, across_blocks: bool) -> None:
+def _add_stalls(code: Code, lines: list[ir3.Line], double: bool, across_blocks: bool) -> None:
     """As ir3_collect_info() counts them: a wait takes what is left of the latest result of its kind."""
     at_rest = {'ss': _Wait(), 'sy': _Wait()}
     branches = [at for at, line in enumerate(lines) if line.decoded.target or line.decoded.kind == 'predication']
-    block_starts = {*labels.values(), *(at + 1 for at in branches), len(lines) - 1}  # `end` has a block to itself
+    labels = [at for at, line in enumerate(lines) if line.labelled]
+    block_starts = {*labels, *(at + 1 for at in branches), len(lines) - 1}  # `end` has a block to itself
     arriving = {0: at_rest}
     for position, (line, instruction) in enumerate(zip(lines, code.instructions)):
         waits = dict(arriving.pop(position, at_rest))
@@ -109,7 +85,7 @@ def _add_stalls(code: Code, lines: list[_Line], labels: dict[str, int], double: 
                                    for flag, wait in waits.items()}
 
 
-def _add_nops(code: Code, lines: list[_Line]) -> None:
+def _add_nops(code: Code, lines: list[ir3.Line]) -> None:
     """Nops are put down to the operand of the next instruction that arrives last."""
     writers: dict[str, tuple[float, str]] = {}
     cycle, nops = 0.0, 0
@@ -149,7 +125,7 @@ def _named(name: str, merged: bool) -> list[_Cells]:
     return [register.cells for register in decoded.cycles[0].reads if register.kind in ('full', 'half')]
 
 
-def _add_registers(code: Code, lines: list[_Line], remarks: str, merged: bool) -> None:
+def _add_registers(code: Code, lines: list[ir3.Line], remarks: str, merged: bool) -> None:
     """The text names only a vector's first register. An operand is taken to go on over results that nothing else has
     named, and an output over the rest of four that hold a value.
     """
@@ -187,17 +163,17 @@ def _add_registers(code: Code, lines: list[_Line], remarks: str, merged: bool) -
 
 
 def read(printed: Printed, target: str, mesa: str) -> Code:
-    merged = int(target[1:]) >= 600
-    lines, labels = _body(printed, merged)
+    merged = ir3.has_merged_registers(target)
+    lines = ir3.main_program(printed.code, target)
     code = Code(cells_per_register=2)
     for position, line in enumerate(lines):
         each = line.decoded
-        names = [] if each.kind == 'nop' else mnemonics(line.text) if each.kind in _ALU else [each.opcode]
+        names = [] if each.kind == 'nop' else [each.opcode + each.modifiers * (each.kind in _ALU)]
         code.instructions.append(Instruction(line.number, names * len(each.cycles), set(), set(),
-                                             _successors(lines, labels, position), len(each.cycles) + each.nops))
+                                             _successors(lines, position), each.duration))
 
     _add_registers(code, lines, '\n'.join(printed.remarks), merged)
     _add_nops(code, lines)
-    _add_stalls(code, lines, labels, double=bool(re.search(r' (FRAG|CL) shader', printed.heading)),
+    _add_stalls(code, lines, double=bool(re.search(r' (FRAG|CL) shader', printed.heading)),
                 across_blocks=not mesa.startswith('25.0'))
     return code

@@ -1,33 +1,25 @@
 # SPDX-License-Identifier: MIT
 """V3D: an instruction takes a cycle, and one more if it reads what the SFU was asked for just before."""
 
-import re
-
-from ...census import qpu
-from ..listings import Printed
+from ...isa import qpu
+from ...isa.listings import Printed
 from .timeline import Code, Instruction, Nops
 
-_REGISTER = re.compile(r'rf?\d+')
 # How many instructions after each may have to be nops.
 _SHADOWS = {'thrsw': (2, 'nops in the delay slots of thrsw'), 'branch': (3, 'nops in the delay slots of a branch'),
             'unifa write': (3, 'nops after a write of unifa'), 'ldvary': (1, 'nops after ldvary'),
             'sfu': (1, 'nops after a special function')}
 
 
-def mnemonics(line: str) -> list[str]:
-    words = (re.match(r'\s*(\w*)', part) for part in line.partition('(')[0].split(';'))
-    return [word[1] for word in words if word and word[1] not in ('', 'nop')]
-
-
 def read(printed: Printed, target: str) -> Code:
-    decoded = [qpu.decode(line.partition('(')[0], 'r5' if target == 'v3d42' else 'rf0') for line in printed.code]
+    decoded = qpu.read(printed.code, target)
     code = Code()
-    for ip, (line, each) in enumerate(zip(printed.code, decoded)):
-        names = mnemonics(line)
+    for ip, each in enumerate(decoded):
+        names = [op.opcode for op in each.operations]
         kept = {place for place, writers in each.writes.items() if any('conditional' in by for by in writers)}
         instruction = Instruction(ip, names + ['unpaired instructions'] * (len(names) == 1),
-                                  set(filter(_REGISTER.fullmatch, each.reads)),
-                                  set(filter(_REGISTER.fullmatch, each.writes)),
+                                  set(filter(qpu.REGISTER.fullmatch, each.reads)),
+                                  set(filter(qpu.REGISTER.fullmatch, each.writes)),
                                   [there for there, _ in qpu.ways_after(decoded, ip)])
         instruction.partial = kept & instruction.writes
         if ip and any('sfu' in decoded[ip - 1].writes.get(place, ()) for place in each.reads):

@@ -2,11 +2,13 @@
 """How to ask each driver for its final code, and how to find that code in what it prints."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from ..measure import dumps
+from ..build.environment import with_flag
+
+_LOGGER_PREFIX = re.compile('^MESA: info: ?')
 
 
 class Format(NamedTuple):
@@ -33,9 +35,15 @@ FORMATS = {
 }
 
 
-def dumping(family: str, environment: Mapping[str, str]) -> dict[str, str]:
-    """The environment in which a driver prints all its code."""
-    return dumps.dumping(environment, FORMATS[family].variable, FORMATS[family].flags)
+def dumping(family: str, environment: Mapping[str, str], flags: str = '') -> dict[str, str]:
+    """The environment in which a driver prints its code to stderr: all of it, unless `flags` say which."""
+    form = FORMATS[family]
+    return {name: value for name, value in with_flag(environment, form.variable, flags or form.flags).items()
+            if name not in ('MESA_LOG', 'MESA_LOG_FILE')} | {'MESA_LOG_LEVEL': 'info'}
+
+
+def without_logger(line: str) -> str:
+    return _LOGGER_PREFIX.sub('', line)
 
 
 @dataclass
@@ -63,6 +71,13 @@ class Splitter:
             self.printed[-1].remarks.append(line)
             self.in_code = not re.match(self.form.end, line)
         return begins
+
+
+def split(family: str, output: Iterable[str]) -> list[Printed]:
+    splitter = Splitter(FORMATS[family])
+    for line in output:
+        splitter.feed(without_logger(line))
+    return splitter.printed
 
 
 def compacted(lines: list[str], form: Format) -> list[str]:

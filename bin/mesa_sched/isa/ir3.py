@@ -1,0 +1,186 @@
+# SPDX-License-Identifier: MIT
+"""Adreno code, from the text that IR3_SHADER_DEBUG prints."""
+
+import functools
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+_FIRST_SHARED, _FIRST_SPECIAL = 48, 56
+
+_CLASSES = {opcode: name for name, opcodes in {
+    'branch': 'br brao braa brac bany ball brax getone getlast shps',
+    'kill': 'kill demote',
+    'end': 'end chmask chsh',
+    'predication': 'predt predf prede',
+    'move': 'mov cov mova mova1',
+    'swap': 'swz gat sct',
+    'varying': 'bary flat',
+    'sfu': 'rcp rsq log2 exp2 sin cos sqrt hrsq hlog2 hexp2',
+    'derivative': 'dsx dsy dsxpp dsypp',
+    'texture': 'isam isaml isamm sam samb saml samgq samgp0 samgp1 samgp2 samgp3 getlod conv convm getsize getbuf '
+               'getpos getinfo gather4r gather4g gather4b gather4a rgetpos rgetinfo',
+    'lane exchange': 'brcst quad_shuffle shfl',
+    'local load': 'ldl ldlw ldlv',
+    'local store': 'stl stlw',
+    'load': 'ldg ldp ldib ldgb ldc',
+    'resource query': 'resinfo resbase',
+    'store': 'stg stp stib stgb',
+    'constant store': 'stc stsc',
+    'barrier': 'bar fence ccinv',
+    'lock': 'lock unlock',
+    'wave id': 'getspid getwid getfiberid',
+}.items() for opcode in opcodes.split()}
+_OWN_CLASS = ('nop', 'jump', 'shpe', 'atomic', 'alias', 'movmsk', 'movs', 'raw')
+ALU = ('alu', 'move', 'swap', 'varying', 'movmsk', 'movs')
+_NO_RESULT = ('nop', 'jump', 'branch', 'kill', 'end', 'predication', 'shpe', 'barrier', 'lock', 'local store',
+              'store', 'constant store', 'raw')
+_EXTRA_CYCLES = {'swz': 1, 'gat': 3, 'sct': 3}
+# Mesa's estimates, from soft_sy_delay(): by whether the wave is double-size, then by the result's components.
+TEXTURE_CYCLES = {False: (51, 53, 62, 64), True: (29, 30, 38, 39)}
+
+# Mesa prints this operand as a full register whatever the type.
+_SIZED_BY_TYPE = {'ldl': 0, 'ldlw': 0, 'ldlv': 0, 'stl': 1, 'stlw': 1, 'stp': 1}
+
+_INSTRUCTION = re.compile(r'((?:\([\w.]+\) ?)*)([a-z]\w*)(\S*)\s*(.*)')
+_LABEL = re.compile(r'(\w+):')
+_TARGET = re.compile(r'(?<!\w)#([a-z]\w*|-?\d+)$')
+# r63 stands for no register. (r) is the last of a source's modifiers.
+_OPERAND = re.compile(r'(\(r\))?\b(h?)r(?!63\.)(\d+)\.([xyzw])|\bh?u?([ap][01]\.[xyzw])')
+_WRITE_MASK = re.compile(r'\(([xyzw]+)\)')
+_COUNT = re.compile(r'\.([1-4])\b')
+
+
+class Register(NamedTuple):
+    kind: str  # full, half, shared, predicate or address
+    cells: tuple[str, ...]  # the storage that it covers
+
+
+class Cycle(NamedTuple):
+    """One issue of an instruction, which a repeat has several of."""
+    reads: list[Register]
+    writes: list[Register]
+
+
+class Instruction(NamedTuple):
+    kind: str
+    flags: frozenset[str]
+    cycles: list[Cycle]
+    nops: int
+    target: str | None
+    opcode: str
+    modifiers: str  # what follows the opcode, from its dot
+
+    @property
+    def duration(self) -> int:
+        """In cycles, as Mesa counts `inst`."""
+        return len(self.cycles) + self.nops
+
+
+class Line(NamedTuple):
+    number: int  # in the listing
+    text: str
+    decoded: Instruction
+    labelled: bool
+    target: int | None = None  # of a branch, by position among the instructions
+
+
+def has_merged_registers(target: str) -> bool:
+    return int(target[1:]) >= 600
+
+
+def _register(match: re.Match[str], step: int, merged: bool) -> Register:
+    if name := match[5]:
+        if name[0] == 'a':
+            return Register('address', (name,))
+        return Register('predicate', (f'p{"xyzw".index(name[-1]) + step}',))
+    number = 4 * int(match[3]) + 'xyzw'.index(match[4]) + step
+    shared = _FIRST_SHARED <= int(match[3]) < _FIRST_SPECIAL
+    kind = 'shared' if shared else 'half' if match[2] else 'full'
+    if not merged:
+        return Register(kind, (f'{match[2]}r{number}',))
+    # Two half registers make a full one, counted from the start of their file.
+    file, number = ('s', number - 4 * _FIRST_SHARED) if shared else ('r', number)
+    return Register(kind, (f'{file}{number}',) if match[2] else (f'{file}{2 * number}', f'{file}{2 * number + 1}'))
+
+
+def _components(kind: str, modifiers: str, operands: list[str]) -> list[int]:
+    """Which registers, from the one that it names, an instruction writes."""
+    if mask := _WRITE_MASK.search(operands[0]):
+        return ['xyzw'.index(letter) for letter in mask[1]]
+    if kind not in ('load', 'local load'):
+        return [0]
+    count = _COUNT.search(modifiers)
+    return list(range(int(count[1]) if count else int(operands[-1]) if operands[-1].strip().isdigit() else 1))
+
+
+@functools.lru_cache(maxsize=1 << 16)
+def decode(text: str, merged: bool) -> Instruction | None:
+    if not (match := _INSTRUCTION.fullmatch(text)):
+        return None
+    prefix, opcode, modifiers, rest = match.groups()
+    flags = {*re.findall(r'\w+', prefix), *['ei'] * ('(ei)' in rest)}
+    counts = {flag[:3]: int(flag[3]) for flag in flags if flag[:3] in ('rpt', 'nop')}
+    kind = _CLASSES.get(opcode, opcode if opcode in _OWN_CLASS else 'alu')
+    operands = rest.split(',')
+    # Without a repeat, the first two sources' (r) bits hold the nop count. Varying fetches print them raw.
+    raw_nops = sum(weight for weight, source in zip((1, 2), operands[1:]) if '(r)' in source)
+    nops = 0 if 'rpt' in counts else _EXTRA_CYCLES.get(opcode, counts.get('nop', raw_nops))
+    if opcode in _SIZED_BY_TYPE and re.match(r'\.[fsu](8|16)\b', modifiers):
+        operands[_SIZED_BY_TYPE[opcode]] = re.sub(r'\br', 'hr', operands[_SIZED_BY_TYPE[opcode]])
+    if kind == 'load' and '.k' in modifiers:
+        kind = 'constant store'
+    elif kind == 'atomic' and modifiers.endswith('.l'):
+        kind = 'local atomic'
+
+    written = 0 if kind in _NO_RESULT else {'swz': 2, 'sct': 4}.get(opcode, 1)
+    sources = [found for operand in operands[written:] for found in _OPERAND.finditer(operand)]
+    destinations = [found for operand in operands[:written] if (found := _OPERAND.search(operand))]
+    # An indexed destination reads the address, and writes a register that the text does not tell.
+    if written and '<' in operands[0]:
+        sources, destinations = sources + destinations, []
+
+    # Four instructions make one lookup with gradients, and two one fine derivative.
+    if opcode in ('samgp0', 'samgp1', 'samgp2'):
+        destinations = []
+    elif opcode in ('dsxpp', 'dsypp') and modifiers.endswith('.p'):
+        sources = destinations = []
+
+    cycles = [Cycle([_register(source, step * bool(source[1]), merged) for source in sources],
+                    [_register(destination, step + component, merged) for destination in destinations
+                     for component in _components(kind, modifiers, operands)])
+              for step in range(1 + counts.get('rpt', 0))]
+    if kind in ALU and ('up0.' in operands[0] or any(register.kind == 'shared' for register in cycles[0].writes)):
+        kind = f'scalar {kind}' if all(register.kind == 'shared' for register in cycles[0].reads) else kind
+    target = _TARGET.search(rest)
+    return Instruction(kind, frozenset(flag[:3] if flag[:3] in counts else flag for flag in flags), cycles, nops,
+                       target[1] if target else None, opcode, modifiers)
+
+
+def read(listing: Sequence[str], target: str) -> list[Line]:
+    code: list[Line] = []
+    labels: dict[str, int] = {}
+    labelled = -1
+    for number, text in enumerate(map(str.strip, listing)):
+        if label := _LABEL.fullmatch(text):
+            labelled = labels[label[1]] = len(code)
+        elif decoded := decode(text, has_merged_registers(target)):
+            code.append(Line(number, text, decoded, labelled == len(code)))
+
+    for position, line in enumerate(code):
+        if name := line.decoded.target:
+            # In a long program some targets are printed as distances.
+            code[position] = line._replace(target=labels.get(name) if name[0].isalpha()
+                                           else max(position + int(name), 0))
+    return code
+
+
+def main_program(listing: Sequence[str], target: str) -> list[Line]:
+    """Without the preamble, which runs once a draw and which Mesa does not count."""
+    code = read(listing, target)
+    opcodes = [line.decoded.opcode for line in code]
+    if 'shpe' not in opcodes:
+        return code
+    start, end = opcodes.index('shps'), opcodes.index('shpe') + 1
+    return [line._replace(target=line.target - (end - start)) if line.target and line.target >= end else line
+            for line in code[:start] + code[end:]]
