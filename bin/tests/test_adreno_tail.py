@@ -39,7 +39,7 @@ def test_is_not_much_slower_nor_starved_and_spills_no_more(target, path):
         assert ratio <= (occupancy ** 0.5 if occupancy < 1 else 1.05 * occupancy)
 
 
-def test_advice_passes_over_values_that_the_shared_allocator_deleted():
+def test_hints_pass_over_values_that_the_shared_allocator_deleted():
     assert len(statistics('a750', REGRESSIONS / 'ir3-deleted-from-merge-set.shader_test', 'best')) >= 3
 
 

@@ -46,7 +46,7 @@ schedule_shader(struct sched_run *run, struct v3d_compile *c)
          qpu_sched_find_constants(block_ctx, block);
          qpu_sched_find_moves(block_ctx, run, block);
       }
-      qpu_sched_find_homes(block_ctx, block);
+      qpu_sched_reserve_registers(block_ctx, block);
       if (!block->has_barrier)
          qpu_sched_find_sums(block_ctx, block);
       qpu_sched_build_graph(block_ctx, run, block);

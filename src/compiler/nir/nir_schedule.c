@@ -6,7 +6,7 @@
  *    sched/effects.c, graph.c    which orders are legal
  *    sched/roles.c, liveness.c   what takes a register, and for how long
  *    sched/machine.c, timeline.c what takes time
- *    sched/plan.c                the search, whose own steps are weave.c, lock.c and turnaround.c
+ *    sched/plan.c                the search, with cluster.c, lock.c and address_reuse.c
  *
  * No instruction is added, removed or moved to another block: see sched/motion.h for that.
  */

@@ -103,6 +103,6 @@ ir3_sched_before_ra(struct ir3 *ir, struct ir3_sched_attempt *attempt)
 int
 ir3_sched_allocate(struct ir3_sched_attempt *attempt)
 {
-   return ir3_ra_advised(attempt->v, attempt->least_registers,
-                         attempt->searches ? ir3_sched_place_values : NULL, attempt);
+   return ir3_ra_with_hints(attempt->v, attempt->least_registers,
+                            attempt->searches ? ir3_sched_place_values : NULL, attempt);
 }

@@ -27,7 +27,7 @@ bool ir3_sched_add_memory_deps(struct ir3 *ir, const struct ir3_sched_attempt *a
 /* Returns 0, or -1 if the shader has no legal order. */
 int ir3_sched_before_ra(struct ir3 *ir, struct ir3_sched_attempt *attempt);
 
-/* Mesa's allocator, with our advice. If it fails and there is an earlier attempt, go straight on to
+/* Mesa's allocator, with our hints. If it fails and there is an earlier attempt, go straight on to
  * ir3_sched_try_again().
  */
 int ir3_sched_allocate(struct ir3_sched_attempt *attempt);

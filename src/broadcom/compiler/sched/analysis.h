@@ -12,7 +12,7 @@ void qpu_sched_find_liveness(struct qpu_sched_block *blocks, unsigned count);
 
 /* values.c */
 void qpu_sched_find_values(void *mem_ctx, struct qpu_sched_block *block);
-void qpu_sched_find_homes(void *mem_ctx, struct qpu_sched_block *block);
+void qpu_sched_reserve_registers(void *mem_ctx, struct qpu_sched_block *block);
 
 /* constants.c */
 bool qpu_sched_value_is_constant(const struct qpu_sched_block *block, uint32_t value,

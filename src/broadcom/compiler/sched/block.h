@@ -166,12 +166,12 @@ struct qpu_sched_value {
    uint32_t def;  /* SCHED_NONE if live-in */
    uint32_t last; /* the last operation to touch it; the operation count if live-out */
    uint32_t uses; /* reads and writes after `def`; being live-out counts as one */
-   uint32_t next_in_home;
-   /* The register kept for it. The homes are a valid allocation for the source order. An optional
-    * load's value has none. */
-   uint8_t home;
+   uint32_t next_reservation;
+   /* The reservations are a valid allocation for the source order. An optional load's value has
+    * none. */
+   uint8_t reserved;
    uint8_t integer;   /* what it holds, if that is a constant below QPU_SUM_LIMIT; otherwise 0 */
-   bool pinned;       /* it may live nowhere but its home */
+   bool pinned;       /* it may live only in its reserved register */
    bool needs_rf;     /* one of its writers cannot address an accumulator */
    bool is_rewritten; /* a partial write follows the first */
    bool uniform_load; /* its one writer has an implicit form */
@@ -212,7 +212,7 @@ struct qpu_sched_block {
    struct qpu_sched_reg_set live_out;
    struct qpu_sched_value *values;
    uint32_t value_count;
-   uint32_t first_in_home[QPU_REG_COUNT];
+   uint32_t first_reservation[QPU_REG_COUNT];
    struct qinst *sum, *difference; /* the instructions of all computed forms */
 
    const struct sched_graph *graph; /* its nodes are the operations */

@@ -5,7 +5,8 @@
  * A small immediate takes the signal field of its reader's instruction. A load takes the field of
  * any earlier instruction, once for all readers, and a register. Mesa chooses before scheduling, by
  * shader stage. Here each small constant of a block gets one optional load, and each of its readers
- * a second form with the immediate. No reader waits for the load, so its value needs no home.
+ * a second form with the immediate. No reader waits for the load, so no register is reserved for
+ * it.
  */
 
 #include "analysis.h"
@@ -57,7 +58,7 @@ find_small_operand(const struct qpu_sched_block *block, const struct qpu_sched_o
 static void
 retire_load(struct qpu_sched_block *block, struct qpu_sched_op *op)
 {
-   block->values[op->dst].home = QPU_NO_REG;
+   block->values[op->dst].reserved = QPU_NO_REG;
    free(op->inst);
    *op = qpu_sched_blank_op(QPU_KIND_JOIN, NULL, op->node);
 }
@@ -71,7 +72,7 @@ create_load(struct qpu_sched_block *block, struct small_constant *constant, unsi
 
    constant->value = block->value_count++;
    block->values[constant->value] =
-      (struct qpu_sched_value){.def = constant->load, .home = QPU_NO_REG};
+      (struct qpu_sched_value){.def = constant->load, .reserved = QPU_NO_REG};
 
    struct qpu_sched_op *load = &block->ops[constant->load];
    *load = qpu_sched_decode_op(block->target, inst, constant->load);
@@ -126,7 +127,7 @@ qpu_sched_find_constants(void *mem_ctx, struct qpu_sched_block *block)
             continue;
 
          room = block->values[loaded].def;
-         if (block->values[loaded].home != QPU_NO_REG)
+         if (block->values[loaded].reserved != QPU_NO_REG)
             retire_load(block, &block->ops[room]);
       }
 

@@ -93,7 +93,7 @@ order_values(struct builder *b, const struct qpu_sched_op *op)
 
       /* So do the pinned values of one register. */
       if (value->pinned && value->def == b->node) {
-         uint32_t *previous = &b->last_in_pinned_reg[value->home];
+         uint32_t *previous = &b->last_in_pinned_reg[value->reserved];
          if (*previous != SCHED_NONE)
             sched_write(b->graph, &b->values[*previous], b->node, 1, 0);
          *previous = op->dst;
@@ -275,7 +275,7 @@ qpu_sched_build_graph(void *mem_ctx, const struct sched_run *run, struct qpu_sch
    for (uint32_t v = 0; v < block->value_count; v++) {
       const struct qpu_sched_value *value = &block->values[v];
       if (value->def == SCHED_NONE)
-         b.last_in_pinned_reg[value->home] = v;
+         b.last_in_pinned_reg[value->reserved] = v;
       sched_add_value(b.graph, 1,
                       (value->def == SCHED_NONE ? SCHED_VALUE_LIVE_IN : 0) |
                          (value->last == block->op_count ? SCHED_VALUE_LIVE_OUT : 0));

@@ -35,7 +35,7 @@ qpu_sched_plan_implicit_load(const struct qpu_sched_packer *p, uint32_t value,
       return false;
 
    const struct qpu_sched_value *info = &p->block->values[value];
-   if (!info->uniform_load || (info->pinned && info->home != reg) ||
+   if (!info->uniform_load || (info->pinned && info->reserved != reg) ||
        !qpu_sched_is_vacant(p, reg, p->tick) || !qpu_sched_honours_claim(p, reg, value))
       return false;
 

@@ -5,20 +5,20 @@
  *    value     one full write of a register in Mesa's code, with its later reads and partial writes
  *    position  an operation's index in the source order
  *    tick      an instruction's index in the packed code
- *    home      the register set aside for a value; the homes are a valid allocation for the source
- *              order (values.c)
- *    pinned    of a value: it may live nowhere but its home, as when it enters or leaves the block
+ *    reserved  of a register: set aside for a value; the reservations are a valid allocation for
+ *              the source order (values.c)
+ *    pinned    of a value: it may live in no other, as when it enters or leaves the block
  *    holder    the value that is in a register now
- *    claimant  the next value, by position, that has a register as its home and is not defined yet
+ *    claimant  the next value, by position, that a register is reserved for and is not defined yet
  *
  * The one rule is that a value may take any register without a holder, provided that its own last
  * use comes no later, by position, than the definition of that register's claimant.
  *
  * So packing cannot deadlock. Take the first unplaced operation of the source order. Whatever holds
- * its result's home has its last use no later than that operation, and all before it are placed, so
- * the home is free or falls free as the operation reads it. For example, with
+ * the register reserved for its result has its last use no later than that operation, and all
+ * before it are placed, so it is free or falls free as the operation reads it. For example, with
  *
- *    position 3: last use of a      position 5: defines b, whose home is rf4
+ *    position 3: last use of a      position 5: defines b, for which rf4 is reserved
  *    position 8: last use of c
  *
  * `a` may borrow rf4 however early it is computed, and `c` may not until `b` has come and gone.
@@ -35,14 +35,15 @@ is_defined(const struct qpu_sched_packer *p, uint32_t value)
    return p->regs.values[value].def_tick != QPU_LONG_AGO;
 }
 
-/* Passes the claim on `reg` to the first undefined value of its home, from `value` on. */
+/* Passes the claim on `reg` to the first undefined value that it is reserved for, from `value` on.
+ */
 static void
 pass_claim(struct qpu_sched_packer *p, unsigned reg, uint32_t value)
 {
    const struct qpu_sched_value *values = p->block->values;
 
    while (value != SCHED_NONE && is_defined(p, value))
-      value = values[value].next_in_home;
+      value = values[value].next_reservation;
    p->regs.file[reg].claimant = value;
    p->regs.file[reg].claim_position = value == SCHED_NONE ? SCHED_NONE : values[value].def;
 }
@@ -50,19 +51,19 @@ pass_claim(struct qpu_sched_packer *p, unsigned reg, uint32_t value)
 static void
 mark_defined(struct qpu_sched_packer *p, uint32_t value, int32_t tick)
 {
-   const unsigned home = p->block->values[value].home;
+   const unsigned reserved = p->block->values[value].reserved;
 
    assert(!is_defined(p, value));
    p->regs.values[value].def_tick = tick;
-   if (home != QPU_NO_REG && p->regs.file[home].claimant == value)
-      pass_claim(p, home, value);
+   if (reserved != QPU_NO_REG && p->regs.file[reserved].claimant == value)
+      pass_claim(p, reserved, value);
 }
 
 static void
 hold(struct qpu_sched_packer *p, unsigned reg, uint32_t value)
 {
    assert(p->regs.file[reg].holder == SCHED_NONE);
-   assert(!p->block->values[value].pinned || reg == p->block->values[value].home);
+   assert(!p->block->values[value].pinned || reg == p->block->values[value].reserved);
 
    p->regs.file[reg].holder = value;
    p->out->reg[value] = reg;
@@ -132,18 +133,18 @@ qpu_sched_reset_registers(struct qpu_sched_packer *p)
          .def_tick = QPU_LONG_AGO,
          .write_tick = QPU_LONG_AGO,
       };
-      p->out->reg[v] = value->home;
+      p->out->reg[v] = value->reserved;
    }
 
    for (unsigned reg = 0; reg < QPU_REG_COUNT; reg++) {
       regs->file[reg].holder = SCHED_NONE;
       regs->file[reg].free_tick = qpu_sched_is_acc(reg) ? qpu_sched_first_open_tick(p) : 0;
-      pass_claim(p, reg, block->first_in_home[reg]);
+      pass_claim(p, reg, block->first_reservation[reg]);
    }
 
    /* The values that enter the block come first. */
    for (uint32_t v = 0; v < block->value_count && block->values[v].def == SCHED_NONE; v++)
-      hold(p, block->values[v].home, v);
+      hold(p, block->values[v].reserved, v);
 }
 
 /* A borrowed delay slot also runs when its branch is taken. */
@@ -200,21 +201,21 @@ choose_register(const struct qpu_sched_packer *p, const struct qpu_sched_op *op,
 {
    const struct qpu_sched_target *target = p->block->target;
    const struct qpu_sched_value *value = &p->block->values[op->dst];
-   const unsigned home = value->home;
-   const bool home_in_pool = home < QPU_RF_COUNT && (target->rf_pool & BITFIELD64_BIT(home));
+   const unsigned reserved = value->reserved;
+   const bool in_pool = reserved < QPU_RF_COUNT && (target->rf_pool & BITFIELD64_BIT(reserved));
 
-   if (home_in_pool && can_take(p, op, home, tick))
-      return home;
+   if (in_pool && can_take(p, op, reserved, tick))
+      return reserved;
 
    unsigned reg = first_in_file(p, op, unheld & ~RESTRICTED_RF, tick);
-   /* Only an optional load has no home, and it is not worth a scarcer register or a later end. */
-   if (reg == QPU_NO_REG && (home != QPU_NO_REG || !p->block->ends_program))
+   /* An optional load has no reservation, and is not worth a scarcer register or a later end. */
+   if (reg == QPU_NO_REG && (reserved != QPU_NO_REG || !p->block->ends_program))
       reg = first_in_file(p, op, unheld & RESTRICTED_RF, tick);
-   if (reg != QPU_NO_REG || home == QPU_NO_REG)
+   if (reg != QPU_NO_REG || reserved == QPU_NO_REG)
       return reg;
 
-   if (can_take(p, op, home, tick))
-      return home;
+   if (can_take(p, op, reserved, tick))
+      return reserved;
 
    for (reg = QPU_FIRST_ACC; target->has_accumulators && !value->needs_rf && reg < QPU_R5; reg++) {
       if (!(taken_accs & qpu_sched_acc_bit(reg)) && can_take(p, op, reg, tick))
@@ -238,8 +239,8 @@ qpu_sched_plan_destination(const struct qpu_sched_packer *p, const struct qpu_sc
    }
 
    if (value->pinned) {
-      plan->dst = value->home;
-      return can_take(p, op, value->home, tick);
+      plan->dst = value->reserved;
+      return can_take(p, op, value->reserved, tick);
    }
 
    uint64_t unheld = p->regs.free_rf;
@@ -361,7 +362,7 @@ qpu_sched_coalesce(struct qpu_sched_packer *p, const struct qpu_sched_op *copy)
    const uint32_t source = copy->src[0];
    const unsigned reg = p->out->reg[source];
    const bool allowed = result->pinned
-                           ? reg == result->home
+                           ? reg == result->reserved
                            : reg < QPU_RF_COUNT && reg != p->block->target->implicit_reg;
 
    if (!allowed || p->regs.file[reg].holder != source || !can_take(p, copy, reg, p->tick))

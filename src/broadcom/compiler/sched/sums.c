@@ -78,7 +78,7 @@ qpu_sched_find_sums(void *mem_ctx, struct qpu_sched_block *block)
    for (struct qpu_sched_op *op = block->ops; op != end; op++) {
       if (loads_integer(block, op, &integer) &&
           (!integer || (block->is_short_of_signals && is_sum_of_two(integers, integer))) &&
-          block->values[op->dst].home != block->target->implicit_reg)
+          block->values[op->dst].reserved != block->target->implicit_reg)
          add_forms(mem_ctx, block, op);
    }
 }

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 
-/* Recovers the values of a block from its registers, and gives each a home.
+/* Recovers the values of a block from its registers, and reserves a register for each.
  *
- * A home is a promise that the source order can always go on (see registers.c). Mesa's
- * allocator spreads values over all the registers, which would leave none without promises, so the
+ * The reservations promise that the source order can always go on (see registers.c). Mesa's
+ * allocator spreads values over all the registers, which would leave none unreserved, so the
  * values that stay inside the block are packed into few registers by a first-fit linear scan. If
  * that does not fit around the pinned values, the allocator's choice stands.
  */
@@ -19,7 +19,7 @@ add_value(struct qpu_sched_block *block, uint32_t def, unsigned reg, bool pinned
    block->values[block->value_count] = (struct qpu_sched_value){
       .def = def,
       .last = def == SCHED_NONE ? 0 : def,
-      .home = reg,
+      .reserved = reg,
       .pinned = pinned || block->has_barrier,
    };
    return block->value_count++;
@@ -101,7 +101,7 @@ discard_wait_results(struct qpu_sched_block *block)
           op->keeps_old_dst)
          continue;
 
-      block->values[op->dst].home = QPU_NO_REG;
+      block->values[op->dst].reserved = QPU_NO_REG;
       op->dst = SCHED_NONE;
       op->inst->qpu.alu.add.waddr = V3D_QPU_WADDR_NOP;
       op->inst->qpu.alu.add.magic_write = true;
@@ -111,68 +111,70 @@ discard_wait_results(struct qpu_sched_block *block)
 static bool
 stays_put(const struct qpu_sched_block *block, const struct qpu_sched_value *value, bool rf_only)
 {
-   return value->pinned || (!rf_only && (value->home >= QPU_RF_COUNT ||
-                                         !(block->target->rf_pool & BITFIELD64_BIT(value->home))));
+   return value->pinned ||
+          (!rf_only && (value->reserved >= QPU_RF_COUNT ||
+                        !(block->target->rf_pool & BITFIELD64_BIT(value->reserved))));
 }
 
 /* Chains, for each register, the values defined in the block that `stays_put` there; or all of
  * them.
  */
 static void
-chain_homes(struct qpu_sched_block *block, bool all, bool rf_only)
+chain_reservations(struct qpu_sched_block *block, bool all, bool rf_only)
 {
    for (unsigned reg = 0; reg < QPU_REG_COUNT; reg++)
-      block->first_in_home[reg] = SCHED_NONE;
+      block->first_reservation[reg] = SCHED_NONE;
 
    for (uint32_t v = block->value_count; v-- > 0;) {
       struct qpu_sched_value *value = &block->values[v];
       if (value->def == SCHED_NONE)
          break;
-      if (value->home != QPU_NO_REG && (all || stays_put(block, value, rf_only))) {
-         value->next_in_home = block->first_in_home[value->home];
-         block->first_in_home[value->home] = v;
+      if (value->reserved != QPU_NO_REG && (all || stays_put(block, value, rf_only))) {
+         value->next_reservation = block->first_reservation[value->reserved];
+         block->first_reservation[value->reserved] = v;
       }
    }
 }
 
 /* With `rf_only`, values also leave the accumulators and the implicit register. */
 static bool
-pack_homes(struct qpu_sched_block *block, bool rf_only, uint8_t *homes)
+pack_reservations(struct qpu_sched_block *block, bool rf_only, uint8_t *chosen)
 {
    const struct qpu_sched_target *target = block->target;
-   uint32_t *next_fixed = block->first_in_home;
+   uint32_t *next_fixed = block->first_reservation;
    uint32_t busy_until[QPU_REG_COUNT] = {0};
 
-   chain_homes(block, false, rf_only);
+   chain_reservations(block, false, rf_only);
 
    for (uint32_t v = 0; v < block->value_count; v++) {
       const struct qpu_sched_value *value = &block->values[v];
-      unsigned home = homes[v] = value->home;
+      unsigned reserved = chosen[v] = value->reserved;
 
-      if (home == QPU_NO_REG)
+      if (reserved == QPU_NO_REG)
          continue;
 
       if (!stays_put(block, value, rf_only)) {
          unsigned tried = 0;
          for (; tried < target->rf_count; tried++) {
-            home = (tried + FIRST_UNRESTRICTED_RF) & (target->rf_count - 1);
-            if (busy_until[home] <= value->def && (target->rf_pool & BITFIELD64_BIT(home)) &&
-                (next_fixed[home] == SCHED_NONE ||
-                 block->values[next_fixed[home]].def >= MAX2(value->last, value->def + 1)))
+            reserved = (tried + FIRST_UNRESTRICTED_RF) & (target->rf_count - 1);
+            if (busy_until[reserved] <= value->def &&
+                (target->rf_pool & BITFIELD64_BIT(reserved)) &&
+                (next_fixed[reserved] == SCHED_NONE ||
+                 block->values[next_fixed[reserved]].def >= MAX2(value->last, value->def + 1)))
                break;
          }
          if (tried == target->rf_count)
             return false;
       } else if (value->def != SCHED_NONE) {
-         next_fixed[home] = value->next_in_home;
+         next_fixed[reserved] = value->next_reservation;
       }
 
-      homes[v] = home;
-      busy_until[home] = value->last;
+      chosen[v] = reserved;
+      busy_until[reserved] = value->last;
    }
 
    for (uint32_t v = 0; v < block->value_count; v++)
-      block->values[v].home = homes[v];
+      block->values[v].reserved = chosen[v];
    return true;
 }
 
@@ -194,11 +196,11 @@ qpu_sched_find_values(void *mem_ctx, struct qpu_sched_block *block)
 }
 
 void
-qpu_sched_find_homes(void *mem_ctx, struct qpu_sched_block *block)
+qpu_sched_reserve_registers(void *mem_ctx, struct qpu_sched_block *block)
 {
-   uint8_t *homes = ralloc_array(mem_ctx, uint8_t, block->value_count);
+   uint8_t *chosen = ralloc_array(mem_ctx, uint8_t, block->value_count);
 
-   if (!pack_homes(block, true, homes))
-      pack_homes(block, false, homes);
-   chain_homes(block, true, false);
+   if (!pack_reservations(block, true, chosen))
+      pack_reservations(block, false, chosen);
+   chain_reservations(block, true, false);
 }

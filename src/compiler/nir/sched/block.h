@@ -94,16 +94,16 @@ void nir_sched_add_cost(const struct nir_sched_function *f, nir_instr *instr,
 
 /* lock.c */
 
-struct nir_sched_finale {
+struct nir_sched_critical_section {
    const uint32_t *member; /* by node, 1 or 0; NULL if the block takes no lock */
    uint32_t tolerated;     /* the length under the lock that costs nothing */
 };
 
-struct nir_sched_finale nir_sched_find_finale(const struct nir_sched_block *b);
+struct nir_sched_critical_section nir_sched_find_critical_section(const struct nir_sched_block *b);
 
-/* weave.c */
+/* cluster.c */
 
-struct nir_sched_weave_options {
+struct nir_sched_cluster_options {
    uint32_t window;       /* how many nodes of the base order compete to issue next */
    uint32_t pair_limit;   /* the pressure that pairing may raise the order to */
    uint32_t stream_limit; /* and reading streams in order */
@@ -113,15 +113,15 @@ struct nir_sched_weave_options {
 };
 
 /* Adds parallelism to `base`, within the limits. Returns the work done. */
-uint64_t nir_sched_weave(const struct nir_sched_block *b, const uint32_t *base,
-                         struct nir_sched_weave_options options, uint32_t *order);
+uint64_t nir_sched_cluster(const struct nir_sched_block *b, const uint32_t *base,
+                           struct nir_sched_cluster_options options, uint32_t *order);
 
-/* turnaround.c */
+/* address_reuse.c */
 
 /* Rearranges `order` so that output stores reuse the addresses of input loads. Returns whether it
  * found any that can.
  */
-bool nir_sched_tighten_turnaround(const struct nir_sched_block *b, uint32_t *order);
+bool nir_sched_reuse_addresses(const struct nir_sched_block *b, uint32_t *order);
 
 /* plan.c */
 

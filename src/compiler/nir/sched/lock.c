@@ -2,14 +2,14 @@
 
 /* A fragment shader's last thread switch locks the tile against other fragments until the shader
  * ends. All that depends on the last batch of lookups runs under that lock. So this looks for the
- * *finale*: the lookups that make the best last batch, with all that depends on them.
+ * shortest such *critical section*: the best last batch, with all that depends on it.
  */
 
 #include "block.h"
 
 /* The last lookups of the block that may end it, one for each bit of a mask. */
 #define CANDIDATES 32
-/* How much longer than the shortest finale is not worth a thread switch: a part, and a length. */
+/* How much longer than the shortest is not worth a thread switch: a part, and a length. */
 #define TOLERATED_PART   6
 #define TOLERATED_LENGTH 4
 
@@ -29,13 +29,13 @@ length_of(const struct nir_sched_block *b, const uint32_t *follows, uint32_t loo
    return length;
 }
 
-struct nir_sched_finale
-nir_sched_find_finale(const struct nir_sched_block *b)
+struct nir_sched_critical_section
+nir_sched_find_critical_section(const struct nir_sched_block *b)
 {
    const struct sched_graph *graph = b->graph;
-   struct nir_sched_finale finale = {.tolerated = UINT32_MAX};
+   struct nir_sched_critical_section section = {.tolerated = UINT32_MAX};
    if (!b->ends_fragment)
-      return finale;
+      return section;
 
    /* By node: the candidates at or before it, by some path. Every edge follows the numbering. */
    uint32_t *follows = rzalloc_array(b, uint32_t, graph->node_count);
@@ -45,7 +45,7 @@ nir_sched_find_finale(const struct nir_sched_block *b)
          follows[first = n] = BITFIELD_BIT(count++);
    }
    if (!count)
-      return finale;
+      return section;
 
    uint32_t length[CANDIDATES] = {0}, awaited = 0;
    for (uint32_t n = first; n < graph->node_count; n++) {
@@ -62,16 +62,16 @@ nir_sched_find_finale(const struct nir_sched_block *b)
    uint32_t best = 0;
    u_foreach_bit (i, ends)
       best = length[i] < length[best] ? i : best;
-   finale.tolerated = length[best] + length[best] / TOLERATED_PART + TOLERATED_LENGTH;
+   section.tolerated = length[best] + length[best] / TOLERATED_PART + TOLERATED_LENGTH;
 
    uint32_t chosen = BITFIELD_BIT(best);
    u_foreach_bit (i, ends & ~chosen) {
-      if (length[i] <= finale.tolerated &&
-          length_of(b, follows, chosen | BITFIELD_BIT(i)) <= finale.tolerated)
+      if (length[i] <= section.tolerated &&
+          length_of(b, follows, chosen | BITFIELD_BIT(i)) <= section.tolerated)
          chosen |= BITFIELD_BIT(i);
    }
    for (uint32_t n = first; n < graph->node_count; n++)
       follows[n] = (follows[n] & chosen) != 0;
-   finale.member = follows;
-   return finale;
+   section.member = follows;
+   return section;
 }

@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: MIT
 
 files_libnir += files(
+  'address_reuse.c',
+  'cluster.c',
   'commit.c',
   'effects.c',
   'graph.c',
@@ -13,6 +15,4 @@ files_libnir += files(
   'sink.c',
   'split.c',
   'timeline.c',
-  'turnaround.c',
-  'weave.c',
 )

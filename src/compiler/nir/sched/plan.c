@@ -3,7 +3,7 @@
 /* How a block's order is scored, and what the `best` policy tries.
  *
  * First it finds a base order that fits the registers. The source order usually does. Then it
- * weaves batches and pairs into the base, which cannot make it overflow.
+ * clusters lookups and pairs arithmetic as far as the base allows, which cannot make it overflow.
  */
 
 #include "sched/pressure.h"
@@ -41,7 +41,7 @@ struct planner {
    uint32_t limit;        /* on the pressure anywhere */
    uint32_t switch_limit; /* and across a thread switch */
    uint32_t base_peak;
-   struct nir_sched_finale finale;
+   struct nir_sched_critical_section section;
    uint32_t *pressure_after;
    struct pressure scored, kept;
 };
@@ -87,7 +87,7 @@ score(void *ctx, uint32_t *order)
    }
    if (timeline.batch_lookups)
       count_switch(p, &timeline, p->pressure_after[graph->node_count - 1]);
-   p->scored.overtime = sched_excess(nir_sched_timeline_tail(&timeline), p->finale.tolerated);
+   p->scored.overtime = sched_excess(nir_sched_timeline_tail(&timeline), p->section.tolerated);
    ralloc_free(mem_ctx);
 
    const bool fallback = p->block->function->options->fallback;
@@ -165,7 +165,7 @@ plan(void *ctx, struct sched_search *search)
    if (count < 3 || target->peak_pressure >= useless)
       return;
 
-   uint32_t *woven = ralloc_array(b, uint32_t, count);
+   uint32_t *order = ralloc_array(b, uint32_t, count);
    const uint32_t limit = b->function->options->fallback ? 0 : p->switch_limit;
    struct sched_lowest base = sched_lowest_create(b->graph);
    sched_search_charge(search, find_base(&base, limit, useless));
@@ -176,30 +176,30 @@ plan(void *ctx, struct sched_search *search)
    }
 
    const uint32_t roomy = limit * ROOMY_PERCENT / 100;
-   struct nir_sched_weave_options options = {
+   struct nir_sched_cluster_options options = {
       .window = PAIRING_WINDOW,
       .pair_limit = MIN2(limit, MAX2(base.peak + PAIRING_ROOM, roomy)),
       .stream_limit = roomy,
       .lookup_limit = limit,
    };
-   sched_search_charge(search, nir_sched_weave(b, base.order, options, woven));
+   sched_search_charge(search, nir_sched_cluster(b, base.order, options, order));
    /* The first order to meet the bound ends the search, and the bound does not count cycles. */
-   sched_try_order(search, woven, "weave");
+   sched_try_order(search, order, "cluster");
    sched_try_order(search, b->graph->source_order, "source");
    sched_try_order(search, base.order, "compact");
    if (sched_search_done(search))
       return;
 
    if (p->kept.overtime) {
-      sched_sort(base.order, count, p->finale.member);
-      options.held = p->finale.member;
-      sched_search_charge(search, nir_sched_weave(b, base.order, options, woven));
-      sched_try_order(search, woven, "finale");
+      sched_sort(base.order, count, p->section.member);
+      options.held = p->section.member;
+      sched_search_charge(search, nir_sched_cluster(b, base.order, options, order));
+      sched_try_order(search, order, "late-lock");
    }
 
-   memcpy(woven, sched_search_best(search)->order, count * sizeof(*woven));
-   if (nir_sched_tighten_turnaround(b, woven))
-      sched_try_order(search, woven, "turnaround");
+   memcpy(order, sched_search_best(search)->order, count * sizeof(*order));
+   if (nir_sched_reuse_addresses(b, order))
+      sched_try_order(search, order, "address-reuse");
 }
 
 static void
@@ -239,7 +239,7 @@ nir_sched_choose_order(const struct nir_sched_block *b, struct sched_run *run)
       .limit = usable + target->accumulators,
       .switch_limit = usable + MIN2(target->accumulators, RESERVED_REGISTERS - 1),
       .base_peak = UINT32_MAX,
-      .finale = nir_sched_find_finale(b),
+      .section = nir_sched_find_critical_section(b),
       .pressure_after = ralloc_array(b, uint32_t, b->graph->node_count),
    };
    const struct sched_problem problem = {

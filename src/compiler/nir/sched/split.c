@@ -5,8 +5,8 @@
  * The allocator spills a whole value: after each write, and with a fill before each read. It takes
  * those that are long and seldom touched. So this plays the shader through with the registers that
  * there are, evicting the value whose next use is furthest off (Belady, 1966). An evicted value
- * gets a *home*, a copy that is written once, and each run of uses after an eviction reads a copy
- * of that. The homes are then what the allocator spills.
+ * gets a *spill copy*, which is written once, and each run of uses after an eviction reads a copy
+ * of that. The spill copies are then what the allocator spills.
  */
 
 #include "util/u_dynarray.h"
@@ -26,9 +26,9 @@ struct range {
    uint32_t next, last; /* touches */
    bool resident, evicted;
 
-   nir_cursor home_place;
-   bool home_is_copy;
-   nir_scalar home, name; /* no def until the first reload */
+   nir_cursor spill_place;
+   bool spill_is_copy;
+   nir_scalar spill, name; /* no def until the first reload */
 };
 
 struct splitter {
@@ -68,7 +68,7 @@ add_touch(void *ctx, uint32_t value, UNUSED uint32_t size)
    *touch = s->at;
 }
 
-/* A register can have a home in a block that follows all its stores and leads to all its loads. */
+/* A register's spill copy needs a block that follows all its stores and leads to all its loads. */
 static void
 describe_register(struct splitter *s, nir_intrinsic_instr *decl)
 {
@@ -94,8 +94,8 @@ describe_register(struct splitter *s, nir_intrinsic_instr *decl)
 
    struct range *range = &s->ranges[nir_sched_info(s->f, &decl->instr)->value];
    range->origin = nir_get_scalar(&decl->def, 0);
-   range->home_place = nir_after_phis(block);
-   range->home_is_copy = true;
+   range->spill_place = nir_after_phis(block);
+   range->spill_is_copy = true;
 }
 
 /* A back end may look at what made one of these, such as barycentrics, and not at its value. */
@@ -121,7 +121,7 @@ describe_results(struct splitter *s, nir_instr *instr)
          struct range *range = &s->ranges[info->value + c];
          if (!range->origin.def) {
             range->origin = nir_get_scalar(def, c);
-            range->home_place = nir_after_block_before_jump(instr->block);
+            range->spill_place = nir_after_block_before_jump(instr->block);
          }
       }
    }
@@ -222,31 +222,31 @@ choose_name(struct splitter *s, const struct touch *touch)
    struct range *range = &s->ranges[touch->value];
    if (!range->evicted || !range->origin.def)
       return;
-   nir_block *home_block = nir_cursor_current_block(range->home_place);
+   nir_block *spill_block = nir_cursor_current_block(range->spill_place);
    nir_instr *origin = nir_sched_producer(range->origin.def);
-   if (touch->instr == origin || !nir_sched_reaches(s->f, home_block, touch->block))
+   if (touch->instr == origin || !nir_sched_reaches(s->f, spill_block, touch->block))
       return;
 
-   /* A value that goes unread until its eviction is its own home. Any other is copied late, so as
-    * not to wait for a lookup.
+   /* A value that goes unread until its eviction is spilled as it is. Any other is copied late,
+    * so as not to wait for a lookup.
     */
-   if (!range->home.def && !touch->reloads) {
+   if (!range->spill.def && !touch->reloads) {
       if (touch->block == origin->block)
-         range->home_place = before(touch);
-      range->home_is_copy = true;
+         range->spill_place = before(touch);
+      range->spill_is_copy = true;
       return;
    }
-   if (!range->home.def)
-      range->home = range->home_is_copy
-                       ? nir_sched_copy(&s->rewriter, range->origin, range->home_place)
-                       : range->origin;
+   if (!range->spill.def)
+      range->spill = range->spill_is_copy
+                        ? nir_sched_copy(&s->rewriter, range->origin, range->spill_place)
+                        : range->origin;
    else if (!touch->reloads && has_name(s, range, touch->block))
       return;
 
    const struct touch *next = touch->next == SCHED_NONE ? NULL : touch_at(s, touch->next);
    const bool shared = next && !next->reloads && nir_sched_reaches(s->f, touch->block, next->block);
    s->fills++;
-   range->name = shared ? nir_sched_copy(&s->rewriter, range->home, before(touch)) : range->home;
+   range->name = shared ? nir_sched_copy(&s->rewriter, range->spill, before(touch)) : range->spill;
 }
 
 static nir_scalar

@@ -14,7 +14,7 @@ enum ir3_sched_variation {
    IR3_VARY_NO_RESERVE = 1 << 1, /* let lookups have the registers kept against fragmentation */
    IR3_VARY_MORE_SLACK = 1 << 2, /* leave the allocator a few registers */
    IR3_VARY_TIER_GOT = 1 << 3,   /* order for the tier that allocation came to */
-   IR3_VARY_ADVICE = 1 << 4,     /* advise the allocator only if some values found no place */
+   IR3_VARY_HINTS = 1 << 4,      /* give register hints only if some values found no place */
    IR3_VARY_MORE_ROOM = 1 << 5,  /* let the allocator have the next tier's registers */
 };
 

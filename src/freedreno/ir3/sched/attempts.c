@@ -4,7 +4,7 @@
  *
  * The first pass cannot see the copies and waits that allocation will add, and in a nearly full
  * file no estimate of them is good. So an attempt says what it was unsure of, and the second pass
- * says what came of it. Each doubt that could matter gets one more attempt, which differs from the
+ * says what came of it. Each guess that could matter gets one more attempt, which differs from the
  * best so far in that one choice. Most shaders have none.
  */
 
@@ -96,7 +96,7 @@ is_cramped(const struct ir3_sched_attempt *attempt)
 
 /* The variations that might improve on an attempt. */
 static unsigned
-doubts_about(const struct ir3_sched_attempt *attempt)
+promising_variations(const struct ir3_sched_attempt *attempt)
 {
    const bool overshot = attempt->allocated_tier > attempt->tier;
    const bool lost = exceeds(attempt->length.cycles, attempt->forecast.cycles, SMALL_LOSS_PERCENT);
@@ -105,7 +105,7 @@ doubts_about(const struct ir3_sched_attempt *attempt)
    return (attempt->close_call ? IR3_VARY_MORE_WAVES : 0) |
           (slow && attempt->has_reserve ? IR3_VARY_NO_RESERVE : 0) |
           (overshot || (lost && attempt->is_tight) ? IR3_VARY_MORE_SLACK : 0) |
-          (overshot && slow ? IR3_VARY_TIER_GOT : 0) | (lost ? IR3_VARY_ADVICE : 0) |
+          (overshot && slow ? IR3_VARY_TIER_GOT : 0) | (lost ? IR3_VARY_HINTS : 0) |
           (is_cramped(attempt) ? IR3_VARY_MORE_ROOM : 0);
 }
 
@@ -117,7 +117,7 @@ describe(unsigned variation)
       "keeps no registers back for lookups",
       "leaves the allocator more registers",
       "is ordered for the registers that the allocator needed",
-      "reverses the decision whether to advise the allocator",
+      "reverses the decision whether to give the allocator hints",
       "gives up waves to spare the allocator its copies",
    };
    return names[util_logbase2(variation)];
@@ -148,7 +148,7 @@ varied(const struct ir3_sched_attempt *base, enum ir3_sched_variation variation)
 
    /* With more registers, what was done to make do with fewer is of no use. */
    if (variation & (IR3_VARY_TIER_GOT | IR3_VARY_MORE_ROOM))
-      next.variations &= ~(IR3_VARY_MORE_SLACK | IR3_VARY_ADVICE);
+      next.variations &= ~(IR3_VARY_MORE_SLACK | IR3_VARY_HINTS);
    return next;
 }
 
@@ -164,12 +164,12 @@ ir3_sched_try_again(struct ir3_sched_attempt *attempt)
    if (wins)
       a->best = *attempt;
 
-   unsigned doubts = doubts_about(&a->best) & ~a->tried;
+   unsigned promising = promising_variations(&a->best) & ~a->tried;
    if ((util_bitcount(a->tried) + 1) * a->instr_count > RETRY_BUDGET)
-      doubts &= (a->best.allocated_tier > a->best.tier ? IR3_VARY_MORE_SLACK : 0) |
-                (is_cramped(&a->best) ? IR3_VARY_ADVICE | IR3_VARY_MORE_ROOM : 0);
+      promising &= (a->best.allocated_tier > a->best.tier ? IR3_VARY_MORE_SLACK : 0) |
+                   (is_cramped(&a->best) ? IR3_VARY_HINTS | IR3_VARY_MORE_ROOM : 0);
 
-   if (doubts || a->tried) {
+   if (promising || a->tried) {
       sched_note(&a->run, "attempt",
                  "Allocated, this attempt takes %" PRIu64 " cycles where %" PRIu64
                  " were foreseen, in at most %u registers. It is %s.",
@@ -177,7 +177,7 @@ ir3_sched_try_again(struct ir3_sched_attempt *attempt)
                  attempt->tiers.registers[attempt->allocated_tier] / IR3_HALVES_PER_VEC4,
                  wins ? "the best so far" : "dropped");
    }
-   if (!doubts) {
+   if (!promising) {
       if (!wins)
          ir3_sched_restore(a->best_code, attempt->v);
       return false;
@@ -187,7 +187,7 @@ ir3_sched_try_again(struct ir3_sched_attempt *attempt)
       ralloc_free(a->best_code);
       a->best_code = ir3_sched_save(a, attempt->v);
    }
-   const unsigned variation = doubts & -doubts;
+   const unsigned variation = promising & -promising;
    sched_note(&a->run, "attempt", "The next %s.", describe(variation));
    a->tried |= variation;
    *attempt = varied(&a->best, variation);

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 
-/* Advises the allocator where each value should go.
+/* Gives the allocator a register hint for each value.
  *
  * The allocator takes values as they come, so it lets a scalar settle where a vector will have to
  * be, and reuses a register that a lookup or a special function is still reading. The one costs
@@ -9,7 +9,7 @@
  * first, by falling area, then scalars in program order, each where it is least in the way.
  *
  * A *group* is one of the allocator's merge sets, whose members have fixed offsets, or a value
- * alone. A *misfit* is a value that found no room in its group's place. It is only advice: the
+ * alone. A *misfit* is a value that found no room in its group's place. These are only hints: the
  * allocator takes a register if it is free, and otherwise chooses as it would have. The work is the
  * total length of the live ranges. Registers are counted in halves.
  */
@@ -73,7 +73,7 @@ static bool
 lacks_place(const struct sheet *s, const struct ir3_register *def)
 {
    return ra_reg_is_dst(def) && s->lifetimes[def->name].last &&
-          s->plan[def->name] == IR3_RA_NO_ADVICE;
+          s->plan[def->name] == IR3_RA_NO_HINT;
 }
 
 /* The register of an input that the hardware or another variant has fixed, or of a part of one. */
@@ -84,7 +84,7 @@ fixed_register(const struct ir3_register *def)
    const struct ir3_register *whole = is_part ? def->instr->srcs[0]->def : def;
    if (!whole || whole->instr->opc != OPC_META_INPUT || whole->num == INVALID_REG ||
        whole->merge_set != def->merge_set)
-      return IR3_RA_NO_ADVICE;
+      return IR3_RA_NO_HINT;
    return ra_reg_get_physreg(whole) + (is_part ? def->instr->split.off * reg_elem_size(def) : 0);
 }
 
@@ -238,7 +238,7 @@ alone(struct ir3_register *const *def)
 }
 
 /* What the hardware loads before the program starts gets the lowest registers, as it does with no
- * advice. The binning variant shares its inputs' registers, and pays for any below them.
+ * hints. The binning variant shares its inputs' registers, and pays for any below them.
  */
 static bool
 is_preloaded(const struct ir3_register *def)
@@ -392,6 +392,6 @@ ir3_sched_place_values(void *mem_ctx, void *data, const struct ir3_liveness *liv
    ralloc_free(s);
 
    /* With misfits the allocator usually does better by itself, but only an attempt can tell. */
-   const bool contrary = attempt->variations & IR3_VARY_ADVICE;
+   const bool contrary = attempt->variations & IR3_VARY_HINTS;
    return (fewest == 0) != contrary ? best : NULL;
 }

@@ -269,10 +269,10 @@ weigh_block(struct choice *c, struct ir3_block *block)
 static bool
 is_close_call(const struct choice *c, unsigned chosen)
 {
-   struct ir3_sched_length doubted = c->lengths[chosen];
-   doubted.cycles += doubted.cycles * SKETCH_ERROR_PERCENT / 100;
-   doubted.weighted += doubted.weighted * SKETCH_ERROR_PERCENT / 100;
-   return !ir3_sched_is_worth_the_waves(c->tiers, chosen, doubted, chosen - 1,
+   struct ir3_sched_length pessimistic = c->lengths[chosen];
+   pessimistic.cycles += pessimistic.cycles * SKETCH_ERROR_PERCENT / 100;
+   pessimistic.weighted += pessimistic.weighted * SKETCH_ERROR_PERCENT / 100;
+   return !ir3_sched_is_worth_the_waves(c->tiers, chosen, pessimistic, chosen - 1,
                                         c->lengths[chosen - 1]);
 }
 

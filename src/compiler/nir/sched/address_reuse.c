@@ -94,7 +94,7 @@ choose_pairs(const struct nir_sched_block *b, const struct reach *reach, uint32_
 }
 
 bool
-nir_sched_tighten_turnaround(const struct nir_sched_block *b, uint32_t *order)
+nir_sched_reuse_addresses(const struct nir_sched_block *b, uint32_t *order)
 {
    if (!b->function->target->input_count || b->graph->node_count > MAX_NODES)
       return false;

@@ -35,10 +35,10 @@ struct neighbours {
    uint32_t before, after;
 };
 
-struct weaver {
+struct clusterer {
    const struct nir_sched_block *block;
    const struct sched_graph *graph;
-   struct nir_sched_weave_options options;
+   struct nir_sched_cluster_options options;
    struct sched_profile *profile;
    struct nir_sched_timeline timeline;
 
@@ -59,84 +59,84 @@ struct weaver {
 };
 
 static bool
-is_held(const struct weaver *w, uint32_t node)
+is_held(const struct clusterer *c, uint32_t node)
 {
-   return w->options.held && w->options.held[node] &&
-          (w->unheld_lookups || w->unheld_batch == w->timeline.batch);
+   return c->options.held && c->options.held[node] &&
+          (c->unheld_lookups || c->unheld_batch == c->timeline.batch);
 }
 
 /* The profile must have issued the node already. */
 static void
-emit(struct weaver *w, uint32_t node)
+emit(struct clusterer *c, uint32_t node)
 {
-   assert(!w->waiting[node] && w->profile->issued[node]);
-   nir_sched_timeline_issue(&w->timeline, node);
-   w->order[w->issued++] = node;
-   w->waiting[node] = SCHED_NONE;
-   sched_foreach_succ (edge, w->graph, node)
-      w->waiting[edge->node]--;
+   assert(!c->waiting[node] && c->profile->issued[node]);
+   nir_sched_timeline_issue(&c->timeline, node);
+   c->order[c->issued++] = node;
+   c->waiting[node] = SCHED_NONE;
+   sched_foreach_succ (edge, c->graph, node)
+      c->waiting[edge->node]--;
 
-   if (w->options.held && w->block->nodes[node].lookup && !w->options.held[node]) {
-      w->unheld_lookups--;
-      w->unheld_batch = w->timeline.batch;
+   if (c->options.held && c->block->nodes[node].lookup && !c->options.held[node]) {
+      c->unheld_lookups--;
+      c->unheld_batch = c->timeline.batch;
    }
-   if (w->block->nodes[node].stream_start)
-      w->next_in_stream = w->in_stream[node].after;
-   w->since_lookup = w->block->nodes[node].lookup ? 0 : w->since_lookup + 1;
-   while (w->first_lookup < w->lookup_count &&
-          w->waiting[w->lookups[w->first_lookup]] == SCHED_NONE)
-      w->first_lookup++;
+   if (c->block->nodes[node].stream_start)
+      c->next_in_stream = c->in_stream[node].after;
+   c->since_lookup = c->block->nodes[node].lookup ? 0 : c->since_lookup + 1;
+   while (c->first_lookup < c->lookup_count &&
+          c->waiting[c->lookups[c->first_lookup]] == SCHED_NONE)
+      c->first_lookup++;
 }
 
 /* Issues the lookup and its ancestors, if they fit and none of them closes the batch. */
 static void
-try_to_join_batch(struct weaver *w, uint32_t lookup)
+try_to_join_batch(struct clusterer *c, uint32_t lookup)
 {
-   if (nir_sched_timeline_waits(&w->timeline, lookup) || is_held(w, lookup))
+   if (nir_sched_timeline_waits(&c->timeline, lookup) || is_held(c, lookup))
       return;
 
    uint32_t cone[MAX_CONE], count = 1, edges = 0;
    cone[0] = lookup;
-   w->search++;
+   c->search++;
    for (uint32_t i = 0; i < count; i++) {
-      sched_foreach_pred (edge, w->graph, cone[i]) {
+      sched_foreach_pred (edge, c->graph, cone[i]) {
          const uint32_t pred = edge->node;
-         w->work++;
+         c->work++;
          if (++edges > 4 * MAX_CONE)
             return;
-         if (w->waiting[pred] == SCHED_NONE || w->seen[pred] == w->search)
+         if (c->waiting[pred] == SCHED_NONE || c->seen[pred] == c->search)
             continue;
-         if (count == MAX_CONE || w->block->nodes[pred].lookup ||
-             nir_sched_timeline_waits(&w->timeline, pred))
+         if (count == MAX_CONE || c->block->nodes[pred].lookup ||
+             nir_sched_timeline_waits(&c->timeline, pred))
             return;
-         w->seen[pred] = w->search;
+         c->seen[pred] = c->search;
          cone[count++] = pred;
       }
    }
 
-   sched_sort(cone, count, w->profile->place);
-   if (sched_profile_try_issue(w->profile, cone, count, w->options.lookup_limit)) {
+   sched_sort(cone, count, c->profile->place);
+   if (sched_profile_try_issue(c->profile, cone, count, c->options.lookup_limit)) {
       for (uint32_t i = 0; i < count; i++)
-         emit(w, cone[i]);
+         emit(c, cone[i]);
    }
 }
 
 /* Lookups that others wait for go first, so that those others can share the next batch. */
 static void
-fill_batch(struct weaver *w)
+fill_batch(struct clusterer *c)
 {
-   uint32_t candidates[BATCH_CANDIDATES], count = 0, i = w->first_lookup;
-   for (; i < w->lookup_count && count < BATCH_CANDIDATES; i++) {
-      if (w->waiting[w->lookups[i]] != SCHED_NONE)
-         candidates[count++] = w->lookups[i];
+   uint32_t candidates[BATCH_CANDIDATES], count = 0, i = c->first_lookup;
+   for (; i < c->lookup_count && count < BATCH_CANDIDATES; i++) {
+      if (c->waiting[c->lookups[i]] != SCHED_NONE)
+         candidates[count++] = c->lookups[i];
    }
    /* Closing the gaps keeps the next search short. */
-   w->first_lookup = i - count;
-   memcpy(w->lookups + w->first_lookup, candidates, count * sizeof(*candidates));
+   c->first_lookup = i - count;
+   memcpy(c->lookups + c->first_lookup, candidates, count * sizeof(*candidates));
 
-   sched_sort(candidates, count, w->leisure);
+   sched_sort(candidates, count, c->leisure);
    for (i = 0; i < count; i++)
-      try_to_join_batch(w, candidates[i]);
+      try_to_join_batch(c, candidates[i]);
 }
 
 static struct neighbours *
@@ -167,13 +167,13 @@ find_stream_neighbours(void *mem_ctx, const struct nir_sched_block *b)
 
 /* Issues a load out of turn in the profile, if its turn is near that of `due`. */
 static bool
-reserve_load(struct weaver *w, uint32_t load, uint32_t due)
+reserve_load(struct clusterer *c, uint32_t load, uint32_t due)
 {
-   if (load == SCHED_NONE || w->waiting[load] || nir_sched_timeline_waits(&w->timeline, load) ||
-       w->profile->place[load] > w->profile->place[due] + STREAM_WINDOW ||
-       !sched_profile_fits(w->profile, load, w->options.stream_limit))
+   if (load == SCHED_NONE || c->waiting[load] || nir_sched_timeline_waits(&c->timeline, load) ||
+       c->profile->place[load] > c->profile->place[due] + STREAM_WINDOW ||
+       !sched_profile_fits(c->profile, load, c->options.stream_limit))
       return false;
-   sched_profile_issue(w->profile, load);
+   sched_profile_issue(c->profile, load);
    return true;
 }
 
@@ -181,24 +181,24 @@ reserve_load(struct weaver *w, uint32_t load, uint32_t due)
  * leave, and enters its own as far back as there is room for.
  */
 static void
-prepare_stream(struct weaver *w, uint32_t load)
+prepare_stream(struct clusterer *c, uint32_t load)
 {
    uint32_t first = load;
-   while (reserve_load(w, w->in_stream[first].before, load))
-      first = w->in_stream[first].before;
+   while (reserve_load(c, c->in_stream[first].before, load))
+      first = c->in_stream[first].before;
 
-   while (w->next_in_stream != first && reserve_load(w, w->next_in_stream, load))
-      emit(w, w->next_in_stream);
-   for (; first != load; first = w->in_stream[first].after)
-      emit(w, first);
+   while (c->next_in_stream != first && reserve_load(c, c->next_in_stream, load))
+      emit(c, c->next_in_stream);
+   for (; first != load; first = c->in_stream[first].after)
+      emit(c, first);
 }
 
 /* Lower is better. */
 static uint64_t
-rank(const struct weaver *w, uint32_t n, bool postpone_switch)
+rank(const struct clusterer *c, uint32_t n, bool postpone_switch)
 {
-   const struct nir_sched_timeline *t = &w->timeline;
-   const struct nir_sched_node *node = &w->block->nodes[n];
+   const struct nir_sched_timeline *t = &c->timeline;
+   const struct nir_sched_node *node = &c->block->nodes[n];
 
    uint32_t delay = nir_sched_timeline_start(t, n) - t->now;
    if (node->flags_needed && node->flags_needed == t->flags)
@@ -212,36 +212,36 @@ rank(const struct weaver *w, uint32_t n, bool postpone_switch)
       delay = 0;
 
    const bool waits = nir_sched_timeline_waits(t, n);
-   const uint32_t urgency = w->graph->height[n];
+   const uint32_t urgency = c->graph->height[n];
    return (uint64_t)(waits && (postpone_switch || node->lookup)) << 63 | (uint64_t)delay << 32 |
           (UINT32_MAX - urgency);
 }
 
 static uint32_t
-choose(struct weaver *w)
+choose(struct clusterer *c)
 {
-   const uint32_t end = w->graph->node_count;
-   const bool batch_open = w->timeline.batch_lookups > 0;
+   const uint32_t end = c->graph->node_count;
+   const bool batch_open = c->timeline.batch_lookups > 0;
    /* The last thread switch locks the tile against other fragments, so all that can go before it
     * should.
     */
    const bool final_batch =
-      batch_open && w->block->ends_fragment && w->first_lookup == w->lookup_count;
-   const bool postpone_switch = final_batch || w->since_lookup < COVER_NODES;
+      batch_open && c->block->ends_fragment && c->first_lookup == c->lookup_count;
+   const bool postpone_switch = final_batch || c->since_lookup < COVER_NODES;
 
    /* The base order's own next node is always ready, and always fits. */
-   uint32_t node = w->profile->next[end], best = node;
-   uint64_t best_rank = rank(w, best, postpone_switch);
-   for (uint32_t looked = 1; (node = w->profile->next[node]) != end; looked++) {
+   uint32_t node = c->profile->next[end], best = node;
+   uint64_t best_rank = rank(c, best, postpone_switch);
+   for (uint32_t looked = 1; (node = c->profile->next[node]) != end; looked++) {
       const bool stuck = final_batch && best_rank >> 63;
-      if (looked >= (stuck ? FINAL_WINDOW : w->options.window))
+      if (looked >= (stuck ? FINAL_WINDOW : c->options.window))
          break;
-      w->work++;
+      c->work++;
 
-      if (w->waiting[node] || is_held(w, node))
+      if (c->waiting[node] || is_held(c, node))
          continue;
-      const uint64_t node_rank = rank(w, node, postpone_switch);
-      if (node_rank < best_rank && sched_profile_fits(w->profile, node, w->options.pair_limit)) {
+      const uint64_t node_rank = rank(c, node, postpone_switch);
+      if (node_rank < best_rank && sched_profile_fits(c->profile, node, c->options.pair_limit)) {
          best = node;
          best_rank = node_rank;
       }
@@ -250,13 +250,13 @@ choose(struct weaver *w)
 }
 
 uint64_t
-nir_sched_weave(const struct nir_sched_block *b, const uint32_t *base,
-                struct nir_sched_weave_options options, uint32_t *order)
+nir_sched_cluster(const struct nir_sched_block *b, const uint32_t *base,
+                  struct nir_sched_cluster_options options, uint32_t *order)
 {
    const struct sched_graph *graph = b->graph;
    const uint32_t count = graph->node_count;
    void *mem_ctx = ralloc_context(NULL);
-   struct weaver w = {
+   struct clusterer c = {
       .block = b,
       .graph = graph,
       .options = options,
@@ -269,37 +269,37 @@ nir_sched_weave(const struct nir_sched_block *b, const uint32_t *base,
       .next_in_stream = SCHED_NONE,
       .order = order,
    };
-   nir_sched_timeline_init(&w.timeline, mem_ctx, b);
+   nir_sched_timeline_init(&c.timeline, mem_ctx, b);
 
    for (uint32_t i = 0; i < count; i++) {
       if (b->nodes[base[i]].lookup) {
-         w.lookups[w.lookup_count++] = base[i];
-         w.unheld_lookups += options.held && !options.held[base[i]];
+         c.lookups[c.lookup_count++] = base[i];
+         c.unheld_lookups += options.held && !options.held[base[i]];
       }
    }
    for (uint32_t i = count; i-- > 0;) {
       const uint32_t node = base[i];
-      w.waiting[node] = sched_list_length(graph->preds, node);
-      w.leisure[node] = UINT32_MAX;
+      c.waiting[node] = sched_list_length(graph->preds, node);
+      c.leisure[node] = UINT32_MAX;
       sched_foreach_succ (edge, graph, node) {
          const bool new_batch = b->nodes[node].lookup && edge->latency;
-         w.leisure[node] = MIN2(w.leisure[node], w.leisure[edge->node] - new_batch);
+         c.leisure[node] = MIN2(c.leisure[node], c.leisure[edge->node] - new_batch);
       }
    }
 
-   while (w.issued < count) {
-      const uint32_t node = choose(&w), batch = w.timeline.batch;
-      sched_profile_issue(w.profile, node);
+   while (c.issued < count) {
+      const uint32_t node = choose(&c), batch = c.timeline.batch;
+      sched_profile_issue(c.profile, node);
       if (b->nodes[node].stream_start)
-         prepare_stream(&w, node);
-      emit(&w, node);
+         prepare_stream(&c, node);
+      emit(&c, node);
       /* The held lookups go as soon as they may, so that the rest of the work covers them. */
       const bool releases =
-         w.timeline.batch > batch && batch == w.unheld_batch && !w.unheld_lookups;
+         c.timeline.batch > batch && batch == c.unheld_batch && !c.unheld_lookups;
       if (b->nodes[node].lookup || releases)
-         fill_batch(&w);
+         fill_batch(&c);
    }
 
    ralloc_free(mem_ctx);
-   return w.work + count;
+   return c.work + count;
 }
