@@ -39,6 +39,10 @@ class Feature(enum.Enum):
     SUBGROUP_QUAD = 'GL_KHR_shader_subgroup_quad'
     SUBGROUP_SHUFFLE = 'GL_KHR_shader_subgroup_shuffle'
     SUBGROUP_VOTE = 'GL_KHR_shader_subgroup_vote'
+    # Vulkan
+    NARROW_ARITHMETIC = 'GL_EXT_shader_explicit_arithmetic_types'
+    STORAGE_8 = 'GL_EXT_shader_8bit_storage'
+    STORAGE_16 = 'GL_EXT_shader_16bit_storage'
     # Desktop GLSL
     CLOCK = 'GL_ARB_shader_clock'
     DOUBLES = 'GL_ARB_gpu_shader_fp64'
@@ -65,7 +69,7 @@ _BUILT_INTO_ES3 = _features('DERIVATIVES DEPTH_OUTPUT DRAW_BUFFERS')
 # Their results depend on timing, on how invocations are grouped or on state outside the program.
 _NOT_EXECUTABLE = _features('ADVANCED_BLEND CLIP_DISTANCE DUAL_SOURCE FETCH FETCH_NON_COHERENT INTERPOLATE_AT '
                             'SAMPLE_VARIABLES VOTES SUBGROUP_ARITHMETIC SUBGROUP_BALLOT SUBGROUP_QUAD '
-                            'SUBGROUP_SHUFFLE SUBGROUP_VOTE')
+                            'SUBGROUP_SHUFFLE SUBGROUP_VOTE NARROW_ARITHMETIC STORAGE_8 STORAGE_16')
 
 
 @dataclasses.dataclass(frozen=True)
@@ -90,6 +94,10 @@ class Dialect:
     vertex_only: bool = False
     vertex_buffers: bool = False  # stages before the fragment's can use storage buffers
     most_live_vectors: int = 40
+    # The vec4 registers of an invocation, at each step down in threads, waves or SIMD width
+    full_files: tuple[int, ...] = (8, 12, 16, 24, 32, 48)
+    # Those of a whole work group that must be resident, for each GPU with this dialect
+    group_vectors: tuple[int, ...] = ()
     indexed_uniforms: bool = True
     bare_array_reads: bool = True
     avoided: tuple[str, ...] = ()  # no template that holds one of these is used
@@ -129,23 +137,29 @@ _FROM_GEN6 = _features('ADVANCED_BLEND CLIP_DISTANCE DEMOTE DUAL_SOURCE FETCH_NO
 _ES320 = _A4XX | _FROM_GEN6 | _features('CUBE_ARRAY GEOMETRY INTERPOLATE_AT SAMPLE_VARIABLES TESSELLATION')
 _GLSL140 = Desktop(140, 300, _features('FINE_DERIVATIVES'),
                    ('GL_ARB_explicit_attrib_location', 'GL_ARB_shader_bit_encoding', 'GL_ARB_shading_language_packing'))
+_INTEL_FILES = (14, 28)
+_V3D_FILES = (8, 16)
+_A6XX_GROUPS = (8192, 12288, 12288, 16384)
 
 # Only Mali's vertex processor has a scheduler of ours. It has 16 vector registers and cannot spill.
-MALI = Dialect('mali', 100, vertex_only=True, most_live_vectors=10, indexed_uniforms=False)
-ILK = Dialect('ilk', 100, _BUILT_INTO_ES3 | _features('FETCH_NON_COHERENT'), most_live_vectors=20)
+MALI = Dialect('mali', 100, vertex_only=True, most_live_vectors=10, full_files=(6, 10), indexed_uniforms=False)
+ILK = Dialect('ilk', 100, _BUILT_INTO_ES3 | _features('FETCH_NON_COHERENT'), most_live_vectors=20,
+              full_files=_INTEL_FILES)
 # On gen6, Mesa's cost model aborts on the instructions that allInvocationsEqual needs.
-SNB = Dialect('snb', 300, _ES300 | _FROM_GEN6 | _features('QUERY_LOD'), avoided=('allInvocationsEqual',))
+SNB = Dialect('snb', 300, _ES300 | _FROM_GEN6 | _features('QUERY_LOD'), full_files=_INTEL_FILES,
+              avoided=('allInvocationsEqual',))
 HSW = Dialect('hsw', 310, _ES320, Desktop(460, 310, _features('CLOCK DOUBLES FINE_DERIVATIVES')),
-              largest_group=2048, vertex_buffers=True)
-V3D42 = Dialect('v3d42', 310, _ES310 | _features('CUBE_ARRAY GEOMETRY'), draw_buffers=4, largest_group=256)
+              largest_group=2048, vertex_buffers=True, full_files=_INTEL_FILES, group_vectors=(14336,))
+V3D42 = Dialect('v3d42', 310, _ES310 | _features('CUBE_ARRAY GEOMETRY'), draw_buffers=4, largest_group=256,
+                full_files=_V3D_FILES)
 V3D71 = dataclasses.replace(V3D42, name='v3d71', draw_buffers=8)
 # On a3xx, chains of textureGrad fail an assertion in Mesa 25.0's register allocator.
 A3XX = Dialect('a3xx', 300, _ES300 | _features('DUAL_SOURCE'), _GLSL140, draw_buffers=4, avoided=('textureGrad',))
-A4XX = Dialect('a4xx', 310, _A4XX, _GLSL140)
+A4XX = Dialect('a4xx', 310, _A4XX, _GLSL140, group_vectors=(3072, 4096))
 # Doubles are emulated, at hundreds of instructions for each component.
 A6XX = Dialect('a6xx', 310, _ES320 | _features('FETCH'),
                Desktop(460, 310, _features('DOUBLES FINE_DERIVATIVES INT64 STENCIL_OUTPUT')),
-               vertex_buffers=True, avoided=('dvec',))
+               vertex_buffers=True, group_vectors=_A6XX_GROUPS, avoided=('dvec',))
 # On a7xx, Mesa 25.0 crashes in ir3_dce when an element of a local array is directly a texture's LOD.
 A7XX = dataclasses.replace(A6XX, name='a7xx', bare_array_reads=False)
 
@@ -167,17 +181,24 @@ _FROM_26_1 = _FROM_25_2 | {
 # For Vulkan, glslang compiles the GLSL. It lacks some of OpenGL's extensions, and the drivers have others.
 _VULKAN = _BUILT_INTO_ES3 | _features('CUBE_ARRAY DEMOTE GEOMETRY GPU_SHADER5 IMAGE_ATOMICS INTERPOLATE_AT '
                                       'NO_PERSPECTIVE SAMPLE_VARIABLES TEXTURE_BUFFER')
-_V3DV42 = Dialect('v3dv42', 310, _VULKAN, draw_buffers=4, largest_group=256, vertex_buffers=True)
-_TURNIP = Dialect('turnip', 310, _VULKAN | _SUBGROUPS | _features('DUAL_SOURCE TESSELLATION'),
-                  Desktop(460, 310, _features('FINE_DERIVATIVES INT64 STENCIL_OUTPUT')), vertex_buffers=True)
+_NARROW_STORAGE = _features('STORAGE_8 STORAGE_16')
+_V3DV42 = Dialect('v3dv42', 310, _VULKAN | _NARROW_STORAGE, draw_buffers=4, largest_group=256,
+                  vertex_buffers=True, full_files=_V3D_FILES)
+_TURNIP = Dialect('turnip', 310, _VULKAN | _SUBGROUPS | _features('DUAL_SOURCE NARROW_ARITHMETIC TESSELLATION'),
+                  Desktop(460, 310, _features('FINE_DERIVATIVES INT64 STENCIL_OUTPUT')), vertex_buffers=True,
+                  group_vectors=_A6XX_GROUPS)
 # Before the a650, subgroup operations are for compute shaders alone.
 _EARLY_TURNIP = dataclasses.replace(_TURNIP, name='turnip-early', features=_TURNIP.features - _SUBGROUPS)
 _ON_VULKAN = {
     'v3d42': _V3DV42,
     'v3d71': dataclasses.replace(_V3DV42, name='v3dv71', draw_buffers=8,
-                                 features=_VULKAN | _SUBGROUPS - {Feature.SUBGROUP_ARITHMETIC}),
-    'a618': _EARLY_TURNIP, 'a630': _EARLY_TURNIP, 'a6': _TURNIP,
-    'a7': dataclasses.replace(_TURNIP, name='turnip-a7xx', bare_array_reads=False),
+                                 features=_V3DV42.features | _SUBGROUPS - {Feature.SUBGROUP_ARITHMETIC}),
+    'a618': _EARLY_TURNIP, 'a630': _EARLY_TURNIP,
+    'a6': dataclasses.replace(_TURNIP, features=_TURNIP.features | {Feature.STORAGE_16}),
+    'a750': dataclasses.replace(_TURNIP, name='turnip-a750', features=_TURNIP.features | _NARROW_STORAGE,
+                                bare_array_reads=False),
+    'a7': dataclasses.replace(_TURNIP, name='turnip-a7xx', features=_TURNIP.features | {Feature.STORAGE_16},
+                              bare_array_reads=False),
 }
 
 

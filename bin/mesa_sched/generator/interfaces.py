@@ -223,7 +223,9 @@ def _fragment(shader: Shader, inputs: list[Varying], _: list[Varying]) -> Interf
 
 def _compute(shader: Shader, _: list[Varying], __: list[Varying]) -> Interface:
     size = shader.rng.choice([1, 8, 16]), 4
-    if not shader.dialect.executable and shader.chance(_LARGE_GROUP_SHARE):
+    if shader.group_size:
+        size = shader.group_size // 16, 16
+    elif not shader.dialect.executable and shader.chance(_LARGE_GROUP_SHARE):
         size = shader.dialect.largest_group // shader.rng.choice([16, 16, 32, 64]), 16
     shader.group_size = size[0] * size[1]
     shader.declare('layout(local_size_x = {}, local_size_y = {}) in;'.format(*size))

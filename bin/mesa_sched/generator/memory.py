@@ -87,13 +87,38 @@ def texture(shader: Shader) -> None:
         _keep_part(shader, FLOAT, width, fill(shader, call).replace('@', name))
 
 
-def uniform_array(shader: Shader) -> None:
-    if shader.dialect.version >= 300 and shader.chance(0.6):
+def load(shader: Shader, number: int) -> str:
+    """A vec4 that arrives in consecutive registers, if the stage can read memory."""
+    if shader.stage is Stage.COMPUTE and shader.chance(0.5):
+        shader.declare('layout(std430, binding = 4) readonly buffer Rows { vec4 rows[]; };')
+        return f'rows[me + {number * 7}]'
+    at = f'{shader.variable(FLOAT, 2)} + {number + 1}.5'
+    if shader.dialect.version < 300 and shader.stage is not Stage.FRAGMENT:
+        return f'({at}).xyyx * {shader.uniform(FLOAT, 4)}'
+    shader.declare('uniform highp sampler2D highp_sampler2D;')
+    return f'texture2D(highp_sampler2D, {at})' if shader.dialect.version < 300 else \
+        f'textureLod(highp_sampler2D, {at}, 0.0)'
+
+
+def element(shader: Shader, at: str) -> str:
+    """A float from memory, at an int below 32."""
+    if shader.stage is Stage.COMPUTE:
+        shader.declare('layout(std430, binding = 6) readonly buffer Row { float row[]; };')
+        return f'row[{at}]'
+    shader.declare('uniform highp sampler2D highp_sampler2D;')
+    return f'texelFetch(highp_sampler2D, (ivec2({at}, 0) & 31), 0).x'
+
+
+def uniform_element(shader: Shader, in_block: bool) -> str:
+    if in_block:
         shader.declare('layout(std140) uniform Block { vec4 in_block[256]; };')
-        _keep_part(shader, FLOAT, 4, f'in_block[{index(shader, 256)}]')
-    else:
-        shader.declare(f'uniform vec4 table[{_ELEMENTS}];')
-        _keep_part(shader, FLOAT, 4, f'table[{index(shader, _ELEMENTS)}]')
+        return f'in_block[{index(shader, 256)}]'
+    shader.declare(f'uniform vec4 table[{_ELEMENTS}];')
+    return f'table[{index(shader, _ELEMENTS)}]'
+
+
+def uniform_array(shader: Shader) -> None:
+    _keep_part(shader, FLOAT, 4, uniform_element(shader, shader.dialect.version >= 300 and shader.chance(0.6)))
 
 
 def _access_arrays(shader: Shader, vectors: str, words: str, owner: str) -> None:

@@ -30,26 +30,32 @@ def assign(shader: Shader) -> None:
     value.unread = True
 
 
-def discard(shader: Shader) -> None:
+def discard(shader: Shader, test: str = '') -> None:
     """Sometimes a chain of them, each with work of its own that can wait for the discards before it."""
     keyword = 'discard'
     if shader.dialect.offers(Feature.DEMOTE) and shader.chance(0.3):
         shader.require(Feature.DEMOTE)
         keyword = 'demote'
-    links = shader.rng.randint(3, 12) if shader.chance(0.12) else 1
+    links = shader.rng.randint(3, 12) if not test and shader.chance(0.12) else 1
     for _ in range(links):
         if links > 1:
             shader.define(FLOAT, 1, expression(shader, FLOAT, 1, 1))
-        shader.emit(f'if ({condition(shader)}) {keyword};')
+        shader.emit(f'if ({test or condition(shader)}) {keyword};')
     shader.has_discarded = True
+
+
+def declare_array(shader: Shader, size: int, width: int) -> str:
+    name = shader.new_name('array')
+    shader.emit(f'{shader.precision()}{type_name(FLOAT, width)} {name}[{size}];')
+    shader.emit(' '.join(f'{name}[{i}] = {shader.variable(FLOAT, width)};' for i in range(size)))
+    return name
 
 
 def local_array(shader: Shader) -> None:
     """Small arrays become selects or relative register accesses, large ones scratch memory."""
-    name, size = shader.new_name('array'), shader.rng.choice([2, 4, 4, 4, 8, 8, 16])
+    size = shader.rng.choice([2, 4, 4, 4, 8, 8, 16])
     width = shader.rng.choice([1, 1, 2]) if size < 16 else shader.rng.choice([1, 4])
-    shader.emit(f'{shader.precision()}{type_name(FLOAT, width)} {name}[{size}];')
-    shader.emit(' '.join(f'{name}[{i}] = {shader.variable(FLOAT, width)};' for i in range(size)))
+    name = declare_array(shader, size, width)
     for _ in range(shader.rng.randint(1, 2)):
         shader.emit(f'{name}[{index(shader, size)}] = {expression(shader, FLOAT, width, 1)};')
         scale = '' if shader.dialect.bare_array_reads else ' * 0.3'

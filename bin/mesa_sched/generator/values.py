@@ -42,7 +42,7 @@ class Shader:
         self.scopes: list[list[Value]] = [[]]
         self.loop_depth = 0
         self.first_input = ''
-        self.group_size = 1
+        self.group_size = 0  # until the interface draws one
         self.has_discarded = False
         self._half_share = rng.choice([0, 0, 0.3, 1])
         self._names = 0
@@ -75,9 +75,10 @@ class Shader:
     def add_input(self, name: str, kind: str, width: int) -> None:
         self.scopes[-1].append(Value(name, kind, width))
 
-    def define(self, kind: str, width: int, expression: str) -> Value:
+    def define(self, kind: str, width: int, expression: str, precision: str | None = None) -> Value:
         value = Value(self.new_name('v'), kind, width, writable=True)
-        self.emit(f'{self.precision()}{type_name(kind, width)} {value.name} = {expression};')
+        precision = self.precision() if precision is None else precision
+        self.emit(f'{precision}{type_name(kind, width)} {value.name} = {expression};')
         self.scopes[-1].append(value)
         return value
 
@@ -134,7 +135,7 @@ class Shader:
     @contextlib.contextmanager
     def block(self, head: str, last_line: str = '') -> Iterator[None]:
         sink = self.pick_writable()
-        self.emit(f'{head} {{')
+        self.emit(f'{head} {{'.lstrip())
         self.scopes.append([])
         yield
         unread = [value for value in self.scopes[-1] if value.unread]
