@@ -45,7 +45,7 @@ class _State:
         return self.changes[name] if name in self.changes else self.original(name)
 
     def already_has(self, commit: series.Commit) -> bool:
-        return any(sign.encode() in (self[name] or b'') for name, sign in commit.signs.items())
+        return any(sign.replace(r'\n', '\n').encode() in (self[name] or b'') for name, sign in commit.signs.items())
 
 
 def _patch(diffs: dict[str, series.Diff], state: _State, *options: str) -> dict[str, bytes | None]:
