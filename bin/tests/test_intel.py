@@ -42,6 +42,21 @@ def test_simd32_is_not_compiled_once_simd16_has_filled_the_registers():
     assert 0 < calls() < calls(INTEL_DEBUG='do32')
 
 
+@pytest.mark.parametrize('platform, is_stocks', [('bdw', True), ('chv', True), ('hsw', False)])
+def test_gen8_is_left_to_mesas_scheduler(platform, is_stocks, tmp_path):
+    (tmp_path / 'spills.shader_test').write_text(stress.render(stress.shared_weights, 1))
+    shaders = [tmp_path, *REGRESSIONS.glob('elk-*')]
+
+    def code(policy):
+        run = mesa_sched('env', '--debug', '--target=hsw', '--', 'env', f'INTEL_STUB_GPU_PLATFORM={platform}',
+                         'CROCUS_GEN8=1', 'INTEL_DEBUG=fs,cs', build.ensure_tool('mesa-sched-runner'), *shaders,
+                         MESA_SCHED_POLICY=policy)
+        assert run.returncode == 0 and 'SIMD16 shader' in run.stdout, run.stderr
+        return re.findall(r'.* shader: .*', run.stdout), re.findall(r'.*\{ align.*', run.stderr)
+
+    assert (code('best') == code('stock')) == is_stocks
+
+
 def test_spilling_in_batches_needs_a_third_of_stocks_messages(tmp_path):
     shader = tmp_path / 'weights.shader_test'
     shader.write_text(stress.render(stress.shared_weights, 1))

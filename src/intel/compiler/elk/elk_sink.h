@@ -6,7 +6,7 @@
 #define ELK_SINK_H
 
 #include "compiler/nir/sched/motion.h"
-#include "elk_fs.h"
+#include "sched/block.h"
 
 /* A scalar takes two registers at SIMD16. */
 #define ELK_SINK_REGISTERS_PER_SCALAR 2
@@ -45,7 +45,7 @@ static inline bool
 elk_sink_for_simd16(nir_shader *nir, elk_fs_visitor *v8)
 {
    /* Before gen6, each instruction carries a note on its booleans, which a clone would lack. */
-   if (v8->devinfo->ver < 6)
+   if (v8->devinfo->ver < 6 || elk_sched_is_stock(v8))
       return false;
 
    /* After the two headers, the thread's own payload doubles. Constants and attributes do not. */

@@ -12,6 +12,10 @@
 sched_check *
 elk_check_begin(const elk_fs_visitor *shader)
 {
+   /* Gen8 keeps Mesa's scheduler, and these rules are not tested on it. */
+   if (shader->devinfo->ver >= 8)
+      return NULL;
+
    sched_check *check = sched_check_begin(NULL, SCHED_PASS_ELK, sched_shader_of(shader->nir));
    if (check)
       check->snapshot = new elk_schedule_snapshot(shader);

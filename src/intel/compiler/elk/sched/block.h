@@ -117,6 +117,14 @@ void elk_sched_print(FILE *out, const elk_fs_visitor *v, const elk_fs_inst *inst
 
 /* plan.cpp */
 
+/* Whether Mesa's scheduler has this shader: by the switches, or because it is for gen8, which no
+ * test of ours measures.
+ */
+bool elk_sched_is_stock(const elk_fs_visitor *v);
+
+/* Begins a run, and returns whether it is ours. */
+bool elk_sched_begin(sched_run *run, const elk_fs_visitor *v);
+
 /* Reorders every block. */
 void elk_sched_run(sched_run *run, elk_fs_visitor *v, elk_sched_program *program,
                    instruction_scheduler_mode mode);

@@ -18,15 +18,30 @@
 /* The registers of a SIMD16 texel. */
 #define LARGEST_RESULT 8
 
+bool
+elk_sched_is_stock(const elk_fs_visitor *v)
+{
+   return v->devinfo->ver >= 8 || sched_is_stock(SCHED_PASS_ELK, sched_shader_of(v->nir));
+}
+
+bool
+elk_sched_begin(sched_run *run, const elk_fs_visitor *v)
+{
+   sched_run_begin(run, SCHED_PASS_ELK, sched_shader_of(v->nir), v->cfg->num_blocks, false);
+   if (elk_sched_is_stock(v))
+      run->requested = run->policy = SCHED_POLICY_STOCK;
+   return run->policy != SCHED_POLICY_STOCK;
+}
+
 const char *
 elk_sched_mode_name(const elk_fs_visitor *v, instruction_scheduler_mode mode,
                     const char *stock_name)
 {
-   const sched_options options = sched_options_get();
-   const sched_shader shader = sched_shader_of(v->nir);
-   const sched_policy policy = sched_options_policy(&options, SCHED_PASS_ELK, &shader);
+   if (elk_sched_is_stock(v))
+      return stock_name;
+   const sched_policy policy = sched_options_get().policy[SCHED_PASS_ELK];
    if (policy != SCHED_POLICY_BEST)
-      return policy == SCHED_POLICY_STOCK ? stock_name : sched_policy_name(policy);
+      return sched_policy_name(policy);
 
    switch (mode) {
    case SCHEDULE_PRE:

@@ -18,7 +18,7 @@
 elk_sched_spiller::elk_sched_spiller(const elk_fs_visitor *v, bool wanted)
     : target(ELK_MAX_GRF - int(v->dispatch_width / 8))
 {
-   if (!wanted || sched_is_stock(SCHED_PASS_ELK, sched_shader_of(v->nir)))
+   if (!wanted || elk_sched_is_stock(v))
       return;
 
    pressure = elk_sched_pressure_after(v);
