@@ -12,7 +12,7 @@ import signal
 import sys
 
 from . import verbs
-from .base import paths
+from .base import paths, releases
 from .base.errors import UserError, say
 
 
@@ -54,6 +54,10 @@ def main() -> int:
         return _fail(UserError('standard output is closed'))
     args = make_parser().parse_args()
     try:
+        if vars(args).get('untested'):
+            os.environ[releases.UNTESTED_VARIABLE] = '1'  # for the commands that this one runs or prints
+        elif 'mesa' in args:
+            releases.refuse_untested(args.mesa)
         status = int(args.verb_main(args))
         sys.stdout.flush()
         return status

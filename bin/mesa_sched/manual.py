@@ -44,7 +44,7 @@ def man_page(parser: argparse.ArgumentParser) -> str:
 def _words(action: argparse.Action) -> Sequence[str]:
     if action.dest == 'target':
         return [name for target in targets.ALL.values() for name in (target.name, *target.aliases[:1])]
-    if action.dest == 'mesa':
+    if '--mesa' in action.option_strings:
         return list(releases.RELEASES)
     return list(map(str, action.choices or ()))
 

@@ -7,11 +7,13 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 
 from command import mesa_sched
+from mesa_sched import cli
 from mesa_sched.base import paths, releases
 from mesa_sched.base.errors import UserError
 from mesa_sched.build import workspace
@@ -105,6 +107,36 @@ def test_a_tested_release_with_no_patches_of_its_own_is_merged_with_no_warning(o
     fork.apply(own_tree)
     assert 'untested' not in capsys.readouterr().err
     assert by_name[PATCHED].startswith(MINE) and by_name[PATCHED] == (own_tree / PATCHED).read_bytes()
+
+
+@pytest.mark.parametrize('words', [['apply'], ['apply', '--check'], ['patch', '--mesa'], ['build', '--mesa'],
+                                   ['compare', '--mesa'], ['test', '--mesa']])
+def test_a_later_branch_than_any_tested_is_refused(tree, words):
+    (tree / 'VERSION').write_text('26.10.0-devel\n')
+    before = snapshot(tree)
+    run = mesa_sched(*words, tree, MESA_SCHED_UNTESTED='')
+    assert (run.returncode, run.stdout) == (2, '') and '26.10.0-devel' in run.stderr and '--untested' in run.stderr
+    assert snapshot(tree) == before
+
+
+def test_untested_takes_a_later_branch_and_reverting_needs_no_flag(tree, monkeypatch, capsys):
+    def status(*words):
+        monkeypatch.setenv('MESA_SCHED_UNTESTED', '')
+        monkeypatch.setattr(sys, 'argv', ['mesa-sched', *words, str(tree)])
+        return cli.main()
+
+    monkeypatch.setattr(releases, 'NEWEST', '24.3.0')
+    before = snapshot(tree)
+    assert status('apply') == status('patch', '--mesa') == 2
+    assert status('patch', '--untested', '--mesa') == 0 and f'+++ b/{PATCHED}' in capsys.readouterr().out
+    assert status('apply', '--untested') == 0 and (tree / MOVED).exists()
+    assert status('apply', '--revert') == 0 and snapshot(tree) == before
+
+
+@pytest.mark.parametrize('version', ['24.3.4', '25.3.0-rc1', '26.1.99'])
+def test_no_other_branch_needs_the_flag(tree, version):
+    (tree / 'VERSION').write_text(version)
+    assert releases.refuse_untested(str(tree)) is None
 
 
 @pytest.mark.parametrize('action', [fork.apply, fork.check])

@@ -42,7 +42,8 @@ RELEASES = {release.layout.version: release for release in (
 )}
 # The releases that patches/ and expectations/ are written for. Every other Mesa is merged from one of them.
 BASES = ('25.0.7', '26.1.6')
-OLDEST = BASES[0]
+OLDEST, *_, NEWEST = RELEASES
+UNTESTED_VARIABLE = 'MESA_SCHED_UNTESTED'
 # Everywhere, `mesa` is what --mesa gives: a release's version, or the absolute path of a source tree.
 DEFAULT = os.environ.get('MESA_SCHED_MESA') or OLDEST
 
@@ -63,6 +64,18 @@ def branch(version: str) -> tuple[int, ...]:
 def base_for(version: str) -> str:
     """The release to merge from: the latest that is of no later branch."""
     return next((release for release in reversed(BASES) if branch(release) <= branch(version)), OLDEST)
+
+
+def add_untested_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument('--untested', action='store_true', default=bool(os.environ.get(UNTESTED_VARIABLE)),
+                        help=f'take a Mesa of a later branch than that of {NEWEST}, at the risk of wrong code')
+
+
+def refuse_untested(mesa: str) -> None:
+    if mesa not in RELEASES and branch(version := version_of(Path(mesa))) > branch(NEWEST):
+        raise UserError(f'{mesa} is Mesa {version}, of a later branch than any tested, the newest being {NEWEST}. '
+                        'It may have hardware rules that our schedulers do not know, and breaking one can hang a '
+                        'GPU. --untested takes it all the same')
 
 
 def layout(mesa: str) -> Layout:

@@ -139,6 +139,7 @@ def add_mesa_argument(parser: argparse.ArgumentParser) -> None:
     parser.add_argument('--mesa', type=releases.parse, default=releases.DEFAULT, metavar='VERSION|PATH',
                         help=f'{", ".join(releases.RELEASES)}, or a source tree of your own, which is never written to '
                              '(default: %(default)s)')
+    releases.add_untested_argument(parser)
 
 
 def add_arguments(parser: argparse.ArgumentParser, variants: bool = True) -> None:

@@ -33,7 +33,7 @@ FIRST_TIMED_ROUND = 10
 LONGEST_ROUND = 500
 # Other switches that change the code, such as IR3_SHADER_DEBUG=spillall.
 _INHERITED = ('IR3_SHADER_DEBUG', 'V3D_DEBUG', 'INTEL_DEBUG', 'LIMA_DEBUG', 'NIR_DEBUG', 'TU_DEBUG',
-              'MESA_SCHED_MESA')
+              'MESA_SCHED_MESA', 'MESA_SCHED_UNTESTED')
 _COLUMNS = ('seeds', 'shaders', log.REJECTED, 'stock too', 'failures')
 
 
