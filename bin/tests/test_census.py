@@ -55,6 +55,13 @@ def test_a_hazard_is_not_emitted(name, target, avoided):
     assert [pattern for pattern in found.first if re.match(avoided, pattern)] == []
 
 
+def test_stock_too_has_a_barrier_straight_after_the_preamble(monkeypatch):
+    monkeypatch.setenv('MESA_SCHED_POLICY', 'stock')
+    driver = drivers.prepare(targets.lookup('a750'), build.Flavour(debug=True))
+    found = survey.take(driver, [HAZARDS / 'barrier-opens-shader.shader_test'], session.Settings())
+    assert 'slot: shpe +1 holds barrier' in found.first
+
+
 def test_a_pattern_that_stock_lacks_fails_with_its_shader_and_address(tmp_path):
     stored = tmp_path / 'stock.tsv'
     stored.write_text(evidence.STORED.read_text().replace('does: packing on the add ALU as a tlb write\t', 'other\t'))

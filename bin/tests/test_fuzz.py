@@ -11,8 +11,8 @@ from command import mesa_sched
 from mesa_sched import build
 from mesa_sched.base import targets
 from mesa_sched.generator import dialect, program
+from mesa_sched.inputs.limits import Limits
 from mesa_sched.measure import drivers
-from mesa_sched.measure.worker import Limits
 from test_supervision import driver as scripted_driver
 
 # About a minute of CPU time in the debug build. A count, so that every machine tries the same seeds.

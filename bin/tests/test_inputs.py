@@ -12,9 +12,9 @@ from command import mesa_sched
 from mesa_sched import build, cli
 from mesa_sched.base import targets
 from mesa_sched.base.errors import UserError
-from mesa_sched.inputs import spirv, workload
+from mesa_sched.inputs import arguments, spirv, workload
 from mesa_sched.inputs.translation import Untranslatable
-from mesa_sched.measure import arguments, drivers, log, pairing, session
+from mesa_sched.measure import drivers, log, pairing, session
 from shader_files import FRAGMENT, KERNEL, SEVERAL_ENTRY_POINTS, VERTEX, assemble, compile_to, write
 
 EMPTY = '#version 440\nvoid main() {}\n'
@@ -46,7 +46,7 @@ def names(*words):
 def translate(*words):
     """For each program, its problem, or the lines of its request and the modules that go with it."""
     with find(*words).translated(arguments.limits_from(parse(*words)), 1) as work:
-        return [f'{one.kind}: {one.reason}' if isinstance(one, Untranslatable) else
+        return [f'{one.kind}: {one}' if isinstance(one, Untranslatable) else
                 (one.file.read_text().splitlines(),
                  [spirv.Module(code.read_bytes()) for code in sorted(one.file.parent.glob(f'{one.file.name}.*'),
                                                                      key=lambda code: int(code.suffix[1:]))])

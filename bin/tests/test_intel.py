@@ -27,9 +27,9 @@ def throughput(widths):
     return max(width / cycles for width, (cycles, _) in widths.items())
 
 
-@pytest.mark.parametrize('name', ['dot-loop', 'pointwise-simd32-lost', 'convolution-time'])
+@pytest.mark.parametrize('name', ['elk-dot-loop', 'elk-pointwise-simd32-lost', 'elk-convolution-time'])
 def test_the_best_width_is_faster_than_stocks(name):
-    ours, stock = (programs(REGRESSIONS / f'elk-{name}.shader_test', policy) for policy in ('best', 'stock'))
+    ours, stock = (programs(REGRESSIONS / f'{name}.shader_test', policy) for policy in ('best', 'stock'))
     assert throughput(ours) > throughput(stock)
 
 

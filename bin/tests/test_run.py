@@ -13,8 +13,9 @@ import pytest
 from command import mesa_sched
 from mesa_sched import build
 from mesa_sched.base import paths, targets
+from mesa_sched.inputs import corpus
 from mesa_sched.isa import listings
-from mesa_sched.measure import corpus, drivers, figures_adreno, log, session, worker
+from mesa_sched.measure import drivers, figures_adreno, log, session, worker
 
 FLAVOUR = build.Flavour(debug=True)
 

@@ -13,8 +13,9 @@ import pytest
 
 from mesa_sched.base import paths, targets
 from mesa_sched.base.errors import UserError
-from mesa_sched.measure import benchmark, corpus, log, session
-from mesa_sched.measure.worker import Limits
+from mesa_sched.inputs import corpus
+from mesa_sched.inputs.limits import Limits
+from mesa_sched.measure import benchmark, log, session
 
 # Each "shader" is Python, run where the driver would compile.
 RUNNER = f'''#!{sys.executable} -uIS

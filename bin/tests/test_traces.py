@@ -13,9 +13,10 @@ import pytest
 from mesa_sched import build
 from mesa_sched.base import paths, targets
 from mesa_sched.explain import findings, page, transcript
+from mesa_sched.inputs.limits import Limits
 from mesa_sched.isa import elk, gp, ir3, listings, qpu
 from mesa_sched.measure import drivers, scoring
-from mesa_sched.measure.worker import DRIVER_OUTPUT, Limits, Worker
+from mesa_sched.measure.worker import DRIVER_OUTPUT, Worker
 
 OURS = build.Flavour(debug=True)
 ONE_OF_EACH_FAMILY = OURS.offered(['v3d42', 'a630', 'mali400', 'hsw'])

@@ -24,6 +24,11 @@ def version() -> str:
     return str(re.findall(r'MESA_SCHED_VERSION "(.*)"', (ROOT / 'include/sched/version.h').read_text())[0])
 
 
+def printable(path: Path) -> str:
+    """A path as one line of UTF-8."""
+    return os.fsencode(path).decode(errors='backslashreplace').replace('\n', r'\n').replace('\r', r'\r')
+
+
 @contextmanager
 def locked(path: Path) -> Iterator[None]:
     """Keep other mesa-sched processes away from `path`."""

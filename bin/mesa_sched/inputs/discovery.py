@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..base.errors import UserError, say
-from ..measure import corpus, log
-from ..measure.worker import Limits
-from . import foreign, programs, spirv
+from ..base.paths import printable
+from . import corpus, foreign, programs, spirv
+from .limits import Limits
 from .programs import Form, Part, Program
 from .stages import Stage
 
@@ -53,9 +53,9 @@ def _named(path: Path) -> _File:
         return _File(path, Form.SPIRV, True)
     if form is not Form.SHADER_TEST and b'[require]' not in head:
         if kind := foreign.by_content(head) or (None if form else foreign.by_suffix(path)):
-            raise UserError(f'{log.printable(path)} is {kind}')
+            raise UserError(f'{printable(path)} is {kind}')
         if not form and b'#version' in head:
-            raise UserError(f'{log.printable(path)} is {foreign.STAGELESS}')
+            raise UserError(f'{printable(path)} is {foreign.STAGELESS}')
     return _File(path, form or Form.SHADER_TEST, True)
 
 
@@ -68,10 +68,10 @@ def _in_directory(directory: Path) -> list[_File]:
         elif kind := foreign.by_suffix(path):
             others[foreign.by_content(_head(path)) or kind].append(path)
 
-    remarks = [f'{log.printable(min(paths))}{f", like {len(paths) - 1} more," * (len(paths) > 1)} is {kind}'
+    remarks = [f'{printable(min(paths))}{f", like {len(paths) - 1} more," * (len(paths) > 1)} is {kind}'
                for kind, paths in others.items() if not (files and kind.beside_shaders)]
     if not files:
-        raise UserError('\n'.join([f'{log.printable(directory)}: no {TAKEN} files in this directory', *remarks]))
+        raise UserError('\n'.join([f'{printable(directory)}: no {TAKEN} files in this directory', *remarks]))
     for remark in remarks:
         say(f'passed over: {remark}')
     return files

@@ -3,9 +3,9 @@
 
 from pathlib import Path
 
-from ..measure import log
-from ..measure.worker import Limits
+from ..base.paths import printable
 from . import tools
+from .limits import Limits
 from .programs import Form, Program
 
 
@@ -19,4 +19,4 @@ def source_of(program: Program, limits: Limits) -> str:
     texts = [_text(file, program.form, limits) for file in program.files]
     if len(texts) == 1:
         return texts[0]
-    return '\n'.join(f'// {log.printable(file)}\n{text}' for file, text in zip(program.files, texts))
+    return '\n'.join(f'// {printable(file)}\n{text}' for file, text in zip(program.files, texts))

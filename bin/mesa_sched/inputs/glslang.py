@@ -13,13 +13,13 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from ..measure import log
-from ..measure.worker import Limits
+from ..base.paths import printable
 from . import legacy, locations, tools
+from .limits import Limits
 from .source import Source, decode
 from .spirv import Module, Shader
 from .stages import Stage
-from .translation import Untranslatable
+from .translation import Failed
 
 _INCLUDE = re.compile(r'^([ \t]*#[ \t]*include[ \t]*)["<]([^">\n]+)[">]', re.M)
 _INCLUDE_EXTENSION = '#extension GL_GOOGLE_include_directive : enable'
@@ -80,7 +80,7 @@ class Glslang:
         return copy
 
     def _name(self, copy: str) -> str:
-        return log.printable(self._originals.get(os.path.normpath(copy), Path(copy)))
+        return printable(self._originals.get(os.path.normpath(copy), Path(copy)))
 
     def _run(self, *arguments: str | Path) -> str:
         result = tools.run(['glslangValidator', *(f'-D{define}' for define in self._options.defines),
@@ -91,13 +91,13 @@ class Glslang:
         lines = [*result.stderr.splitlines(), *result.stdout.splitlines(), 'glslang gave no reason']
         error = next((line for line in lines if line.startswith('ERROR: ')), lines[0]).removeprefix('ERROR: ').strip()
         error = re.sub(r'^(/.*?)(?=:-?\d+: )', lambda match: self._name(match[1]), error)
-        raise Untranslatable(log.FAILED, f'glslang: {error}'
-                             + ' (-I adds a directory to search)' * ('Could not process include' in error))
+        raise Failed(f'glslang: {error}'
+                     + ' (-I adds a directory to search)' * ('Could not process include' in error))
 
     def preprocess(self, source: Source, numbers: dict[str, int]) -> str:
         """The whole shader. Its #line directives give each file a number, which is added to `numbers`."""
         def numbered(match: re.Match[str]) -> str:
-            name = self._name(match[2]) if match[2] else log.printable(source.path)
+            name = self._name(match[2]) if match[2] else printable(source.path)
             return f'{match[1]} {numbers.setdefault(name, len(numbers) + 1)}'
 
         text = re.sub(r'(?m)^[ \t]*#extension GL_GOOGLE_.*', '', self._run('-E', self._stage_file(source)))

@@ -10,12 +10,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from ..measure import log
-from ..measure.worker import Limits
 from . import tools
+from .limits import Limits
 from .spirv import Module, Shader
 from .stages import Stage
-from .translation import Untranslatable
+from .translation import Failed, Refused, Skipped
 
 Reflected = dict[str, Any]
 
@@ -71,7 +70,7 @@ def _bytes_of(member: Reflected, types: dict[str, Reflected], module: Module) ->
                    default=0)
     numeric = _NUMERIC.fullmatch(member['type'])
     if not numeric:
-        raise Untranslatable(log.SKIPPED, f'we cannot size a push constant of the type {member["type"]}')
+        raise Skipped(f'we cannot size a push constant of the type {member["type"]}')
     if numeric['columns']:
         return int(member.get('row_major') and numeric['rows'] or numeric['columns']) * int(member['matrix_stride'])
     bits = int(numeric['bits'] or (64 if numeric['prefix'] in ('d', 'double') else 32))
@@ -94,8 +93,8 @@ class Layout:
     def _bind(self, place: tuple[int, int], kind: Descriptor, count: int) -> None:
         earlier, earlier_count = self.bindings.get(place, (kind, 0))
         if earlier != kind and not {earlier, kind} <= _PARTS_OF_COMBINED:
-            raise Untranslatable(log.FAILED, 'set {}, binding {} is both '.format(*place)
-                                 + f'{earlier.name} and {kind.name}, so no layout fits')
+            raise Failed('set {}, binding {} is both '.format(*place)
+                         + f'{earlier.name} and {kind.name}, so no layout fits')
         self.bindings[place] = kind if earlier == kind else Descriptor.COMBINED_IMAGE_SAMPLER, max(count, earlier_count)
 
     def add(self, shader: Shader, file: Path, limits: Limits) -> None:
@@ -103,7 +102,7 @@ class Layout:
         try:
             reflected = json.loads(result.stdout, strict=False)
         except ValueError:
-            raise Untranslatable(log.REFUSED, f'spirv-cross cannot reflect it: {result.stderr.strip()}') from None
+            raise Refused(f'spirv-cross cannot reflect it: {result.stderr.strip()}') from None
 
         places = set()
         for list_name in _BY_LIST:

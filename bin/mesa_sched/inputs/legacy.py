@@ -4,10 +4,9 @@
 import dataclasses
 import re
 
-from ..measure import log
 from .source import Language, Source, without_comments
 from .stages import Stage
-from .translation import Untranslatable
+from .translation import Skipped
 
 _FIXED_FUNCTION = re.compile(r'\b(?:ftransform|gl_(?:Vertex|Normal|Color|SecondaryColor|FogCoord|FogFragCoord|TexCoord|'
                              r'MultiTexCoord\d|(?:Front|Back)\w*(?:Color|Material|Product)|'
@@ -59,7 +58,7 @@ def modernise(source: Source) -> Source:
     if language.version == 300:
         return dataclasses.replace(source, language=Language(310, 'es'))
     if found := _FIXED_FUNCTION.search(source.body):
-        raise Untranslatable(log.SKIPPED, f"needs OpenGL's fixed-function state ({found[0]})")
+        raise Skipped(f"needs OpenGL's fixed-function state ({found[0]})")
     raised = Language(310, 'es') if language.is_es else Language(330)
     head = f'{_SHADOW_MACRO.format("")}{_SHADOW_MACRO.format("Proj")}{raised.line(source.first_line)}\n'
     return dataclasses.replace(source, language=raised, body=head + _with_colours(_renamed(source), language.is_es))

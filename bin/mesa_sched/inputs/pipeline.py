@@ -6,15 +6,14 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from ..measure import log
-from ..measure.worker import Limits
 from . import partners
 from .glslang import Glslang, Options
 from .layout import Layout
+from .limits import Limits
 from .source import Source
 from .spirv import Direction, Mode, Shader, Slot
 from .stages import Stage
-from .translation import Untranslatable
+from .translation import Failed, Refused, Skipped
 
 # VkFormat: R8G8B8A8 for attachments, and R32 for attributes, whose wider forms follow at intervals.
 _ATTACHMENT_FORMATS = {'float': 37, 'uint': 41, 'int': 42}
@@ -55,7 +54,7 @@ def _limits(shaders: Mapping[Stage, Shader]) -> Counter[str]:
     if compute := shaders.get(Stage.COMPUTE):
         size = compute.module.workgroup_size(compute.entry)
         if not all(size):
-            raise Untranslatable(log.FAILED, 'the workgroup has a size of 0; set its constant with --spec')
+            raise Failed('the workgroup has a size of 0; set its constant with --spec')
         least['maxComputeWorkGroupInvocations'] = math.prod(size)
     return least
 
@@ -72,7 +71,7 @@ def _graphics_state(shaders: Mapping[Stage, Shader]) -> Iterator[str]:
     # The slots are in order, so a location's last one reaches furthest.
     for location, slot in {slot.location: slot for slot in shaders[Stage.VERTEX].slots(Direction.IN)}.items():
         if slot.scalar.bits == 64:
-            raise Untranslatable(log.SKIPPED, 'needs 64-bit vertex attributes')
+            raise Skipped('needs 64-bit vertex attributes')
         wider = _FORMATS_FOR_EACH_WIDTH * (slot.component + slot.width - 1)
         yield f'attribute {location} {_ATTRIBUTE_FORMATS[slot.scalar.kind] + wider}'
     for slot in shaders[Stage.FRAGMENT].slots(Direction.OUT):
@@ -81,7 +80,7 @@ def _graphics_state(shaders: Mapping[Stage, Shader]) -> Iterator[str]:
 
 def _stage(stage: Stage, shader: Shader) -> Iterator[str]:
     if not shader.entry.name.isprintable():
-        raise Untranslatable(log.REFUSED, "the entry point's name is not printable")
+        raise Refused("the entry point's name is not printable")
     yield f'stage {1 << stage.number} {shader.entry.name}'
     for constant in shader.module.spec_constants():
         if constant.id in shader.module.specialized:

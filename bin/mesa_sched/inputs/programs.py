@@ -9,8 +9,8 @@ from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from ..measure.worker import Limits
 from . import tools
+from .limits import Limits
 from .spirv import Module
 from .stages import BY_SUFFIX, Stage
 from .translation import Untranslatable

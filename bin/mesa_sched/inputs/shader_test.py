@@ -5,11 +5,10 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from ..measure import log
 from . import source
 from .source import Language, Source
 from .stages import Stage
-from .translation import Untranslatable
+from .translation import Refused, Skipped
 
 _HEADER = re.compile(r'^[ \t]*\[(require|test|[a-z]+ [a-z ]*[a-z])\].*\n', re.M | re.I)
 _STAGES = {f'{stage.value} shader': stage for stage in Stage}
@@ -22,12 +21,12 @@ def read(path: Path, text: str) -> list[Source]:
                 for header, end in zip(headers, [*(header.start() for header in headers[1:]), len(text)])]
     required = [body for name, body, _ in sections if name == 'require']
     if not required:
-        raise Untranslatable(log.REFUSED, 'no [require] section')
+        raise Refused('no [require] section')
     if any(name.endswith(' program') for name, _, _ in sections):
-        raise Untranslatable(log.SKIPPED, "needs OpenGL's ARB programs")
+        raise Skipped("needs OpenGL's ARB programs")
     shaders = [(_STAGES[name], body, line) for name, body, line in sections if name in _STAGES]
     if not shaders:
-        raise Untranslatable(log.REFUSED, 'no shader section')
+        raise Refused('no shader section')
 
     is_es = re.search(r'(?m)^\s*GL(?:SL)? ES\b', required[0])
     unstated = Language(100) if is_es else source.unstated_language([body for _, body, _ in shaders])

@@ -5,9 +5,9 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..measure import log
+from ..base.paths import printable
 from .stages import Stage
-from .translation import Untranslatable
+from .translation import Refused
 
 _COMMENT = r'//[^\n]*\n|/\*(?:[^*]|\*(?!/))*\*/'
 _VERSION = re.compile(rf'(?:\s|{_COMMENT})*(#[ \t]*version[ \t]+(\d{{3}})\b[ \t]*([a-z]*))')
@@ -16,7 +16,7 @@ _PRECISION = re.compile(r'\b(?:lowp|mediump|highp)\b')
 
 def decode(data: bytes, path: Path) -> str:
     if b'\0' in data:
-        raise Untranslatable(log.REFUSED, f'{log.printable(path)} holds NUL bytes; if it is UTF-16, save it as UTF-8')
+        raise Refused(f'{printable(path)} holds NUL bytes; if it is UTF-16, save it as UTF-8')
     # The last line may be a comment, or lack its end.
     return re.sub(r'\r\n?', '\n', data.decode('utf-8-sig', errors='replace')) + '\n'
 

@@ -11,9 +11,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ..measure import log
 from .stages import Stage
-from .translation import Untranslatable
+from .translation import Refused, Skipped, Untranslatable
 
 MAGIC = {b'\x03\x02\x23\x07': '<', b'\x07\x23\x02\x03': '>'}
 _HEADER_WORDS = 5
@@ -121,7 +120,7 @@ def _string(words: tuple[int, ...]) -> tuple[str, tuple[int, ...]]:
 
 
 def _damaged(what: str) -> Untranslatable:
-    return Untranslatable(log.REFUSED, f'the SPIR-V is cut off or damaged: {what}')
+    return Refused(f'the SPIR-V is cut off or damaged: {what}')
 
 
 class Module:
@@ -129,7 +128,7 @@ class Module:
 
     def __init__(self, data: bytes):
         if data[:4] not in MAGIC:
-            raise Untranslatable(log.REFUSED, "not SPIR-V: it does not start with SPIR-V's magic number")
+            raise Refused("not SPIR-V: it does not start with SPIR-V's magic number")
         if len(data) % 4 or len(data) <= 4 * _HEADER_WORDS:
             raise _damaged(f'it is {len(data)} bytes long')
         self._words = list(struct.unpack(f'{MAGIC[data[:4]]}{len(data) // 4}I', data))
@@ -153,9 +152,9 @@ class Module:
             place += length
 
         if not self.entry_points:
-            raise Untranslatable(log.REFUSED, 'the SPIR-V has no entry point: it is a library, or cut off')
+            raise Refused('the SPIR-V has no entry point: it is a library, or cut off')
         if any(entry.model == _KERNEL_MODEL for entry in self.entry_points):
-            raise Untranslatable(log.REFUSED, 'this SPIR-V is for OpenCL. Compile its source for Vulkan with clspv')
+            raise Refused('this SPIR-V is for OpenCL. Compile its source for Vulkan with clspv')
 
     def _note(self, opcode: int, operands: tuple[int, ...], last: int) -> None:
         if opcode == Op.NAME:
@@ -201,9 +200,9 @@ class Module:
         """The value of a constant that gives the size of something."""
         opcode, operands = self._definitions.get(constant, (0, ()))
         if opcode not in (Op.CONSTANT, Op.SPEC_CONSTANT):
-            raise Untranslatable(log.SKIPPED, 'the pipeline depends on a size that is computed from specialization '
-                                 'constants; fold it with spirv-opt --freeze-spec-const '
-                                 '--fold-spec-const-op-composite')
+            raise Skipped('the pipeline depends on a size that is computed from specialization '
+                          'constants; fold it with spirv-opt --freeze-spec-const '
+                          '--fold-spec-const-op-composite')
         return self.specialized.get(constant, operands[1])
 
     def workgroup_size(self, entry: EntryPoint) -> list[int]:
@@ -216,7 +215,7 @@ class Module:
     def _slots(self, type_id: int, location: int, component: int, is_patch: bool) -> Iterator[Slot]:
         opcode, operands = self._definitions[type_id]
         if location > _MOST_LOCATIONS:
-            raise Untranslatable(log.SKIPPED, f'needs over {_MOST_LOCATIONS} locations between two stages')
+            raise Skipped(f'needs over {_MOST_LOCATIONS} locations between two stages')
         if opcode == Op.TYPE_VECTOR:
             yield Slot(location, component, self._scalar(operands[0]), operands[1], is_patch)
         elif opcode in (Op.TYPE_MATRIX, Op.TYPE_ARRAY):

@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ..base import child
-from ..measure import log
-from ..measure.worker import Limits, refusal
-from .translation import Untranslatable
+from ..base.paths import printable
+from .limits import Limits, refusal
+from .translation import Refused
 
 _COMPLAINED = (1, 2, 3)  # the exit statuses of a tool that read its input and did not like it
 _LEAST_MEMORY_MB = 256  # address space, which these tools' libraries alone take tens of
@@ -22,7 +22,7 @@ def read(path: Path, limits: Limits) -> bytes:
             return data
     except OSError as error:
         reason = f'cannot read the file: {error.strerror}'
-    raise Untranslatable(log.REFUSED, f'{log.printable(path)}: {reason or "the file is empty"}')
+    raise Refused(f'{printable(path)}: {reason or "the file is empty"}')
 
 
 def run(command: Sequence[str | Path], directory: Path, limits: Limits) -> 'subprocess.CompletedProcess[str]':
@@ -33,6 +33,6 @@ def run(command: Sequence[str | Path], directory: Path, limits: Limits) -> 'subp
                             encoding='utf-8', errors='replace')
     if result.returncode and result.returncode not in _COMPLAINED:
         words = [child.describe_status(result.returncode), *child.last_words(result.stderr)]
-        raise Untranslatable(log.REFUSED, f'{command[0]} broke down on it, or passed --time-limit or --memory-limit: '
-                                          + ': '.join(word.strip() for word in words))
+        raise Refused(f'{command[0]} broke down on it, or passed --time-limit or --memory-limit: '
+                      + ': '.join(word.strip() for word in words))
     return result

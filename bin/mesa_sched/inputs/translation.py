@@ -13,10 +13,19 @@ _MESA_POSITION = re.compile(r'\b(\d{1,9}):(\d+)\(\d+\): (?:error: )?')
 
 class Untranslatable(Exception):
     """The program reaches no driver. This costs only its own line of the log."""
+    kind: str  # in the log
 
-    def __init__(self, kind: str, reason: str):
-        super().__init__(reason)
-        self.kind, self.reason = kind, reason
+
+class Skipped(Untranslatable):
+    kind = 'skipped'
+
+
+class Failed(Untranslatable):
+    kind = 'failed'
+
+
+class Refused(Untranslatable):
+    kind = 'refused'
 
 
 @dataclass(frozen=True)

@@ -7,14 +7,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ..measure import log
-from ..measure.worker import Limits
+from ..base.paths import printable
 from . import constants, foreign, glslang, pipeline, shader_test, source, tools
+from .limits import Limits
 from .programs import Form, Part, Program
 from .source import Source
 from .spirv import MAGIC, Module, Shader
 from .stages import Stage
-from .translation import Translation, Untranslatable
+from .translation import Failed, Refused, Skipped, Translation
 
 _VULKAN_ONLY = re.compile(r'\blayout\s*\([^()]*?\b(set|push_constant|constant_id|local_size_[xyz]_id|'
                           r'input_attachment_index|buffer_reference)\b|\b(gl_VertexIndex|gl_InstanceIndex)\b|'
@@ -50,8 +50,8 @@ class Translator:
         texts = [self._text(part.file) for part in program.parts]
         for part, code in zip(program.parts, map(source.without_comments, texts)):
             if re.search(r'\bvoid\s+mainImage\b', code) and not re.search(r'\bvoid\s+main\b|#\s*include', code):
-                raise Untranslatable(log.FAILED, f'{log.printable(part.file)} is a Shadertoy shader. Declare the '
-                                     'uniforms that it uses, and add a main() that calls mainImage()')
+                raise Failed(f'{printable(part.file)} is a Shadertoy shader. Declare the '
+                             'uniforms that it uses, and add a main() that calls mainImage()')
         unstated = source.unstated_language(texts)
         return [source.parse(part.file, part.stage, text, unstated)
                 for part, text in zip(program.parts, texts) if part.stage]
@@ -59,7 +59,7 @@ class Translator:
     def _for_opengl(self, sources: list[Source], output: Path, scratch: Path) -> Translation:
         """glslang sees only what needs it, since its macros tell of its own extensions and not the driver's."""
         preprocessor = glslang.Glslang(scratch, self.options, self.limits)
-        numbers = {log.printable(one.path): number for number, one in enumerate(sources, 1)}
+        numbers = {printable(one.path): number for number, one in enumerate(sources, 1)}
         texts = [preprocessor.preprocess(one, numbers) if self.options.defines or glslang.has_include(one) else
                  f'{one.language.directive}\n{one.language.line(1)} {number}\n{one.body}'
                  for number, one in enumerate(sources, 1)]
@@ -74,30 +74,28 @@ class Translator:
         if program.form is Form.SHADER_TEST:
             sources = shader_test.read(program.name, self._text(program.name))
             if len({one.stage is Stage.COMPUTE for one in sources}) > 1:
-                raise Untranslatable(log.FAILED, 'a compute shader cannot be linked with other stages')
+                raise Failed('a compute shader cannot be linked with other stages')
             return glslang.Glslang(scratch, glslang.Options(), self.limits).compile_as_opengl(sources)
 
         sources, compiler = self._sources(program), glslang.Glslang(scratch, self.options, self.limits)
         try:
             return compiler.compile_for_vulkan(sources)
-        except Untranslatable as problem:
-            if problem.kind != log.FAILED:
-                raise
-        return compiler.compile_as_opengl(sources)
+        except Failed:
+            return compiler.compile_as_opengl(sources)
 
     def _load(self, part: Part, scratch: Path) -> Shader:
         """A driver trusts its SPIR-V, so a damaged module would pass for a crash of the compiler."""
         data = tools.read(part.file, self.limits)
         if data[:4] not in MAGIC and (kind := foreign.by_content(data)):
-            raise Untranslatable(log.REFUSED, f'it is {kind}')
+            raise Refused(f'it is {kind}')
         module = Module(data)
         if not part.stage:
-            raise Untranslatable(log.SKIPPED, 'needs mesh or ray tracing shaders')
+            raise Skipped('needs mesh or ray tracing shaders')
         (scratch / 'given.spv').write_bytes(module.to_bytes())
         result = tools.run(['spirv-val', '--target-env', 'vulkan1.3', '--skip-block-layout', 'given.spv'], scratch,
                            self.limits)
         if result.returncode:
             error = result.stderr.strip().partition('\n')[0].removeprefix('error: ')
-            raise Untranslatable(log.REFUSED, f'{log.printable(part.file)} is not valid SPIR-V for Vulkan, '
-                                              f'says spirv-val: {error}')
+            raise Refused(f'{printable(part.file)} is not valid SPIR-V for Vulkan, '
+                          f'says spirv-val: {error}')
         return Shader(module, module.entry_points[part.entry_point])

@@ -13,10 +13,9 @@ from pathlib import Path
 
 from .. import build
 from ..base.errors import UserError
-from ..measure import arguments, corpus
-from ..measure.worker import Limits
 from ..system import packages
-from . import discovery, glslang
+from . import arguments, corpus, discovery, glslang
+from .limits import Limits
 from .programs import Form, Program
 from .translation import Translation, Translations, Untranslatable
 from .translator import Translator
@@ -95,7 +94,7 @@ class Workload:
                 try:
                     return translator.translate(programs[number], Path(directory, str(number)).absolute())
                 except Untranslatable as problem:
-                    return Untranslatable(problem.kind, problem.reason)  # without the frames that it came through
+                    return type(problem)(str(problem))  # without the frames that it came through
 
             with ThreadPoolExecutor(jobs) as pool:
                 results = list(tqdm(pool.map(translate, range(len(programs))), total=len(programs), unit='file',

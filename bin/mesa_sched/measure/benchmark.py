@@ -14,10 +14,10 @@ from typing import Iterator, NamedTuple, Optional, Sequence
 
 from ..base.errors import UserError, say
 from ..build.environment import with_flag
-from ..report import tables
-from . import corpus, log, session
+from ..inputs import corpus
+from ..inputs.limits import Limits
+from . import log, session
 from .comparison import ratio
-from .worker import Limits
 
 Pair = tuple[Optional[float], Optional[float]]
 
@@ -136,16 +136,3 @@ def scaling(ours: session.Driver, shapes: dict[str, tuple[Path, Path]], settings
             yield Row(driver.target.name, f'{name} {pass_name}', (milliseconds[0], milliseconds[1]), memory, work)
         if notes := [fault for side in sides for fault in side.faults()]:
             yield Row(driver.target.name, name, failed=True, notes=notes)
-
-
-def table(rows: Sequence[Row], sides: tuple[str, str]) -> tables.Table:
-    has_work = any(any(row.work) for row in rows)
-
-    def cells(pair: Pair) -> list[str]:
-        return [*map(tables.number, pair), tables.number(ratio(*pair))]
-
-    return tables.Table(
-        ['Benchmark', *(f'{side} ms' for side in sides), 'ratio', *(f'{side} kB' for side in sides), 'ratio',
-         *(['work ratio'] if has_work else [])],
-        [[f'{row.target} {row.name}', *cells(row.milliseconds), *cells(row.memory_kb),
-          *(cells(row.work)[2:] if has_work else [])] for row in rows])

@@ -23,10 +23,10 @@ from .. import build
 from ..base import targets
 from ..build.environment import with_flag
 from ..generator import dialect, program
+from ..inputs.limits import Limits
 from ..inputs.programs import Form, Part, Program
 from ..inputs.workload import Workload
 from . import drivers, log, session
-from .worker import Limits
 
 # A round restarts every driver, so rounds are as long as the time left allows.
 FIRST_TIMED_ROUND = 10

@@ -10,10 +10,10 @@ from .. import build
 from ..base import targets
 from ..base.errors import UserError
 from ..build import environment
+from ..inputs.corpus import Shard
 from ..inputs.workload import Workload
 from ..system import git, packages
 from . import executables, log
-from .corpus import Shard
 from .session import Driver
 
 

@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: MIT
 """shader-db's log format, and the lines that we add to it and shader-db's report.py passes over."""
 
-import os
 import re
 import sys
 from collections import defaultdict
@@ -10,16 +9,18 @@ from pathlib import Path
 from typing import Iterable, Iterator, Mapping, NamedTuple, Optional
 
 from ..base.errors import UserError
+from ..base.paths import printable as printable
+from ..inputs.corpus import SUFFIX
 from ..inputs.stages import BY_SUFFIX
-from .corpus import SUFFIX
+from ..inputs.translation import Failed, Refused, Skipped
 from .shader_table import Block, ShaderTable, Statistics as Statistics
 
 # What the driver cannot do with a file...
-SKIPPED = 'skipped'
-FAILED = 'failed'
+SKIPPED = Skipped.kind
+FAILED = Failed.kind
 REJECTED = 'rejected'
 # ...and what should never happen.
-REFUSED = 'refused'
+REFUSED = Refused.kind
 CRASHED = 'crashed'
 TIMED_OUT = 'timed out'
 OUT_OF_MEMORY = 'out of memory'
@@ -92,11 +93,6 @@ class Log:
 
     def paths(self) -> set[str]:
         return {key.path for key in self.shaders} | {problem.path for problem in self.problems}
-
-
-def printable(path: Path) -> str:
-    """A path as one line of UTF-8."""
-    return os.fsencode(path).decode(errors='backslashreplace').replace('\n', r'\n').replace('\r', r'\r')
 
 
 def is_vulkan(header: Mapping[str, str]) -> bool:

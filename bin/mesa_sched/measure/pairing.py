@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Callable, Collection, Optional, Sequence
 
 from ..base.errors import UserError
+from ..inputs.corpus import Shard
 from . import log
-from .corpus import Shard
 from .log import Log
 
 _MOST_VOTERS = 2000

@@ -16,9 +16,10 @@ from typing import Iterator, Mapping, Optional, Sequence
 
 from ..base import targets
 from ..build.environment import with_flag
+from ..inputs.limits import Limits
 from ..inputs.translation import Translations, Untranslatable
 from . import executables, figures, log
-from .worker import DRIVER_OUTPUT, Event, Limits, Transcript, Worker
+from .worker import DRIVER_OUTPUT, Event, Transcript, Worker
 
 # How the four drivers name each stage in their statistics.
 _STAGE_NAMES = {
@@ -59,7 +60,7 @@ class Compiler:
         if translation is None:
             return self._worker.compile(path)
         if isinstance(translation, Untranslatable):
-            return Transcript([Event(translation.kind, translation.reason)])
+            return Transcript([Event(translation.kind, str(translation))])
 
         transcript = self._worker.compile(translation.file)
         if self._driver.is_vulkan:

@@ -17,6 +17,7 @@ from pathlib import Path
 from typing import Mapping, NamedTuple, Optional, Sequence
 
 from ..base.errors import UserError
+from ..inputs.limits import Limits, refusal
 from . import log
 
 DRIVER_OUTPUT = 'output'
@@ -34,12 +35,6 @@ _VALIDATOR = re.compile(r'validation fail|_validate at ip')
 _VALIDATOR_DETAIL = re.compile(r'^\s*error: |:\d+: .* failed$')
 
 
-class Limits(NamedTuple):
-    seconds: float = 300
-    memory_mb: float = 4096
-    size_mb: float = 4
-
-
 class Event(NamedTuple):
     kind: str  # one of the runner's records, a fault, or DRIVER_OUTPUT
     text: str
@@ -54,15 +49,6 @@ class Transcript:
 
     def texts(self, kind: str) -> list[str]:
         return [event.text for event in self.events if event.kind == kind]
-
-
-def refusal(path: Path, limits: Limits) -> Optional[str]:
-    if not path.is_file():
-        return 'not a regular file'
-    size_mb = path.stat().st_size / (1 << 20)
-    if size_mb > limits.size_mb:
-        return f'{size_mb:.3g} MiB is over the limit of {limits.size_mb:g} MiB (--size-limit)'
-    return None
 
 
 class _Process:

@@ -11,7 +11,7 @@ from typing import Sequence
 
 from ..base import paths
 from ..base.errors import UserError
-from ..measure.arguments import at_least
+from ..inputs.arguments import at_least
 from ..measure.comparison import JSON_VERSION, Comparison
 from ..system import packages
 

@@ -6,7 +6,7 @@ from collections import defaultdict
 from typing import Callable, Iterable, Iterator, NamedTuple, Optional, Sequence, TypeVar
 
 from ..base import targets
-from ..measure import log, scoring
+from ..measure import benchmark, log, scoring
 from ..measure.comparison import Comparison, Side, Total, ratio
 from ..measure.matching import SIGNIFICANT_PERCENT, Change, growth, name_of
 
@@ -228,6 +228,19 @@ def tail_summary(comparisons: Sequence[Comparison]) -> Table:
     return Table(['Tail', 'worst shader', 'starved', 'newly spilling'],
                  [[one.target, _worst_ratio(one), _bad(one.counts['starved']), _bad(one.counts['newly_spilling'])]
                   for one in comparisons])
+
+
+def benchmarks(rows: Sequence[benchmark.Row], sides: tuple[str, str]) -> Table:
+    has_work = any(any(row.work) for row in rows)
+
+    def cells(pair: benchmark.Pair) -> list[str]:
+        return [*map(number, pair), number(ratio(*pair))]
+
+    return Table(
+        ['Benchmark', *(f'{side} ms' for side in sides), 'ratio', *(f'{side} kB' for side in sides), 'ratio',
+         *(['work ratio'] if has_work else [])],
+        [[f'{row.target} {row.name}', *cells(row.milliseconds), *cells(row.memory_kb),
+          *(cells(row.work)[2:] if has_work else [])] for row in rows])
 
 
 def failures(comparisons: Sequence[Comparison]) -> list[str]:

@@ -7,7 +7,8 @@ from typing import Mapping, NamedTuple
 from .. import build
 from ..base import paths, targets
 from ..base.errors import UserError
-from ..measure import corpus, drivers, log, scoring, session
+from ..inputs import corpus
+from ..measure import drivers, log, scoring, session
 from ..report import tables
 
 _TITLE = """\

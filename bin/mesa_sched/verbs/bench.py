@@ -8,8 +8,8 @@ from typing import Iterable
 from .. import build
 from ..base import paths, targets
 from ..base.errors import UserError
-from ..inputs import workload
-from ..measure import arguments, benchmark, comparison, drivers, session
+from ..inputs import arguments, workload
+from ..measure import benchmark, comparison, drivers, session
 
 HELP = 'time the compiler beside stock, or see how the schedulers scale with the size of a shader'
 
@@ -56,9 +56,9 @@ def main(args: argparse.Namespace) -> int:
     if args.json:
         print(json.dumps({'version': comparison.JSON_VERSION, 'rows': list(map(dataclasses.asdict, rows))}, indent=1))
     else:
-        from ..report import text_report
+        from ..report import tables, text_report
         sides = ('small', 'large') if args.scaling else ('stock', 'ours')
-        print(text_report.format_table(benchmark.table(rows, sides)))
+        print(text_report.format_table(tables.benchmarks(rows, sides)))
         for row in rows:
             for note in row.notes:
                 print(f'{row.target} {row.name}: {note}')

@@ -5,7 +5,7 @@ import os
 from .. import build
 from ..base import child
 from ..base.errors import UserError, say
-from ..measure import arguments
+from ..inputs import arguments
 from ..verify import bisection, device
 
 HELP = 'narrow a command that passes with stock and fails with ours to one shader, pass and block'

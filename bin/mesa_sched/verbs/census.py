@@ -6,8 +6,8 @@ from .. import build
 from ..base import targets
 from ..base.errors import UserError, say
 from ..census import evidence, survey
-from ..inputs import workload
-from ..measure import arguments, drivers, log, session
+from ..inputs import arguments, workload
+from ..measure import drivers, log, session
 
 HELP = "list the instruction patterns that our code has and stock's does not, which no GPU may have run"
 

@@ -7,8 +7,8 @@ from typing import Optional, Sequence
 from .. import build
 from ..base import paths, targets
 from ..base.errors import UserError, say
-from ..inputs import discovery, workload
-from ..measure import arguments, comparison, drivers, log, pairing, session
+from ..inputs import arguments, discovery, workload
+from ..measure import comparison, drivers, log, pairing, session
 from ..report import output
 
 HELP = "build stock Mesa and ours, compile shaders with both and report the difference"

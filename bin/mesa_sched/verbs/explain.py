@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING
 from .. import build
 from ..base.errors import UserError
 from ..explain import transcript
-from ..inputs import display, workload
+from ..inputs import arguments, display, workload
+from ..inputs.limits import Limits
 from ..isa import listings
-from ..measure import arguments, drivers, log, session
-from ..measure.worker import DRIVER_OUTPUT, Limits
+from ..measure import drivers, log, session
+from ..measure.worker import DRIVER_OUTPUT
 from ..report import output
 from ..system import packages
 

@@ -7,7 +7,7 @@ from .. import build
 from ..base import targets
 from ..base.errors import UserError, say
 from ..generator import dialect, program, stress
-from ..measure import arguments
+from ..inputs import arguments
 from ..system import packages
 
 HELP = 'compile generated shaders under the checkers'

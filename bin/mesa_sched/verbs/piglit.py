@@ -7,8 +7,8 @@ from pathlib import Path
 
 from .. import build
 from ..base.errors import UserError
-from ..measure import corpus
-from ..measure.arguments import at_least
+from ..inputs import corpus
+from ..inputs.arguments import at_least
 from ..selftest import piglit
 from ..system import packages
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ..base import child, paths
 from ..base.errors import UserError, say
-from ..measure import arguments
+from ..inputs import arguments
 from ..system import packages
 from ..verify import reduction
 

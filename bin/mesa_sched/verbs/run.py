@@ -7,8 +7,8 @@ from typing import Iterable, Iterator
 
 from .. import build
 from ..base.errors import say
-from ..inputs import workload
-from ..measure import arguments, drivers, log, session
+from ..inputs import arguments, workload
+from ..measure import drivers, log, session
 from ..report import tables
 
 HELP = 'compile shaders for one target and print a shader-db log'

@@ -10,7 +10,7 @@ from .. import build
 from ..base import paths
 from ..base.errors import UserError, say
 from ..generator import dialect, program
-from ..measure import arguments, corpus
+from ..inputs import arguments, corpus
 from ..system import board, packages
 from ..verify import device, results
 from ..verify.journal import Journal

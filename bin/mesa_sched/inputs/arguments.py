@@ -9,7 +9,7 @@ from typing import Callable
 from .. import build
 from ..base import targets
 from .corpus import Shard
-from .worker import Limits
+from .limits import Limits
 
 _SMALLEST_LIMIT = 0.001
 _TARGET_HELP = f'one of: {" ".join(targets.ALL)}, or a name such as pi5, adreno630 or haswell'
