@@ -12,7 +12,7 @@ from command import mesa_sched
 from mesa_sched import build, cli
 from mesa_sched.base import targets
 from mesa_sched.base.errors import UserError
-from mesa_sched.inputs import arguments, spirv, workload
+from mesa_sched.inputs import arguments, shader_test, spirv, workload
 from mesa_sched.inputs.translation import Untranslatable
 from mesa_sched.measure import drivers, log, pairing, session
 from shader_files import FRAGMENT, KERNEL, SEVERAL_ENTRY_POINTS, VERTEX, assemble, compile_to, write
@@ -121,6 +121,28 @@ def test_a_directory_of_such_files_is_explained(capsys):
     files({'d/e.frag': EMPTY})
     assert names('d') == ['d/e.frag']
     assert re.fullmatch(r'mesa-sched: passed over: d/a.hlsl.*\n', capsys.readouterr().err)
+
+
+@pytest.mark.parametrize('declaration, is_es', [
+    ('uniform float lowpass;', False), ('uniform float a_highp, mediump2, lowpass;', False),
+    ('/* highp */ uniform float lowpass; // lowp', False), ('// #version 100\nuniform float lowpass;', False),
+    ('/* #version 120 */ uniform/**/lowp float lowpass;', True)])
+def test_the_language_of_a_capture_is_the_same_to_every_reader(declaration, is_es):
+    """Only desktop GLSL has gl_Color, and only ES gl_MaxVaryingVectors."""
+    built_in = 'gl_MaxVaryingVectors' if is_es else 'gl_Color'
+    text = f'{declaration}\nvoid main() {{ gl_FragColor = vec4({built_in}) * lowpass; }}\n'
+    capture, _ = files({'a.shader_test': f'[require]\nGLSL >= 0.00\n\n[fragment shader]\n{text}', 'a.frag': text})
+    for [message] in on_opengl('.').values():
+        assert log.parse_shader(message), message
+    [source] = shader_test.read(capture, session.Limits())
+    assert (source.language.is_es, source.first_line, source.body.strip()) == (is_es, 5, text.strip())
+
+
+@pytest.mark.parametrize('old, new', [('>=', '=>'), ('[vertex', '[vertx'), ('[require]', '')])
+def test_opengl_and_vulkan_refuse_a_malformed_file_alike(old, new):
+    files({'a.shader_test': SHADER_TEST.replace(old, new)})
+    [problem] = translate('--vulkan', '.')
+    assert problem.startswith('refused: ') and on_opengl('.') == {'a.shader_test': [problem]}
 
 
 def test_a_shader_test_file_may_have_any_name():

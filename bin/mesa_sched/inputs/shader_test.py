@@ -5,32 +5,28 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from . import source
+from .. import build
+from . import source, tools
+from .limits import Limits
 from .source import Language, Source
 from .stages import Stage
 from .translation import Refused, Skipped
 
-_HEADER = re.compile(r'^[ \t]*\[(require|test|[a-z]+ [a-z ]*[a-z])\].*\n', re.M | re.I)
-_STAGES = {f'{stage.value} shader': stage for stage in Stage}
 
-
-def read(path: Path, text: str) -> list[Source]:
-    """piglit's passthrough vertex shader is left out, like any other that we would supply."""
-    headers = list(_HEADER.finditer(text))
-    sections = [(header[1].lower(), text[header.end():end], text.count('\n', 0, header.end()) + 1)
-                for header, end in zip(headers, [*(header.start() for header in headers[1:]), len(text)])]
-    required = [body for name, body, _ in sections if name == 'require']
-    if not required:
-        raise Refused('no [require] section')
-    if any(name.endswith(' program') for name, _, _ in sections):
+def read(path: Path, limits: Limits) -> list[Source]:
+    """By the runners' own parser. piglit's passthrough shader is left out, like any other that we would supply."""
+    tools.read(path, limits)
+    result = tools.run([build.ensure_tool('mesa-sched-sections'), path.absolute()], path.parent, limits)
+    if result.returncode:
+        raise Refused(result.stderr)
+    language, *fields = result.stdout.split('\0')
+    if language == 'arb':
         raise Skipped("needs OpenGL's ARB programs")
-    shaders = [(_STAGES[name], body, line) for name, body, line in sections if name in _STAGES]
-    if not shaders:
+    sources = [source.parse(path, Stage(stage), f'{text}\n', Language(100 if language == 'es' else 110), int(line))
+               for stage, line, text in zip(fields[::3], fields[1::3], fields[2::3]) if int(line)]
+    if not sources:
         raise Refused('no shader section')
-
-    is_es = re.search(r'(?m)^\s*GL(?:SL)? ES\b', required[0])
-    unstated = Language(100) if is_es else source.unstated_language([body for _, body, _ in shaders])
-    return [source.parse(path, stage, body, unstated, line) for stage, body, line in shaders]
+    return sources
 
 
 def write(path: Path, sources: Sequence[Source], texts: Sequence[str]) -> None:

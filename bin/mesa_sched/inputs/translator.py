@@ -43,11 +43,8 @@ class Translator:
             pipeline.write(output, given, scratch, self.limits)
             return Translation(output, frozenset(given))
 
-    def _text(self, file: Path) -> str:
-        return source.decode(tools.read(file, self.limits), file)
-
     def _sources(self, program: Program) -> list[Source]:
-        texts = [self._text(part.file) for part in program.parts]
+        texts = [source.decode(tools.read(part.file, self.limits), part.file) for part in program.parts]
         for part, code in zip(program.parts, map(source.without_comments, texts)):
             if re.search(r'\bvoid\s+mainImage\b', code) and not re.search(r'\bvoid\s+main\b|#\s*include', code):
                 raise Failed(f'{printable(part.file)} is a Shadertoy shader. Declare the '
@@ -72,7 +69,7 @@ class Translator:
         if program.form is Form.SPIRV:
             return [self._load(part, scratch) for part in program.parts]
         if program.form is Form.SHADER_TEST:
-            sources = shader_test.read(program.name, self._text(program.name))
+            sources = shader_test.read(program.name, self.limits)
             if len({one.stage is Stage.COMPUTE for one in sources}) > 1:
                 raise Failed('a compute shader cannot be linked with other stages')
             return glslang.Glslang(scratch, glslang.Options(), self.limits).compile_as_opengl(sources)

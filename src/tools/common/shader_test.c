@@ -24,35 +24,34 @@
 enum section_kind {
    SECTION_IGNORED,
    SECTION_REQUIRE,
-   SECTION_SOURCE,
+   SECTION_GLSL,
+   SECTION_ARB,
    SECTION_PASSTHROUGH,
 };
 
 static const struct section {
    const char *header;
    enum section_kind kind;
-   struct shader_source source;
+   unsigned gl_target;
+   const char *stage;
 } sections[] = {
-   {"[require]", SECTION_REQUIRE, {0}},
-   {"[test]", SECTION_IGNORED, {0}},
-   {"[vertex data]", SECTION_IGNORED, {0}},
-   {"[geometry layout]", SECTION_IGNORED, {0}},
-   {"[vertex shader spirv]", SECTION_IGNORED, {0}},
-   {"[fragment shader spirv]", SECTION_IGNORED, {0}},
-   {"[compute shader spirv]", SECTION_IGNORED, {0}},
-   {"[vertex shader passthrough]", SECTION_PASSTHROUGH, {"vertex", GL_VERTEX_SHADER, false, NULL}},
-   {"[vertex shader]", SECTION_SOURCE, {"vertex", GL_VERTEX_SHADER, false, NULL}},
-   {"[tessellation control shader]",
-    SECTION_SOURCE,
-    {"tessellation control", GL_TESS_CONTROL_SHADER, false, NULL}},
-   {"[tessellation evaluation shader]",
-    SECTION_SOURCE,
-    {"tessellation evaluation", GL_TESS_EVALUATION_SHADER, false, NULL}},
-   {"[geometry shader]", SECTION_SOURCE, {"geometry", GL_GEOMETRY_SHADER, false, NULL}},
-   {"[fragment shader]", SECTION_SOURCE, {"fragment", GL_FRAGMENT_SHADER, false, NULL}},
-   {"[compute shader]", SECTION_SOURCE, {"compute", GL_COMPUTE_SHADER, false, NULL}},
-   {"[vertex program]", SECTION_SOURCE, {"vertex", GL_VERTEX_PROGRAM_ARB, true, NULL}},
-   {"[fragment program]", SECTION_SOURCE, {"fragment", GL_FRAGMENT_PROGRAM_ARB, true, NULL}},
+   {"[require]", SECTION_REQUIRE, 0, NULL},
+   {"[test]", SECTION_IGNORED, 0, NULL},
+   {"[vertex data]", SECTION_IGNORED, 0, NULL},
+   {"[geometry layout]", SECTION_IGNORED, 0, NULL},
+   {"[vertex shader spirv]", SECTION_IGNORED, 0, NULL},
+   {"[fragment shader spirv]", SECTION_IGNORED, 0, NULL},
+   {"[compute shader spirv]", SECTION_IGNORED, 0, NULL},
+   {"[vertex shader passthrough]", SECTION_PASSTHROUGH, GL_VERTEX_SHADER, "vertex"},
+   {"[vertex shader]", SECTION_GLSL, GL_VERTEX_SHADER, "vertex"},
+   {"[tessellation control shader]", SECTION_GLSL, GL_TESS_CONTROL_SHADER, "tessellation control"},
+   {"[tessellation evaluation shader]", SECTION_GLSL, GL_TESS_EVALUATION_SHADER,
+    "tessellation evaluation"},
+   {"[geometry shader]", SECTION_GLSL, GL_GEOMETRY_SHADER, "geometry"},
+   {"[fragment shader]", SECTION_GLSL, GL_FRAGMENT_SHADER, "fragment"},
+   {"[compute shader]", SECTION_GLSL, GL_COMPUTE_SHADER, "compute"},
+   {"[vertex program]", SECTION_ARB, GL_VERTEX_PROGRAM_ARB, "vertex"},
+   {"[fragment program]", SECTION_ARB, GL_FRAGMENT_PROGRAM_ARB, "fragment"},
 };
 
 /* Requirements of piglit's that do not concern compiling GLSL. */
@@ -206,21 +205,6 @@ looks_like_header(const char *line)
           memchr(line + 1, ' ', length - 1);
 }
 
-static bool
-add_source(struct shader_file *file, const struct section *section, const char *text)
-{
-   if (file->num_sources == SHADER_FILE_MAX_SOURCES)
-      return fail(file, "more than %d shaders", SHADER_FILE_MAX_SOURCES);
-   if (file->num_sources && file->sources[0].is_arb_program != section->source.is_arb_program)
-      return fail(file, "the file mixes ARB programs and GLSL");
-
-   struct shader_source *source = &file->sources[file->num_sources++];
-   *source = section->source;
-   /* An ARB program must start with its "!!ARB" line. */
-   source->text = source->is_arb_program ? text + strspn(text, BLANKS "\n") : text;
-   return true;
-}
-
 static const char *
 passthrough_source(struct shader_file *file)
 {
@@ -232,31 +216,65 @@ passthrough_source(struct shader_file *file)
    return file->passthrough;
 }
 
+static bool
+add_source(struct shader_file *file, const struct section *section, const char *text,
+           unsigned first_line)
+{
+   const bool is_arb = section->kind == SECTION_ARB;
+   if (file->num_sources == SHADER_FILE_MAX_SOURCES)
+      return fail(file, "more than %d shaders", SHADER_FILE_MAX_SOURCES);
+   if (file->num_sources && file->sources[0].is_arb_program != is_arb)
+      return fail(file, "the file mixes ARB programs and GLSL");
+
+   if (is_arb)
+      text += strspn(text, BLANKS "\n"); /* it must start with its "!!ARB" line */
+   if (section->kind == SECTION_PASSTHROUGH) {
+      text = passthrough_source(file);
+      first_line = 0;
+   }
+   file->sources[file->num_sources++] =
+      (struct shader_source){section->stage, section->gl_target, is_arb, text, first_line};
+   return true;
+}
+
+/* Of the comment, the word or the other character that the GLSL starts with. */
+static size_t
+token_length(const char *text)
+{
+   if (starts_with(text, "//"))
+      return strcspn(text, "\n");
+   if (starts_with(text, "/*")) {
+      const char *end = strstr(text + 2, "*/");
+      return end ? (size_t)(end - text) + 2 : strlen(text);
+   }
+
+   size_t length = 0;
+   while (isalnum((unsigned char)text[length]) || text[length] == '_')
+      length++;
+   return length ? length : 1;
+}
+
+static bool
+is_word(const char *text, const char *word)
+{
+   return starts_with(text, word) && token_length(text) == strlen(word);
+}
+
 /* Without a #version line, a precision qualifier tells GLSL ES 1.00 from GLSL 1.10. */
 static void
 take_language_from_source(struct shader_file *file, const char *text)
 {
-   for (const char *hash = strchr(text, '#'); hash; hash = strchr(hash + 1, '#')) {
+   for (; *text; text += token_length(text)) {
       char digits[4], profile[3] = "";
-      if (sscanf(hash, "# version %3[0-9]%*[" BLANKS "]%2[a-z]", digits, profile) < 1)
-         continue;
-
-      const unsigned version = (unsigned)strtoul(digits, NULL, 10);
-      if (version > file->glsl_version)
-         file->glsl_version = version;
-      file->is_es |= version == 100 || strcmp(profile, "es") == 0;
-      return;
-   }
-   file->is_es |= strstr(text, "lowp") || strstr(text, "mediump") || strstr(text, "highp");
-}
-
-/* Mesa's capture of a separable program asks for the desktop extension on OpenGL ES too. */
-static void
-name_extensions_for_es(struct shader_file *file)
-{
-   for (unsigned i = 0; i < file->num_extensions; i++) {
-      if (strcmp(file->extensions[i], "GL_ARB_separate_shader_objects") == 0)
-         file->extensions[i] = "GL_EXT_separate_shader_objects";
+      if (*text == '#' &&
+          sscanf(text, "# version %3[0-9]%*[" BLANKS "]%2[a-z]", digits, profile) > 0) {
+         const unsigned version = (unsigned)strtoul(digits, NULL, 10);
+         if (version > file->glsl_version)
+            file->glsl_version = version;
+         file->is_es |= version == 100 || strcmp(profile, "es") == 0;
+         return;
+      }
+      file->is_es |= is_word(text, "lowp") || is_word(text, "mediump") || is_word(text, "highp");
    }
 }
 
@@ -281,9 +299,7 @@ parse_sections(struct shader_file *file)
          *line = '\0'; /* ends the source above */
          kind = section->kind;
          has_require |= kind == SECTION_REQUIRE;
-         if (kind == SECTION_SOURCE && !add_source(file, section, next))
-            return false;
-         if (kind == SECTION_PASSTHROUGH && !add_source(file, section, passthrough_source(file)))
+         if (section->stage && !add_source(file, section, next, number + 1))
             return false;
       } else if (looks_like_header(line)) {
          *end = '\0';
@@ -311,8 +327,12 @@ shader_file_load(struct shader_file *file, const char *path)
 
    for (unsigned i = 0; file->is_language_unstated && i < file->num_sources; i++)
       take_language_from_source(file, file->sources[i].text);
-   if (file->is_es)
-      name_extensions_for_es(file);
+
+   /* Mesa's capture of a separable program asks for the desktop extension on OpenGL ES too. */
+   for (unsigned i = 0; file->is_es && i < file->num_extensions; i++) {
+      if (strcmp(file->extensions[i], "GL_ARB_separate_shader_objects") == 0)
+         file->extensions[i] = "GL_EXT_separate_shader_objects";
+   }
    return true;
 }
 

@@ -17,6 +17,7 @@ struct shader_source {
    unsigned gl_target;
    bool is_arb_program;
    const char *text;
+   unsigned first_line; /* 0 if the file does not hold the text */
 };
 
 struct attribute_binding {
