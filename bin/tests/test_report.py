@@ -370,7 +370,7 @@ def test_a_page_keeps_its_link_and_its_mode(report: Reporter, tmp_path: Path) ->
 
 @pytest.mark.parametrize('redirection, status, message', [
     ('>&-', 2, 'mesa-sched: error: standard output is closed\n'),
-    ('>/dev/full', 2, 'mesa-sched: error: [Errno 28] No space left on device\n'),
+    ('>/dev/full', 2, 'mesa-sched: error: cannot write to standard output: No space left on device\n'),
     ('2>&- <&-', 0, ''), ('>&- 2>&-', 2, ''), ('missing.log 2>/dev/full', 2, '')])
 def test_unusable_streams_give_no_traceback(report: Reporter, redirection: str, status: int, message: str) -> None:
     one = report.write('one.log', v3d('a', 1) + END)

@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: MIT
 """Where the overlay, the downloads and the Mesa trees are."""
+import errno
 import fcntl
 import hashlib
 import os
@@ -8,7 +9,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from .errors import say
+from .errors import UserError, harmless, say
+
+NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 ROOT = Path(__file__).resolve().parents[3]
 PATCHES = ROOT / 'patches'
@@ -26,7 +29,8 @@ def version() -> str:
 
 def printable(path: Path) -> str:
     """A path as one line of UTF-8."""
-    return os.fsencode(path).decode(errors='backslashreplace').replace('\n', r'\n').replace('\r', r'\r')
+    text = os.fsencode(path).decode(errors='backslashreplace')
+    return harmless(text.replace('\n', r'\n').replace('\r', r'\r').replace('\t', r'\t'))
 
 
 @contextmanager
@@ -42,13 +46,25 @@ def locked(path: Path) -> Iterator[None]:
         yield
 
 
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """Names the path if the disk is full, as the error of a write does not."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in NO_ROOM:
+            raise
+        raise UserError(f'cannot write {path}: {error.strerror}') from error
+
+
 def write_atomically(path: Path, content: bytes, mode: int = 0o644) -> None:
     """Replace `path` itself, even if it is a link, so that an interruption leaves the old file or the new."""
-    path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f'{path.name}.partial')
     try:
-        partial.write_bytes(content)
-        partial.chmod(mode)
-        partial.replace(path)
+        with writing(path):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            partial.write_bytes(content)
+            partial.chmod(mode)
+            partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)

@@ -17,8 +17,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..base import paths, releases, targets
-from ..base.child import describe_status
+from ..base import child, paths, releases, targets
 from ..base.errors import UserError, say
 from ..base.progress import clock
 from ..system import board, packages
@@ -190,11 +189,11 @@ def configure(source: Path, build_dir: Path, options: tuple[str, ...]) -> None:
         return
     shutil.rmtree(build_dir, ignore_errors=True)
     say(f'configuring {build_dir}')
-    result = subprocess.run([packages.meson(), 'setup', build_dir, source, *options], env=tool_environment(source),
+    result = child.complete([packages.meson(), 'setup', build_dir, source, *options], env=tool_environment(source),
                             stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
     if result.returncode:
         raise UserError('meson setup failed:\n' + '\n'.join(result.stdout.splitlines()[-15:]))
-    (build_dir / '.stamp').write_text(key)
+    paths.write_atomically(build_dir / '.stamp', key.encode())
 
 
 def jobs() -> int:
@@ -206,14 +205,15 @@ def jobs() -> int:
 
 def ninja(source: Path, build_dir: Path, goals: list[str]) -> None:
     log = build_dir / 'build.log'
-    with subprocess.Popen(['ninja', '-C', build_dir, f'-j{jobs()}', *goals],
-                          env={**tool_environment(source), 'NINJA_STATUS': ninja_output.STATUS_FORMAT},
-                          stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
-                          encoding='utf-8', errors='backslashreplace') as process:
+    with child.started(['ninja', '-C', build_dir, f'-j{jobs()}', *goals],
+                       env={**tool_environment(source), 'NINJA_STATUS': ninja_output.STATUS_FORMAT},
+                       stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
+                       encoding='utf-8', errors='backslashreplace') as process, paths.writing(log):
         assert process.stdout
         outcome = ninja_output.follow(process.stdout, log)
+        process.wait()
     if process.returncode:
-        raise UserError(f'the build in {build_dir} stopped, with {describe_status(process.returncode)}:\n'
+        raise UserError(f'the build in {build_dir} stopped, with {child.describe_status(process.returncode)}:\n'
                         f'{outcome.cause}The whole output is in {log}. The same command resumes the build.')
     if outcome.worked:
         warnings = outcome.warnings
@@ -274,7 +274,7 @@ def ensure(flavour: Flavour) -> Path:
             _copy_out(flavour, libdir)
             if flavour.variant == 'ours' and not (flavour.vulkan or flavour.board or paths.INSTALLED):
                 clangd.write_database(flavour.tree, flavour.build_dir)
-            (libdir / '.stamp').write_text(key)
+            paths.write_atomically(libdir / '.stamp', key.encode())
     return libdir
 
 

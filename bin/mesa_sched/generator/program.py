@@ -4,6 +4,7 @@
 import random
 from pathlib import Path
 
+from ..base import paths
 from . import interfaces, limits, shapes
 from .dialect import Dialect, Feature, Stage
 from .expressions import expression
@@ -103,5 +104,5 @@ def write(seeds: range, dialect: Dialect, directory: Path) -> list[Path]:
     directory.mkdir(parents=True, exist_ok=True)
     files = [directory / f'{seed}.shader_test' for seed in seeds]
     for seed, file in zip(seeds, files):
-        file.write_text(generate(seed, dialect))
+        paths.write_atomically(file, generate(seed, dialect).encode())
     return files

@@ -28,9 +28,9 @@ def read(path: Path, limits: Limits) -> bytes:
 def run(command: Sequence[str | Path], directory: Path, limits: Limits) -> 'subprocess.CompletedProcess[str]':
     """Any other end than success or a complaint is a fault of the file's."""
     memory = int(max(limits.memory_mb, _LEAST_MEMORY_MB) * (1 << 20))
-    result = subprocess.run(['prlimit', f'--cpu={math.ceil(limits.seconds)}', f'--as={memory}', '--core=0', '--',
-                             *command], cwd=directory, stdin=subprocess.DEVNULL, capture_output=True,
-                            encoding='utf-8', errors='replace')
+    result = subprocess.run([*child.END_WITH_PARENT, 'prlimit', f'--cpu={math.ceil(limits.seconds)}', f'--as={memory}',
+                             '--core=0', '--', *command], cwd=directory, stdin=subprocess.DEVNULL,
+                            capture_output=True, encoding='utf-8', errors='replace')
     if result.returncode and result.returncode not in _COMPLAINED:
         words = [child.describe_status(result.returncode), *child.last_words(result.stderr)]
         raise Refused(f'{command[0]} broke down on it, or passed --time-limit or --memory-limit: '

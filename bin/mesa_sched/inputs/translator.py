@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ..base.paths import printable
+from ..base.paths import printable, writing
 from . import constants, foreign, glslang, pipeline, shader_test, source, tools
 from .limits import Limits
 from .programs import Form, Part, Program
@@ -30,7 +30,7 @@ class Translator:
     constants_seen: set[str] = field(default_factory=set)
 
     def translate(self, program: Program, output: Path) -> Translation:
-        with tempfile.TemporaryDirectory(dir=output.parent) as name:
+        with writing(output.parent), tempfile.TemporaryDirectory(dir=output.parent) as name:
             scratch = Path(name)
             if not self.vulkan:
                 return self._for_opengl(self._sources(program), output, scratch)

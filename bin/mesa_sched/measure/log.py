@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Iterable, Iterator, Mapping, NamedTuple, Optional
 
-from ..base.errors import UserError
+from ..base.errors import UserError, harmless
 from ..base.paths import printable as printable
 from ..inputs.corpus import SUFFIX
 from ..inputs.stages import BY_SUFFIX
@@ -259,6 +259,8 @@ def _whole_lines(name: str, lines: Iterable[str], allow_partial: bool) -> Iterat
     for line in lines:
         if '\x1b' in line:
             line = _COLOUR.sub('', line)
+        if not line[:-1].isprintable():
+            line = harmless(line)
         if line.endswith('\n') or _TRAILER.match(line) or ' - ' not in line:
             yield line
         elif not allow_partial:

@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Iterator, Mapping, Optional, Sequence
 
 from ..base import targets
+from ..base.errors import harmless
 from ..build.environment import with_flag
 from ..inputs.limits import Limits
 from ..inputs.translation import Translations, Untranslatable
@@ -189,7 +190,7 @@ def log_lines(driver: Driver, files: Sequence[Path], settings: Settings) -> Iter
                        desc=f'{driver.target.name} {driver.header["variant"]}'):
         if result.driver_output and settings.forward_output:
             tqdm.write('\n'.join([f'{log.printable(result.path)}:', *result.driver_output]), file=sys.stderr)
-        yield from (f'{log.printable(result.path)} - {message}' for message in result.messages)
+        yield from (f'{log.printable(result.path)} - {harmless(message)}' for message in result.messages)
         cpu_seconds += result.cpu_seconds
         shaders += result.shaders
         peak_kb = max(peak_kb, result.peak_kb)

@@ -16,6 +16,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Mapping, NamedTuple, Optional, Sequence
 
+from ..base.child import END_WITH_PARENT
 from ..base.errors import UserError
 from ..inputs.limits import Limits, refusal
 from . import log
@@ -28,8 +29,6 @@ _START_SECONDS = 120
 # A deadlocked compiler uses no CPU time, so waiting is limited too, with room for a busy machine.
 _WAIT_FACTOR = 20
 _SOFTWARE_RENDERERS = ('softpipe', 'llvmpipe')
-# Nothing holds a runner to its limits once we are killed. The signal comes when the thread that started it ends.
-END_WITH_PARENT = ('setpriv', '--pdeathsig', 'KILL', '--')
 # Mesa's validators say what is wrong and then print the whole shader, with NIR's errors inside it.
 _VALIDATOR = re.compile(r'validation fail|_validate at ip')
 _VALIDATOR_DETAIL = re.compile(r'^\s*error: |:\d+: .* failed$')

@@ -13,6 +13,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from ..base import paths
 from ..base.errors import UserError
 
 FORMAT = 1
@@ -87,7 +88,8 @@ def put(tree: Path, name: str, content: Content) -> None:
     if isinstance(content, Path):
         partial.symlink_to(content)
     else:
-        partial.write_bytes(content)
+        with paths.writing(path):
+            partial.write_bytes(content)
         partial.chmod(path.stat().st_mode if path.is_file() else 0o644)
     path.parent.mkdir(parents=True, exist_ok=True)
     partial.replace(path)

@@ -11,9 +11,9 @@ from pathlib import Path
 
 from .. import build
 from ..base import paths
+from ..base.child import END_WITH_PARENT
 from ..base.errors import UserError, say
 from ..build import environment
-from ..measure.worker import END_WITH_PARENT
 from ..system import apt, packages
 
 HOME = paths.CACHE / 'piglit'

@@ -12,7 +12,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from .. import build
-from ..base import paths
+from ..base import child, paths
 from ..base.errors import UserError
 from ..build import clangd
 from ..system import packages
@@ -45,7 +45,7 @@ class Tally:
                      env: dict[str, str] | None = None) -> 'Tally':
         """Run the commands on all cores, showing the output of those that fail."""
         def run(command: list[str]) -> 'subprocess.CompletedProcess[str]':
-            return subprocess.run(command, cwd=cwd, env=env, stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
+            return child.complete(command, cwd=cwd, env=env, stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
                                   text=True)
 
         with ThreadPoolExecutor(build.jobs()) as pool:
@@ -66,7 +66,7 @@ def run_meson_tests(tree: Path, build_dir: Path, wanted: Callable[[str, list[str
     build.ninja(tree, build_dir, [os.path.relpath(test['cmd'][0], build_dir) for test in tests])
     report = build_dir / 'meson-logs/testlog.junit.xml'
     report.unlink(missing_ok=True)
-    status = subprocess.run([packages.meson(), 'test', '-C', build_dir, '--no-rebuild', '--print-errorlogs',
+    status = child.complete([packages.meson(), 'test', '-C', build_dir, '--no-rebuild', '--print-errorlogs',
                              '--timeout-multiplier=10', *(test['name'] for test in tests)]).returncode
     return Tally().add_junit(report, 'meson test', status)
 
@@ -93,7 +93,7 @@ def _pytest(flavour: build.Flavour, match: str, *selection: str) -> Tally:
     build.ensure(flavour)
     with tempfile.TemporaryDirectory() as directory:
         report = Path(directory, 'report.xml')
-        status = subprocess.run([sys.executable, '-m', 'pytest', '-q', '--durations=5', f'--junitxml={report}',
+        status = child.complete([sys.executable, '-m', 'pytest', '-q', '--durations=5', f'--junitxml={report}',
                                  '-k', match, *selection], cwd=paths.ROOT,
                                 env={**os.environ, 'MESA_SCHED_MESA': flavour.mesa}).returncode
         nothing_matched = status == 5 and match

@@ -5,6 +5,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+from ..base import child
 from ..base.errors import UserError
 
 KEYRING = Path('/usr/share/keyrings/debian-archive-keyring.gpg')
@@ -34,6 +35,7 @@ def fetch(kind: str, suite: str, request: list[str], directory: Path) -> None:
         options = [f'-oDir::Etc::SourceList={state}/sources.list', f'-oDir::Etc::SourceParts={state}/parts',
                    f'-oDir::State::Lists={state}/lists', f'-oDir::Cache={state}/cache', '-oAcquire::Languages=none']
         for command in (['update', '--error-on=any'], request):
-            result = subprocess.run(['apt-get', *options, *command], cwd=directory, capture_output=True, text=True)
+            result = child.complete(['apt-get', *options, *command], cwd=directory, stdout=subprocess.PIPE,
+                                    stderr=subprocess.PIPE, text=True)
             if result.returncode:
                 raise UserError(f'apt-get {" ".join(command)} failed for {suite}: {result.stderr.strip()}')

@@ -4,14 +4,13 @@ import functools
 import hashlib
 import os
 import shutil
-import subprocess
 import tarfile
 import tempfile
 import urllib.request
 from collections.abc import Iterable
 from pathlib import Path
 
-from ..base import paths
+from ..base import child, paths
 from ..base.errors import UserError, say
 from ..base.releases import RELEASES
 from . import apt
@@ -41,7 +40,8 @@ def _fetch(version: str, directory: Path) -> Path:
     url = f'{ARCHIVE}/mesa-{version}.tar.xz'
     say(f'fetching {url}')
     try:
-        with urllib.request.urlopen(url, timeout=60) as response, open(directory / 'fetched', 'wb') as file:
+        with (urllib.request.urlopen(url, timeout=60) as response, paths.writing(directory),
+              open(directory / 'fetched', 'wb') as file):
             shutil.copyfileobj(response, file)
     except OSError as error:
         raise UserError('\n'.join([f'could not download Mesa {version}:', *failures, f'{url}: {error}',
@@ -72,7 +72,7 @@ def extract(version: str, tree: Path) -> None:
     partial = tree.with_name(f'{tree.name}.partial')
     shutil.rmtree(partial, ignore_errors=True)
     partial.mkdir(parents=True)
-    if subprocess.run(['tar', '-xf', source, '--strip-components=1', '--no-same-owner', '-C', partial]).returncode:
+    if child.complete(['tar', '-xf', source, '--strip-components=1', '--no-same-owner', '-C', partial]).returncode:
         raise UserError(f'could not extract {source} into {partial}')
     partial.replace(tree)
 

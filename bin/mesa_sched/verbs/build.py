@@ -4,6 +4,7 @@ import argparse
 from .. import build
 
 HELP = 'build the drivers, and print the directory of their libraries'
+RESUMES = True
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

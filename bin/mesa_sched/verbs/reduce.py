@@ -10,6 +10,7 @@ from ..system import packages
 from ..verify import reduction
 
 HELP = 'shrink a shader file for as long as a command fails on it in the same way'
+RESUMES = True
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -30,21 +31,20 @@ def main(args: argparse.Namespace) -> int:
     if not args.file.is_file():
         raise UserError(f'{args.file}: no such file')
     output = args.output or Path(f'{args.file.stem}.reduced.shader_test')
-    if output.is_dir() or not output.parent.is_dir():
+    if (output.exists() and not output.is_file()) or not output.parent.is_dir():
         raise UserError(f'cannot write {output}: --output takes a file in a directory that exists')
     if output.exists() and output.samefile(args.file):
         raise UserError(f'--output would overwrite {args.file}')
     packages.require('reduce')
 
-    with tempfile.TemporaryDirectory(prefix='mesa-sched-reduce-') as directory:
-        job = reduction.Reduction(args.file, args.command, Path(directory), args.time_limit)
+    with tempfile.TemporaryDirectory(prefix='mesa-sched-reduce-') as directory, paths.writing(Path(directory)):
+        job = reduction.Reduction(args.file, output, args.command, Path(directory), args.time_limit)
         failure = job.observe(args.match)
         say(f'keeping {child.describe_status(failure.status)}' + f', "{failure.text}"' * bool(failure.text) +
             ', and a pass with stock' * failure.passes_on_stock)
-        job.write_test(failure)
-        try:
-            job.shrink(args.jobs)
-        finally:
-            paths.write_atomically(output, job.text())
-            print(f'{output}: {len(job.text().splitlines())} lines, from {len(args.file.read_bytes().splitlines())}')
+        job.prepare(failure)
+        say(f'{output} always holds the best so far')
+        job.shrink(args.jobs)
+    lines = [len(file.read_bytes().splitlines()) for file in (output, args.file)]
+    print(f'{paths.printable(output)}: {lines[0]} lines, from {lines[1]}')
     return 0

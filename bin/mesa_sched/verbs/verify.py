@@ -16,6 +16,7 @@ from ..verify import device, results
 from ..verify.journal import Journal
 
 HELP = "run shaders and traces on this machine's GPU under stock and under ours, and compare what they draw"
+RESUMES = True
 DEFAULT_GENERATED = 100
 # The side of the framebuffer that is timed.
 GPU_SIZE, SOFTPIPE_SIZE = 512, 32

@@ -4,18 +4,18 @@
 Each run of a shader has a process of its own, so that neither a GPU reset nor what an earlier shader
 left in memory reaches the next.
 """
+import contextlib
 import itertools
 import os
 import select
 import subprocess
-import tempfile
 import time
 from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
 from .. import build
-from ..base import child
+from ..base import child, tether
 
 HANG, CRASH = 'hang', 'crash'
 _ENDINGS = ('skipped', 'failed', 'refused', 'undrawn')
@@ -50,7 +50,7 @@ class Drawing:
         self.problem: Problem | None = None
         self._seconds = seconds
         self._unread = b''
-        self._log = tempfile.TemporaryFile('a+b')
+        self._log = child.make_log()
         self._process = subprocess.Popen([*runner_command(), path, str(seed), *['--no-mipmaps'] * (not mipmaps)],
                                          env=variables, bufsize=0, stdin=subprocess.PIPE, stdout=subprocess.PIPE,
                                          stderr=self._log, start_new_session=True)
@@ -69,21 +69,24 @@ class Drawing:
 
     def close(self) -> None:
         assert self._process.stdin and self._process.stdout
-        if not self._log.closed and self._process.returncode is None:
-            child.stop(self._process)
+        self._stop()
         for stream in (self._process.stdin, self._process.stdout, self._log):
             stream.close()
 
+    def _stop(self) -> None:
+        self._process.kill()
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            self._process.wait(tether.SECONDS_TO_DIE)
+
     def _read_log(self) -> str:
-        self._log.seek(0)
-        return self._log.read().decode(errors='backslashreplace')
+        return child.read_log(self._log)
 
     def _read_line(self, deadline: float) -> str | None:
         assert self._process.stdout
         while b'\n' not in self._unread:
             if not select.select([self._process.stdout], [], [], max(0, deadline - time.monotonic()))[0]:
                 self.problem = Problem(HANG, f'no answer in {self._seconds:g} s')
-                child.stop(self._process)
+                self._stop()
                 return None
             if not (data := os.read(self._process.stdout.fileno(), 1 << 20)):
                 self.problem = Problem(CRASH, ': '.join([child.describe_status(self._process.wait()),

@@ -2,18 +2,20 @@
 """Shrinks a .shader_test file with C-Vise.
 
 C-Vise reflows its input as C, which the file's sections would not survive. So it is given each
-shader as a file of its own, and its test script puts them together again.
+shader as a file of its own, and its test script puts them together again. The script also saves each
+file that is the smallest yet, so the best result is on the disk whenever and however the command ends.
 """
 import os
 import re
 import shlex
 import subprocess
 import sys
+import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..base import child
-from ..base.errors import UserError
+from ..base import child, paths
+from ..base.errors import UserError, say
 from . import bisection
 
 PLACEHOLDER = '{}'
@@ -41,26 +43,34 @@ def command_for(command: list[str], original: Path, candidate: str) -> list[str]
     return [command[0], *(candidate if is_file(word) else word for word in command[1:])]
 
 
+def _size(text: bytes) -> int:
+    """Without white space, which C-Vise takes out and puts back."""
+    return len(b''.join(text.split()))
+
+
 class Reduction:
-    def __init__(self, original: Path, command: list[str], directory: Path, seconds: float) -> None:
-        self._original, self._command, self._directory, self._seconds = original, command, directory, seconds
-        text = b'\n'.join(original.read_bytes().removeprefix(b'\xef\xbb\xbf').splitlines()) + b'\n'
+    def __init__(self, original: Path, output: Path, command: list[str], directory: Path, seconds: float) -> None:
+        self._original, self._output, self._command = original, output, command
+        self._directory, self._seconds = directory, seconds
         self._test = directory / 'still-fails'
+        self._load(original)
+
+    def _load(self, file: Path) -> None:
+        text = b'\n'.join(file.read_bytes().removeprefix(b'\xef\xbb\xbf').splitlines()) + b'\n'
         self._parts: list[Path] = []
         self._shaders: list[Path] = []
         previous = b''
         for number, part in enumerate(_HEADER.split(text)):
             is_shader = number % 2 == 0 and _SHADER_HEADER.search(previous)
-            self._parts.append(directory / f'{number}.{"c" if is_shader else "txt"}')
+            self._parts.append(self._directory / f'{number}.{"c" if is_shader else "txt"}')
             self._parts[-1].write_bytes(part)
             if is_shader and part.strip():
                 self._shaders.append(self._parts[-1])
             previous = part
         if not self._shaders:
-            raise UserError(f'{original}: no shader section')
+            raise UserError(f'{file}: no shader section')
 
     def text(self) -> bytes:
-        """The smallest file so far."""
         return b''.join(part.read_bytes().rstrip() + b'\n' for part in self._parts if part.read_bytes().strip())
 
     def run(self, **settings: str) -> child.Ending:
@@ -85,7 +95,7 @@ class Reduction:
         status = ending.status if ending.status > 0 else 128 - ending.status  # as the shell gives it
         return Failure(status, text, self.run(**{bisection.POLICY: 'stock'}).status == 0)
 
-    def _script(self, failure: Failure) -> str:
+    def _script(self, failure: Failure, saves: bool) -> str:
         """C-Vise runs this in a directory that holds its copies of the shaders."""
         marker = '\0'
         command = ' '.join('"$candidate"' if word == marker else shlex.quote(word)
@@ -93,6 +103,7 @@ class Reduction:
         parts = shlex.join(part.name if part in self._shaders else str(part) for part in self._parts)
         return '\n'.join([
             '#!/bin/sh',
+            f'export TMPDIR={shlex.quote(tempfile.gettempdir())}',
             'mkdir -p whole',
             f'candidate="$PWD"/whole/{shlex.quote(self._original.name)} output="$PWD/output"',
             f'awk 1 {parts} >"$candidate" && cd {shlex.quote(os.getcwd())} || exit 1',
@@ -100,8 +111,18 @@ class Reduction:
             f'(exec {command}) </dev/null >"$output" 2>&1',
             f'[ $? = {failure.status} ] || exit 1',
             *[f'grep -qF -e {shlex.quote(failure.text)} "$output" || exit 1'] * bool(failure.text),
-            *[f'export {bisection.POLICY}=stock', f'exec {command} </dev/null'] * failure.passes_on_stock,
+            *[f'(export {bisection.POLICY}=stock; exec {command}) </dev/null || exit 1'] * failure.passes_on_stock,
+            *[f'best={shlex.quote(str(self._output.absolute()))}',
+              f'exec 9>{shlex.quote(str(self._directory / "lock"))} && flock 9',
+              'size() { LC_ALL=C tr -d "[:space:]" <"$1" | wc -c; }',
+              '[ "$(size "$candidate")" -lt "$(size "$best")" ] || exit 0',
+              # The next candidate may take the machine down.
+              'cat "$candidate" >"$best.partial" && sync "$best.partial" && mv "$best.partial" "$best"',
+              'rm -f "$best.partial"'] * saves,
             ''])
+
+    def _write_test(self, failure: Failure, saves: bool) -> None:
+        paths.write_atomically(self._test, os.fsencode(self._script(failure, saves)), 0o755)
 
     def _still_fails(self, changed: dict[Path, bytes]) -> bool:
         trial = self._directory / 'trial'
@@ -120,19 +141,40 @@ class Reduction:
                 body = cut
                 shader.write_bytes(text)
 
-    def write_test(self, failure: Failure) -> None:
-        self._test.write_bytes(os.fsencode(self._script(failure)))
-        self._test.chmod(0o755)
+    def _resume(self, failure: Failure) -> None:
+        """The output of an earlier run is the place to start from, and is never overwritten by anything worse."""
+        size = _size(self.text())
+        self._load(self._output)
+        self._write_test(failure, saves=False)
+        if not self._still_fails({}):
+            raise UserError(f'{self._output} exists, and the command does not fail on it in the same way. '
+                            'Delete it, or name another --output')
+        if _size(self.text()) > size:
+            self._load(self._original)
+        else:
+            say(f'carrying on from {self._output}; delete it to start afresh')
 
+    def prepare(self, failure: Failure) -> None:
+        self._write_test(failure, saves=False)
         if self._still_fails(dict.fromkeys(self._shaders, b'')):
             raise UserError('the command fails in the same way on empty shaders. It must read the file that it is '
                             f'given for {PLACEHOLDER}; --match tells one failure from another')
+        if self._output.exists() and self._output.stat().st_size:
+            self._resume(failure)
+        paths.write_atomically(self._output, self.text())
+        self._write_test(failure, saves=True)
 
     def shrink(self, jobs: int) -> None:
         for shader in self._shaders:
             self._cut_chains(shader)
-        if subprocess.run(['cvise', '--n', str(jobs), '--timeout', str(round(2 * self._seconds) + 1), '--tidy',
+        # What C-Vise leaves goes with our directory, whose own name may be too long for that of a socket.
+        scratch = f'/proc/{os.getpid()}/fd/{os.open(self._directory, os.O_RDONLY)}'
+        if child.complete(['cvise', '--n', str(jobs), '--timeout', str(round(2 * self._seconds) + 1), '--tidy',
                            '--skip-key-off', '--pass-group-file', _PASSES, self._test,
                            *(shader.name for shader in self._shaders)],
-                          cwd=self._directory, stdin=subprocess.DEVNULL, stdout=sys.stderr).returncode:
-            raise UserError('C-Vise stopped, for the reason above')
+                          env={**os.environ, 'TMPDIR': scratch}, cwd=self._directory, stdin=subprocess.DEVNULL,
+                          stdout=sys.stderr, start_new_session=True).returncode:
+            raise UserError(f'C-Vise stopped, for the reason above. The best so far is in {self._output}')
+        # C-Vise's last pass indents the shaders.
+        if _size(self.text()) <= _size(self._output.read_bytes()):
+            paths.write_atomically(self._output, self.text())

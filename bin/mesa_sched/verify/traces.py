@@ -13,7 +13,6 @@ from pathlib import Path
 from PIL import Image
 
 from ..base import child
-from ..measure.worker import END_WITH_PARENT
 from . import comparing, timing
 from .bisection import Settings
 from .drawing import CRASH, HANG, Output, Problem
@@ -35,8 +34,7 @@ class TraceRun(Run):
 
     def _replay(self, variables: Settings, *options: str) -> str:
         seconds = TRACE_TIME_FACTOR * self._options.seconds
-        status, output = child.run([*END_WITH_PARENT, 'eglretrace', '--headless', *options, self._path], variables,
-                                   seconds)
+        status, output = child.run(['eglretrace', '--headless', *options, self._path], variables, seconds)
         if status is None:
             self.problem = Problem(HANG, f'no end in {seconds:g} s')
         elif status:
