@@ -8,7 +8,7 @@
  *    ...
  *    BE_check_end(check);
  *
- * Both do nothing unless checking is on. The second aborts on a fault, and frees the check.
+ * Both do nothing while checking is off. The second reports a fault, and frees the check.
  */
 
 #ifndef SCHED_CHECK_H
@@ -28,26 +28,30 @@ struct sched_check {
    struct sched_shader shader;
    /* The order is ours, and so is held to some rules that Mesa's own schedulers do not keep. */
    bool strict;
+   /* In debug builds and under MESA_SCHED_DEBUG=check, a fault ends the process. */
+   bool aborts;
 
    /* The hook's own. */
    void *ir;
    void *snapshot;
 };
 
-/* A ralloc child of `mem_ctx`, or NULL when checking is off. It is on in debug builds, and under
- * MESA_SCHED_DEBUG=check.
- */
+/* It is off under MESA_SCHED_DEBUG=nocheck, and from a compile's first fault to its end. */
+bool sched_check_is_on(void);
+
+/* A ralloc child of `mem_ctx`, or NULL when checking is off. */
 struct sched_check *sched_check_begin(void *mem_ctx, enum sched_pass pass,
                                       struct sched_shader shader);
 
-/* Prints these lines, and aborts:
+/* Warns, asks for the fallback of sched/fallback.h, and returns. A check that aborts prints these
+ * lines instead:
  *
  *    sched check failed: PASS: RULE
  *    DETAIL
  *    sched check shader: shader=HASH stage=STAGE
  */
-NORETURN void sched_check_fail(const struct sched_check *check, const char *rule,
-                               const char *format, ...) PRINTFLIKE(3, 4);
+void sched_check_fail(const struct sched_check *check, const char *rule, const char *format, ...)
+   PRINTFLIKE(3, 4);
 
 #ifdef __cplusplus
 }

@@ -44,6 +44,8 @@ enum sched_debug {
    SCHED_DEBUG_CHECK = 1 << 1,
    SCHED_DEBUG_STATS = 1 << 2,
    SCHED_DEBUG_EXPLAIN = 1 << 3,
+   SCHED_DEBUG_FALLBACK = 1 << 4,
+   SCHED_DEBUG_NOCHECK = 1 << 5,
 };
 
 enum sched_setting {
@@ -101,14 +103,16 @@ void sched_options_set_application_policy(const char *text);
  */
 struct sched_options sched_options_get(void);
 
-/* `stock` if the shader is outside the range, or the tree has no scheduler of ours for the pass. */
+/* `stock` if the shader is outside the range or has failed its proof, or if the tree has no
+ * scheduler of ours for the pass.
+ */
 enum sched_policy sched_options_policy(const struct sched_options *options, enum sched_pass pass,
                                        const struct sched_shader *shader);
 
 /* Whether the switches now in force give this shader to Mesa's own scheduler. */
 bool sched_is_stock(enum sched_pass pass, struct sched_shader shader);
 
-/* Zero by default, and distinct for each set of switches that changes the code. */
+/* Zero by default, and distinct for each set of switches that changes the code or its proof. */
 uint64_t sched_options_cache_key(const struct sched_options *options);
 
 /* Folds that key into a Vulkan pipeline cache's UUID. */

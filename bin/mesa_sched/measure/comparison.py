@@ -227,7 +227,9 @@ def _failures(counts: Counter[str], before: Log, after: Log) -> list[str]:
     failures = [f'{counts["lost"]} lost'] if counts['lost'] else []
 
     # A file that both sides crash on is not a regression, but one that neither could read is a mistake.
-    known = {(problem.path, problem.kind) for problem in before.problems if problem.kind != log.REFUSED}
+    # A failed proof always counts.
+    known = {(problem.path, problem.kind) for problem in before.problems
+             if problem.kind not in (log.REFUSED, log.FELL_BACK)}
     faults = Counter(problem.kind for problem in after.problems
                      if problem.kind in log.FAULTS and (problem.path, problem.kind) not in known)
     failures += [f'{count} {kind}' for kind, count in faults.items()]

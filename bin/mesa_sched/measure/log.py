@@ -25,8 +25,9 @@ CRASHED = 'crashed'
 TIMED_OUT = 'timed out'
 OUT_OF_MEMORY = 'out of memory'
 CHECK_FAILED = 'sched check failed'
+FELL_BACK = 'fell back'
 UNSTABLE = 'unstable'
-FAULTS = (REFUSED, CRASHED, TIMED_OUT, OUT_OF_MEMORY, CHECK_FAILED, UNSTABLE)
+FAULTS = (REFUSED, CRASHED, TIMED_OUT, OUT_OF_MEMORY, CHECK_FAILED, FELL_BACK, UNSTABLE)
 
 FIGURES = 'figures'
 SCHED_STATS = 'sched stats'

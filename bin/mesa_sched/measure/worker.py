@@ -23,6 +23,9 @@ from . import log
 
 DRIVER_OUTPUT = 'output'
 
+# The driver's warning that a shader failed its proof, and has Mesa's own code.
+FALLBACK = re.compile(rf'mesa-sched {log.FELL_BACK}: (.*? stage=\w*)')
+
 _RECORD_MARK = '\x1e'
 _POLL_SECONDS = 0.05
 _START_SECONDS = 120
@@ -73,6 +76,8 @@ class _Process:
             output, mark, record = line.decode(errors='backslashreplace').partition(_RECORD_MARK)
             if output:
                 events.append(Event(DRIVER_OUTPUT, output))
+            if fallback := FALLBACK.search(output):
+                events.append(Event(log.FELL_BACK, fallback[1]))
             if mark:
                 kind, _, text = record.partition(' ')
                 events.append(Event(kind, text))
@@ -139,7 +144,8 @@ class Worker:
         transcript = Transcript()
         if fault := self._watch(self._process or self._start(), path, transcript):
             transcript.events.append(fault)
-        if fault or transcript.texts('leaving'):
+        # A driver warns of each shader only once, and the next file may have the same one.
+        if fault or transcript.texts('leaving') or transcript.texts(log.FELL_BACK):
             self.close()
         return transcript
 

@@ -149,6 +149,7 @@ PROBLEMS = (
     Term('crashed', 'The driver died on the file.'),
     Term('timed out / out of memory', 'Compiling the file went over a limit.'),
     Term('sched check failed', 'A checker found a schedule to be illegal.'),
+    Term('fell back', "A shader failed its proof, so the driver compiled it again with Mesa's own schedulers."),
     Term('unstable', 'A second compile gave other statistics than the first.'),
 )
 

@@ -2,6 +2,7 @@
 
 files_sched_engine = files(
   'support/check.c',
+  'support/fallback.c',
   'support/options.c',
   'support/run.c',
   'support/settings.c',

@@ -5,6 +5,7 @@
 #include "nir_schedule_check.h"
 
 #include "sched/check.h"
+#include "sched/fallback.h"
 #include "sched/nir_shader.h"
 #include "sched/run.h"
 #include "util/sched/configure/sched_config.h"
@@ -47,14 +48,17 @@ nir_check_end(struct sched_check *check)
 bool
 nir_schedule_checked(nir_shader *shader, const nir_schedule_options *options)
 {
+   if (sched_fallback_is_due())
+      return false;
+
    struct sched_check *check = nir_check_begin(shader, options);
    nir_schedule(shader, options);
    nir_check_end(check);
    return true;
 }
 
-bool
-nir_schedule_for_softpipe(nir_shader *shader)
+static bool
+schedule_for_softpipe(nir_shader *shader)
 {
    /* Stock softpipe runs no scheduler, so neither does the policy `stock`. A tree that has only
     * Mesa's scheduler does run it, to put it under the checker.
@@ -79,4 +83,19 @@ nir_schedule_for_softpipe(nir_shader *shader)
 #else
    return nir_schedule_checked(shader, &options);
 #endif
+}
+
+bool
+nir_schedule_for_softpipe(nir_shader *shader)
+{
+   nir_shader *spare = nir_shader_clone(NULL, shader);
+   const bool progress = schedule_for_softpipe(shader);
+   if (sched_fallback_begin()) {
+      /* Stock softpipe runs no scheduler. */
+      nir_shader_replace(shader, spare);
+      sched_fallback_end();
+      return true;
+   }
+   ralloc_free(spare);
+   return progress;
 }

@@ -7,6 +7,7 @@
 #include "rewrite.h"
 
 #include "compiler/nir/check/nir_motion_check.h"
+#include "sched/fallback.h"
 #include "sched/nir_shader.h"
 
 bool
@@ -175,7 +176,8 @@ nir_sched_rewrite_shader(nir_shader *shader, enum sched_pass pass, nir_sched_rew
 {
    struct sched_run run;
    sched_run_begin(&run, pass, sched_shader_of(shader), sched_nir_blocks(shader), false);
-   if (run.policy == SCHED_POLICY_STOCK || run.policy == SCHED_POLICY_SOURCE)
+   if (run.policy == SCHED_POLICY_STOCK || run.policy == SCHED_POLICY_SOURCE ||
+       sched_fallback_is_due())
       return 0;
 
    const nir_schedule_options options = {0};

@@ -50,8 +50,10 @@ ir3_check_end(struct sched_check *check)
 
    struct ir3_fault fault = ir3_snapshot_compare(check->snapshot);
    if (fault.rule) {
-      show("the instruction", fault.instr);
-      show("the other", fault.other);
+      if (check->aborts) {
+         show("the instruction", fault.instr);
+         show("the other", fault.other);
+      }
       sched_check_fail(check, fault.rule, "%s", fault.reason);
    }
    ralloc_free(check);

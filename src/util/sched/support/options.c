@@ -6,6 +6,7 @@
 
 #include <string.h>
 
+#include "sched/fallback.h"
 #include "sched/random.h"
 #include "util/log.h"
 #include "util/macros.h"
@@ -80,7 +81,8 @@ sched_options_policy(const struct sched_options *options, enum sched_pass pass,
    const bool in_range =
       strncmp(shader->hash, options->shader_lo, strlen(options->shader_lo)) >= 0 &&
       strncmp(shader->hash, options->shader_hi, strlen(options->shader_hi)) <= 0;
-   return in_range && has_scheduler[pass] ? options->policy[pass] : SCHED_POLICY_STOCK;
+   const bool ours = in_range && has_scheduler[pass] && !sched_fallback_is_running();
+   return ours ? options->policy[pass] : SCHED_POLICY_STOCK;
 }
 
 bool
@@ -115,6 +117,7 @@ sched_options_cache_key(const struct sched_options *options)
    fold(&key, &field, options->block_lo);
    fold(&key, &field, options->block_end);
    fold(&key, &field, options->softpipe);
+   fold(&key, &field, options->debug & (SCHED_DEBUG_FALLBACK | SCHED_DEBUG_NOCHECK));
    return key;
 }
 

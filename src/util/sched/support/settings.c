@@ -24,7 +24,9 @@ static const char *const policy_names[] = {
 };
 
 /* In the order of enum sched_debug's bits. */
-static const char *const debug_names[] = {"trace", "check", "stats", "explain", NULL};
+static const char *const debug_names[] = {
+   "trace", "check", "stats", "explain", "fallback", "nocheck", NULL,
+};
 
 /* Mesa's own spellings, false and true in turn. */
 static const char *const boolean_names[] = {

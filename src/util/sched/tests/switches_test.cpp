@@ -7,6 +7,7 @@
 #include <tuple>
 
 #include "sched/check.h"
+#include "sched/fallback.h"
 #include "util/sched/configure/sched_config.h"
 
 #include "block.h"
@@ -84,6 +85,8 @@ TEST(Options, OnlySwitchesThatChangeCodeChangeTheCacheKey)
              0u);
 
    std::set<uint64_t> keys = {0};
+   for (const char *flag : {"nocheck", "fallback"})
+      EXPECT_TRUE(keys.insert(key({{SCHED_SETTING_DEBUG, flag}})).second) << flag;
    for (const char *policy :
         {"lifo", "gp=lifo", "elk=lifo", "stock", "random", "random:1", "best:1"})
       EXPECT_TRUE(keys.insert(key({{SCHED_SETTING_POLICY, policy}})).second) << policy;
@@ -153,6 +156,36 @@ TEST(CheckDeathTest, AFaultNamesItsPassRuleAndShader)
    sched_check *check = sched_check_begin(nullptr, SCHED_PASS_QPU, SHADER);
    EXPECT_DEATH(sched_check_fail(check, "a-rule", "at %d", 3),
                 "sched check failed: qpu: a-rule\nat 3\nsched check shader: shader=7ab0 stage=FS");
+   ralloc_free(check);
+}
+
+TEST(Check, OnlyNocheckTurnsItOff)
+{
+   const auto is_on = [](const char *flags) {
+      const Environment set(Settings{{SCHED_SETTING_DEBUG, flags}});
+      return sched_check_is_on();
+   };
+   EXPECT_TRUE(is_on(""));
+   EXPECT_FALSE(is_on("nocheck"));
+   EXPECT_TRUE(is_on("nocheck,check"));
+}
+
+TEST(Check, AFaultMakesTheNextCompileStockAndUnchecked)
+{
+   sched_check *check = sched_check_begin(nullptr, SCHED_PASS_QPU, SHADER);
+   check->aborts = false;
+   EXPECT_FALSE(sched_fallback_begin());
+
+   const bool was_stock = sched_is_stock(SCHED_PASS_NIR, SHADER);
+   sched_check_fail(check, "a-rule", "at %d", 3);
+   ASSERT_TRUE(sched_fallback_begin());
+   EXPECT_TRUE(sched_is_stock(SCHED_PASS_NIR, SHADER));
+   EXPECT_FALSE(sched_check_is_on());
+   EXPECT_FALSE(sched_fallback_begin());
+
+   sched_fallback_end();
+   EXPECT_EQ(sched_is_stock(SCHED_PASS_NIR, SHADER), was_stock);
+   EXPECT_TRUE(sched_check_is_on());
    ralloc_free(check);
 }
 

@@ -17,6 +17,11 @@ elk_check_begin(const elk_fs_visitor *shader)
       return NULL;
 
    sched_check *check = sched_check_begin(NULL, SCHED_PASS_ELK, sched_shader_of(shader->nir));
+   /* Only the order is proved here, and Mesa's own has nothing to fall back to. */
+   if (check && !check->strict && !check->aborts) {
+      ralloc_free(check);
+      return nullptr;
+   }
    if (check)
       check->snapshot = new elk_schedule_snapshot(shader);
    return check;
@@ -40,8 +45,10 @@ elk_check_end(sched_check *check)
    const auto *snapshot = static_cast<elk_schedule_snapshot *>(check->snapshot);
    const elk_schedule_fault fault = snapshot->compare();
    if (fault.rule) {
-      show(snapshot->shader, "the instruction", fault.inst);
-      show(snapshot->shader, "the other", fault.other);
+      if (check->aborts) {
+         show(snapshot->shader, "the instruction", fault.inst);
+         show(snapshot->shader, "the other", fault.other);
+      }
       sched_check_fail(check, fault.rule, "%s", fault.reason);
    }
    delete snapshot;
