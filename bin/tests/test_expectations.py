@@ -1,5 +1,7 @@
 # SPDX-License-Identifier: MIT
 """The checked-in results: they notice a scheduler that stops helping, and say what changed."""
+import re
+
 import pytest
 
 from command import mesa_sched
@@ -19,6 +21,7 @@ def test_source_order_in_any_one_pass_fails_the_stage(name, target):
     assert run.returncode == 1, run.stderr
     assert f'FAILED: expectations of {target}' in run.stdout
     assert 'expectations --refresh' in run.stdout
+    assert re.search(rf'^\(work\) {name} +\d+ -> \d+ ', run.stdout, re.M)
 
 
 def test_a_release_with_no_table_cannot_overwrite_another_releases():

@@ -1,18 +1,22 @@
 # SPDX-License-Identifier: MIT
 """The checked-in results for shaders/, which make any change to a schedule's quality show in a commit."""
 
+from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 from typing import Mapping, NamedTuple
 
 from .. import build
 from ..base import paths, targets
 from ..base.errors import UserError
+from ..build.environment import with_flag
 from ..inputs import corpus
 from ..measure import drivers, log, scoring, session
 from ..report import tables
 
 _TITLE = """\
 # Each shader of shaders/ with our schedulers on Mesa {mesa}. docs/measuring.md defines the columns.
+# In a row of (work), the cost is the engine's count of its work in that pass, over all the files.
 # Written by `{command}`.
 """
 
@@ -41,7 +45,10 @@ def has_table(flavour: build.Flavour) -> bool:
 
 def measure(target: str, flavour: build.Flavour) -> Shaders:
     driver = drivers.prepare(targets.lookup(target), flavour)
-    result = session.collect(driver, corpus.find([paths.SHADERS]), session.Settings(build.jobs(), progress=False))
+    driver = replace(driver, environment=with_flag(driver.environment, 'MESA_SCHED_DEBUG', 'stats'))
+    # In one process, since each schedules the driver's own shaders again.
+    result = session.collect(driver, corpus.find([paths.SHADERS]),
+                             session.Settings(progress=False, forward_output=False))
     for problem in result.problems:
         if problem.kind in log.FAULTS:
             raise UserError(f'{target}: {": ".join(problem)}')
@@ -55,7 +62,10 @@ def measure(target: str, flavour: build.Flavour) -> Shaders:
             shaders[file, stage] = Result(str(family.cost.of(values)),
                                           str(family.spills.of(values)) if family.spills.applies_to(values) else '-',
                                           str(values.get(family.occupancy or '', '-')))
-    return shaders
+    work: Counter[str] = Counter()
+    for call in result.calls:
+        work[call.name] += call.counts['work']
+    return shaders | {('(work)', name): Result(str(total), '-', '-') for name, total in work.items()}
 
 
 def read(path: Path) -> dict[str, Shaders]:
