@@ -140,14 +140,6 @@ def test_a_current_tree_is_not_touched(project):
     assert (project / 'tree/src/b.c').stat().st_mtime_ns == before.st_mtime_ns
 
 
-def test_a_build_tree_of_version_0_1_is_taken_over(project):
-    for name, text in {'.overlay/paths.json': '["src/b.c", "src/gone.c"]', '.overlay/originals/src/b.c': 'one\n',
-                       'src/b.c': 'older\n'}.items():
-        paths.write_atomically(project / 'tree' / name, text.encode())
-    (project / 'tree/src/gone.c').symlink_to(project / 'root/src/gone.c')
-    assert contents_as(project, 'ours') == {'a.c': 'ours', 'b.c': 'two', 'c.c': 'check'}
-
-
 @pytest.mark.parametrize('name, text, cause', [
     ('tree/src/b.c', 'three\n', 'patches/b.patch does not apply'),
     ('root/src/new.c', '', 'no line of .* brings in src/new.c'),
@@ -190,8 +182,19 @@ def test_every_imported_module_is_installed_before_the_first_stage(monkeypatch):
     monkeypatch.setattr(packages, 'require', packages.require.__wrapped__)
     monkeypatch.setattr(packages, '_missing', lambda wanted: probes.extend(sum(wanted.values(), [])))
     monkeypatch.setitem(verb_test.STAGES, 'lint', lambda flavour, match: stages.Tally(['lint']))
-    verb_test.main(argparse.Namespace(only=['lint'], mesa=releases.DEFAULT, match=''))
+    verb_test.main(argparse.Namespace(only=['lint'], mesa=releases.DEFAULT, match='', samples=False))
     assert {f'module:{name}' for name in third_party} <= set(probes)
+
+
+def test_an_engine_test_builds_no_driver(monkeypatch):
+    goals = []
+    monkeypatch.setattr(build, 'ensure', None)
+    monkeypatch.setattr(build, 'ninja', lambda tree, directory, more, real=build.ninja: (goals.extend(more),
+                                                                                         real(tree, directory, more)))
+    tally = stages.unit(build.Flavour(debug=True), 'sched_example')
+    assert tally.passed and not tally.failed
+    assert [goal for goal in goals if not goal.startswith('src/tools/')] == ['build.ninja',
+                                                                             'src/util/sched/tests/sched_example']
 
 
 def test_stock_has_the_shims_patches_and_nothing_else():

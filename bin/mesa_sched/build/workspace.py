@@ -87,15 +87,6 @@ def _for_own_tree(source: Path, variant: str) -> dict[str, bytes | Path]:
     return {**restored, **merge.outcome(fork.steps_for(source, original, variant))}
 
 
-def _adopt_older_record(tree: Path) -> None:
-    """Version 0.1 kept a build tree's originals in .overlay/."""
-    if (older := tree / '.overlay').exists():
-        names = json.loads((older / 'paths.json').read_bytes()) if (older / 'paths.json').exists() else []
-        paths.write_atomically(older / Path(install.RECORD).name,
-                               json.dumps({'format': install.FORMAT, 'files': dict.fromkeys(names, '')}).encode())
-        older.rename(tree / install.HOME)
-
-
 def sync(tree: Path, mesa: str, variant: str) -> list[str]:
     """Bring the tree to the variant, leaving alone what is current.
 
@@ -105,7 +96,6 @@ def sync(tree: Path, mesa: str, variant: str) -> list[str]:
     if mesa in releases.RELEASES:
         if not tree.exists():
             download.extract(mesa, tree)
-        _adopt_older_record(tree)
         wanted = merge.outcome(merge.for_release(mesa, fork.before_overlay(tree), variant))
     else:
         wanted = _for_own_tree(Path(mesa), variant)

@@ -75,7 +75,8 @@ def _meson_tests(flavour: build.Flavour, ours: bool, match: str) -> Tally:
     def wanted(name: str, suites: list[str]) -> bool:
         return (name not in MESA_TESTS and SUITE in suites if ours else name in MESA_TESTS) and match in name
 
-    build.ensure(flavour)
+    # No driver is built: a test needs only the libraries that it links.
+    build.check_settings(flavour)
     with paths.locked(flavour.tree):
         build.prepare_tree(flavour)
         return run_meson_tests(flavour.tree, flavour.build_dir, wanted)
