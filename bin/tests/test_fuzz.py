@@ -84,13 +84,6 @@ def test_every_target_has_a_dialect():
         assert 'void main()' in program.generate(0, dialect.for_target(name))
 
 
-def test_a7xx_never_takes_an_array_element_as_it_is():
-    def bare_reads(target):
-        return [line for seed in range(100) for line in program.generate(seed, dialect.for_target(target)).splitlines()
-                if re.search(r'= array\d+\[.*\];$', line)]
-    assert bare_reads('a630') and not bare_reads('a750')
-
-
 @pytest.mark.parametrize('options, digest', [([], '436cdb9155317278'), (['--scale', 3], 'c4dc5cc7530a0e08')])
 def test_the_stress_shapes_are_those_that_the_results_were_measured_on(tmp_path, options, digest):
     assert fuzz('--write', tmp_path, '--stress', *options).returncode == 0

@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: MIT
 """Valid shaders on which Mesa's compilers never finished, or crashed. See docs/mesa-fixes.md."""
+import re
 from pathlib import Path
 
 import pytest
@@ -24,7 +25,9 @@ def problems(target, file):
 
 
 @pytest.mark.parametrize('target, name', [
-    ('v3d42', 'same-test-twice-es'), ('v3d71', 'same-test-twice-es'),
+    ('v3d42', 'same-test-twice-es'), ('v3d71', 'same-test-twice-es'), ('snb', 'vote-for-equality'),
+    ('a530', 'load-beside-store'), ('a530', 'mediump-index'), ('a750', 'mediump-index'),
+    ('a630', 'mediump-interpolation'), ('a750', 'mediump-interpolation'), ('a750', 'element-as-lod'),
 ])
 def test_it_compiles(target, name):
     assert problems(target, INPUTS / f'{name}.shader_test') == []
@@ -33,3 +36,16 @@ def test_it_compiles(target, name):
 def test_an_allocator_that_cannot_spill_says_so():
     problem, = problems('ilk', INPUTS / 'ilk-hang.shader_test')
     assert problem.startswith(log.REJECTED) and 'Register spilling not supported with m14 used' in problem
+
+
+@pytest.mark.parametrize('name', [
+    'compiler/glsl/gl_nir_linker.c', 'broadcom/compiler/nir_to_vir.c', 'broadcom/compiler/vir.c',
+    'freedreno/ir3/ir3_nir.c', 'freedreno/ir3/ir3_context.c', 'freedreno/ir3/ir3_compiler_nir.c',
+    'gallium/drivers/lima/lima_program.c', 'intel/compiler/elk/elk_nir.c', 'intel/compiler/elk/elk_fs.cpp',
+    'intel/compiler/elk/elk_vec4.cpp'])
+def test_every_optimisation_loop_has_a_bound(name):
+    """A later Mesa may bring a loop that the patch does not know."""
+    build.ensure(FLAVOUR)
+    text = (FLAVOUR.tree / 'src' / name).read_text()
+    assert 'opt_loop_again(' in text
+    assert re.findall(r'while \((?:progress|more_\w+|OPT)\b.*', text) == []

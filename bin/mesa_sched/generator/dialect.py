@@ -99,7 +99,6 @@ class Dialect:
     # Those of a whole work group that must be resident, for each GPU with this dialect
     group_vectors: tuple[int, ...] = ()
     indexed_uniforms: bool = True
-    bare_array_reads: bool = True
     avoided: tuple[str, ...] = ()  # no template that holds one of these is used
     # The result is defined. This takes up to 1,024 invocations in a row of groups, 4,096 elements in
     # an unsized array and 32 x 32 texels in a texture or image.
@@ -145,29 +144,24 @@ _A6XX_GROUPS = (8192, 12288, 12288, 16384)
 MALI = Dialect('mali', 100, vertex_only=True, most_live_vectors=10, full_files=(6, 10), indexed_uniforms=False)
 ILK = Dialect('ilk', 100, _BUILT_INTO_ES3 | _features('FETCH_NON_COHERENT'), most_live_vectors=20,
               full_files=_INTEL_FILES)
-# On gen6, Mesa's cost model aborts on the instructions that allInvocationsEqual needs.
-SNB = Dialect('snb', 300, _ES300 | _FROM_GEN6 | _features('QUERY_LOD'), full_files=_INTEL_FILES,
-              avoided=('allInvocationsEqual',))
+SNB = Dialect('snb', 300, _ES300 | _FROM_GEN6 | _features('QUERY_LOD'), full_files=_INTEL_FILES)
 HSW = Dialect('hsw', 310, _ES320, Desktop(460, 310, _features('CLOCK DOUBLES FINE_DERIVATIVES')),
               largest_group=2048, vertex_buffers=True, full_files=_INTEL_FILES, group_vectors=(14336,))
 V3D42 = Dialect('v3d42', 310, _ES310 | _features('CUBE_ARRAY GEOMETRY'), draw_buffers=4, largest_group=256,
                 full_files=_V3D_FILES)
 V3D71 = dataclasses.replace(V3D42, name='v3d71', draw_buffers=8)
-# On a3xx, chains of textureGrad fail an assertion in Mesa 25.0's register allocator.
-A3XX = Dialect('a3xx', 300, _ES300 | _features('DUAL_SOURCE'), _GLSL140, draw_buffers=4, avoided=('textureGrad',))
+A3XX = Dialect('a3xx', 300, _ES300 | _features('DUAL_SOURCE'), _GLSL140, draw_buffers=4)
 A4XX = Dialect('a4xx', 310, _A4XX, _GLSL140, group_vectors=(3072, 4096))
 # Doubles are emulated, at hundreds of instructions for each component.
 A6XX = Dialect('a6xx', 310, _ES320 | _features('FETCH'),
                Desktop(460, 310, _features('DOUBLES FINE_DERIVATIVES INT64 STENCIL_OUTPUT')),
                vertex_buffers=True, group_vectors=_A6XX_GROUPS, avoided=('dvec',))
-# On a7xx, Mesa 25.0 crashes in ir3_dce when an element of a local array is directly a texture's LOD.
-A7XX = dataclasses.replace(A6XX, name='a7xx', bare_array_reads=False)
 
 _LATER_V3D = V3D42.features | _features('DUAL_SOURCE FETCH')
 _SUBGROUPS = _features('SUBGROUP_ARITHMETIC SUBGROUP_BALLOT SUBGROUP_QUAD SUBGROUP_SHUFFLE SUBGROUP_VOTE')
 
 _BY_TARGET_PREFIX = {'mali': MALI, 'ilk': ILK, 'snb': SNB, 'hsw': HSW, 'v3d42': V3D42, 'v3d71': V3D71,
-                     'a3': A3XX, 'a4': A4XX, 'a5': A4XX, 'a6': A6XX, 'a7': A7XX}
+                     'a3': A3XX, 'a4': A4XX, 'a5': A4XX, 'a6': A6XX, 'a7': A6XX}
 _FROM_25_2 = _BY_TARGET_PREFIX | {
     'v3d42': dataclasses.replace(V3D42, name='v3d42-26', features=_LATER_V3D),
     'v3d71': dataclasses.replace(V3D71, name='v3d71-25.2', features=_LATER_V3D),
@@ -194,11 +188,8 @@ _ON_VULKAN = {
     'v3d71': dataclasses.replace(_V3DV42, name='v3dv71', draw_buffers=8,
                                  features=_V3DV42.features | _SUBGROUPS - {Feature.SUBGROUP_ARITHMETIC}),
     'a618': _EARLY_TURNIP, 'a630': _EARLY_TURNIP,
-    'a6': dataclasses.replace(_TURNIP, features=_TURNIP.features | {Feature.STORAGE_16}),
-    'a750': dataclasses.replace(_TURNIP, name='turnip-a750', features=_TURNIP.features | _NARROW_STORAGE,
-                                bare_array_reads=False),
-    'a7': dataclasses.replace(_TURNIP, name='turnip-a7xx', features=_TURNIP.features | {Feature.STORAGE_16},
-                              bare_array_reads=False),
+    'a750': dataclasses.replace(_TURNIP, name='turnip-a750', features=_TURNIP.features | _NARROW_STORAGE),
+    'a': dataclasses.replace(_TURNIP, features=_TURNIP.features | {Feature.STORAGE_16}),
 }
 
 

@@ -55,10 +55,7 @@ def _declare(shader: Shader, varying: Varying, keyword: str, is_array: bool = Fa
             shader.require(feature)
     if shader.dialect.version < 300:
         keyword = 'attribute' if (keyword, shader.stage) == ('in', Stage.VERTEX) else 'varying'
-    precision = shader.precision()
-    if varying.name == shader.first_input and shader.dialect.offers(Feature.INTERPOLATE_AT):
-        precision = ''  # interpolateAtOffset of a mediump input fails an assertion in nir_lower_wpos_ytransform
-    shader.declare(f'{varying.interpolation}{keyword} {precision}{type_name(varying.kind, varying.width)} '
+    shader.declare(f'{varying.interpolation}{keyword} {shader.precision()}{type_name(varying.kind, varying.width)} '
                    f'{varying.name}{"[]" * is_array};')
 
 

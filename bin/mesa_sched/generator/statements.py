@@ -58,8 +58,7 @@ def local_array(shader: Shader) -> None:
     name = declare_array(shader, size, width)
     for _ in range(shader.rng.randint(1, 2)):
         shader.emit(f'{name}[{index(shader, size)}] = {expression(shader, FLOAT, width, 1)};')
-        scale = '' if shader.dialect.bare_array_reads else ' * 0.3'
-        shader.define(FLOAT, width, f'{name}[{index(shader, size)}]{scale}')
+        shader.define(FLOAT, width, f'{name}[{index(shader, size)}]')
 
 
 class Body:

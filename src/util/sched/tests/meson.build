@@ -4,6 +4,7 @@ files_sched_engine_tests = files(
   'bounds_test.cpp',
   'graph_test.cpp',
   'improve_test.cpp',
+  'opt_loop_test.cpp',
   'policies_test.cpp',
   'pressure_test.cpp',
   'search_test.cpp',
