@@ -22,6 +22,7 @@ struct node {
    /* Of a writer: its readers that lack only the address, and its latest load. */
    struct node *first_parked;
    struct ir3_instruction *load;
+   bool has_reader;
    /* Of a parked reader. */
    struct node *next_parked;
 };
@@ -93,23 +94,36 @@ load_address(struct walk *walk, struct node *writer)
    writer->first_parked = NULL;
 }
 
+/* The writer that must be emitted before this node can pass, or NULL. A writer passes unseen, and
+ * is emitted when a reader needs it. One with no reader is there for its other effects, so it waits
+ * for itself.
+ */
+static struct node *
+awaited_writer(const struct walk *walk, struct node *node)
+{
+   struct ir3_instruction *instr = walk->sb->instrs[node->index];
+   if (instr && ir3_sched_writes_address(instr))
+      return node->has_reader || node->load ? NULL : node;
+
+   struct node *writer = writer_of(walk, node);
+   return writer && !is_held(walk, writer) ? writer : NULL;
+}
+
 static void
 visit(struct walk *walk, struct node *node)
 {
-   struct ir3_instruction *instr = walk->sb->instrs[node->index];
-   struct node *writer = writer_of(walk, node);
-
-   /* A writer passes unseen, and is emitted when a reader needs it. */
-   if (instr && !ir3_sched_writes_address(instr)) {
-      if (writer && !is_held(walk, writer)) {
-         const uint64_t key = (uint64_t)~walk->sb->graph->height[node->index] << 32 | node->index;
-         sched_heap_push(&walk->parked, (struct sched_heap_item){key, node->index});
-         node->next_parked = writer->first_parked;
-         writer->first_parked = node;
-         return;
-      }
-      emit(walk, instr, writer);
+   struct node *writer = awaited_writer(walk, node);
+   if (writer) {
+      const uint64_t key = (uint64_t)~walk->sb->graph->height[node->index] << 32 | node->index;
+      sched_heap_push(&walk->parked, (struct sched_heap_item){key, node->index});
+      node->next_parked = writer->first_parked;
+      writer->first_parked = node;
+      return;
    }
+
+   struct ir3_instruction *instr = walk->sb->instrs[node->index];
+   if (instr && !ir3_sched_writes_address(instr))
+      emit(walk, instr, writer_of(walk, node));
 
    node->waiting_for = SCHED_NONE;
    sched_foreach_succ (edge, walk->sb->graph, node->index) {
@@ -167,6 +181,8 @@ ir3_sched_order_addresses(const struct sched_run *run, struct ir3_block *block)
    for (uint32_t n = 0; n < graph->node_count; n++) {
       walk.nodes[n].index = n;
       walk.nodes[n].waiting_for = sched_list_length(graph->preds, n);
+      if (writer_of(&walk, &walk.nodes[n]))
+         writer_of(&walk, &walk.nodes[n])->has_reader = true;
       if (!walk.nodes[n].waiting_for)
          sched_heap_push_node(&walk.ready, n);
    }
@@ -176,11 +192,11 @@ ir3_sched_order_addresses(const struct sched_run *run, struct ir3_block *block)
          visit(&walk, &walk.nodes[sched_heap_pop(&walk.ready).node]);
          continue;
       }
-      const struct node *reader = &walk.nodes[walk.parked.items[0].node];
+      struct node *reader = &walk.nodes[walk.parked.items[0].node];
       if (reader->waiting_for == SCHED_NONE)
          sched_heap_pop(&walk.parked);
       else
-         load_address(&walk, writer_of(&walk, reader));
+         load_address(&walk, awaited_writer(&walk, reader));
    }
 
    list_replace(&walk.output, &block->instr_list);

@@ -311,6 +311,18 @@ TEST_F(BeforeRa, GroupsTheReadersOfEachAddress)
    EXPECT_EQ(count(OPC_MOV), moves);
 }
 
+TEST_F(BeforeRa, KeepsAnAddressWriterThatHasNoReader)
+{
+   Instr read = address(uniform(0)), unread = address(uniform(1));
+   Instr reader = create_uniform_indirect(&builder, 0, TYPE_F32, read);
+   end({reader});
+
+   const unsigned moves = count(OPC_MOV);
+   schedule();
+   EXPECT_EQ(count(OPC_MOV), moves);
+   EXPECT_TRUE(precedes(unread, read) || precedes(reader, unread));
+}
+
 TEST_F(BeforeRa, ClonesAnAddressThatIsNeededAgain)
 {
    Instr outer = address(uniform());
