@@ -206,9 +206,10 @@ add_split(struct build *b, struct ir3_instruction *split)
    const struct part part = *part_at(b, vector, split->split.off);
 
    ir3_sched_block_add(b->sb, split->ip, 0);
-   for (unsigned i = 0; is_tex(split->srcs[0]->def->instr) && i < vector->part_count; i++) {
-      /* A skipped component has its register until the split. */
-      if (!(split->srcs[0]->def->wrmask & BITFIELD_BIT(i)))
+   struct ir3_register *whole = split->srcs[0]->def;
+   for (unsigned i = 0; !is_meta(whole->instr) && i < vector->part_count; i++) {
+      /* A component that is skipped, or loaded and never read, has its register until the split. */
+      if (!is_tex(whole->instr) || !(whole->wrmask & BITFIELD_BIT(i)))
          sched_touch(b->sb->builder, split->ip, part_at(b, vector, i)->value);
    }
    open_def(b, split->dsts[0]);
