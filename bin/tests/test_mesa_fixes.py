@@ -176,6 +176,16 @@ def test_a7xx_releases_flat_varyings_with_bary(target, releaser):
     assert [each.opcode for each in program if '(ei)' in each.operands] == [releaser]
 
 
+@pytest.mark.parametrize('target', PREDICATING)
+def test_a_predicate_that_is_reloaded_after_its_loop_reads_no_shared_register(target):
+    program = disassemble(target, 'predicate-after-loop')
+    back_edge = max(address for address in addresses(program, *BRANCHES) if program[address].target < address)
+    shared = re.compile(r'r(4[89]|5\d)\.')
+    assert any(each.opcode == 'add.u' and shared.search(each.operands) for each in program[:back_edge])
+    reloads = [each.operands for each in program[back_edge:] if each.opcode == 'cmps.s.lt']
+    assert reloads and not any(map(shared.search, reloads))
+
+
 # Under spillall, stock Mesa 26.1 stops on the lookup for another reason.
 @pytest.mark.parametrize('target, name, variables', [('a750', 'atomic-in-full-file', {}),
                                                      ('a750', 'atomic-in-full-file', {'IR3_SHADER_DEBUG': 'spillall'}),

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+import wrong_code
 from command import mesa_sched
 from mesa_sched import build, cli
 from mesa_sched.base import paths, targets
@@ -261,3 +262,8 @@ def test_generated_shaders_pass_the_checkers(target):
     assert run.returncode == 0, run.stdout + run.stderr
     counts = re.findall(rf'^{target} +\w+ +25 +(\d+)', run.stdout, re.M)
     assert len(counts) == 2 and min(map(int, counts)) >= 25
+
+
+@pytest.mark.parametrize('target', [name for name in WITH_VULKAN if targets.lookup(name).family == 'adreno'])
+def test_the_inputs_that_once_gave_wrong_code_compile_to_right_code(target):
+    wrong_code.check(target, '--vulkan')

@@ -96,13 +96,14 @@ TEST(LateSource, OnlyMadReadsItsThirdSourceLate)
    }
 }
 
-TEST(DoubleThreadsize, ForcingItDoesNotRaiseTheRegisterLimit)
+TEST(DoubleThreadsize, ForcingItLeavesHalfOfTheFile)
 {
-   Shader shader;
+   /* This GPU's file is 64 vec4s, and the values need 34. */
+   Shader shader(650);
    shader.variant->shader_options.real_wavesize = IR3_DOUBLE_ONLY;
 
    std::vector<Instr> values;
-   for (unsigned i = 0; i < GPR_REG_SIZE + 8; i++) {
+   for (unsigned i = 0; i < 34 * 4; i++) {
       Instr constant = create_uniform(&shader.builder, i);
       values.push_back(ir3_ADD_F(&shader.builder, constant, 0, constant, 0));
    }
@@ -112,7 +113,7 @@ TEST(DoubleThreadsize, ForcingItDoesNotRaiseTheRegisterLimit)
    __ssa_src(ir3_build_instr(&shader.builder, OPC_END, 0, 1), sum, 0);
 
    ASSERT_EQ(ir3_ra(shader.variant), 0);
-   EXPECT_GT(shader.count(OPC_STP), 0u);
+   EXPECT_LT(shader.legalize().max_reg, 32);
 }
 
 } // namespace

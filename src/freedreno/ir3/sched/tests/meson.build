@@ -4,7 +4,7 @@ test(
   'ir3_sched',
   executable(
     'ir3_sched_test',
-    files('after_ra_test.cpp', 'before_ra_test.cpp', 'forecast.c', 'mesa_fixes_test.cpp',
+    files('after_ra_test.cpp', 'allocator_fixes_test.cpp', 'before_ra_test.cpp', 'forecast.c', 'mesa_fixes_test.cpp',
           'timing_test.cpp'),
     link_with : libfreedreno_ir3,
     link_args : ld_args_build_id,
