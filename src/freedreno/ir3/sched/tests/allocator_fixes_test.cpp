@@ -51,9 +51,8 @@ protected:
       return collect;
    }
 
-   Instr most_of_the_shared_file()
+   Instr sevens(unsigned size)
    {
-      const unsigned size = SHARED_REG_SIZE - 1;
       Instr collect = ir3_build_instr(&builder, OPC_META_COLLECT, 1, size);
       __ssa_dst(collect)->wrmask = BITFIELD_MASK(size);
       collect->dsts[0]->flags |= IR3_REG_SHARED;
@@ -171,7 +170,15 @@ TEST_F(Allocated, ASharedVectorAndItsPartAreBackForTheNextTrip)
    go_on();
    observe(part);
    observe(component(whole, 0));
-   close_loop([&] { observe(component(most_of_the_shared_file(), 0)); });
+   close_loop([&] {
+      /* These fill the file, and each is dearer to spill. */
+      std::vector<Instr> others;
+      for (unsigned used = 2; used < SHARED_REG_SIZE; used += 3)
+         others.push_back(sevens(3));
+      observe(component(sevens(2), 0));
+      for (Instr other : others)
+         component(other, 0);
+   });
 
    EXPECT_EQ(run(), (Values{2000, 1000, 7, 2000, 1000, 7}));
 }
