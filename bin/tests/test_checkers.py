@@ -30,7 +30,7 @@ def assert_passes(run):
 def test_the_illegal_policy_is_caught(name, target):
     run = compile_shaders(target, SHADERS / 'lighting', MESA_SCHED_POLICY=f'{name}=illegal')
     assert run.returncode != 0
-    assert set(re.findall(r'sched check failed: ([\w-]+): ', run.stderr)) == {name}
+    assert set(re.findall(r'sched check failed: ([\w-]+): ', run.stderr)) == {name.removesuffix('-post')}
 
 
 @pytest.mark.parametrize('target', FLAVOUR.offered(['v3d42', 'v3d71', 'a307', 'a630', 'a750', 'mali400', 'ilk', 'hsw']))

@@ -23,9 +23,11 @@
 
 /* Where a compiler keeps the GPU's features and quirks. */
 #if SCHED_HAVE_IR3_COMPILER_INFO
-#define IR3_CHECK_GPU(compiler) (&(compiler)->info->props)
+#define IR3_CHECK_WAVES(compiler) ((compiler)->info)
+#define IR3_CHECK_GPU(compiler)   (&(compiler)->info->props)
 #else
-#define IR3_CHECK_GPU(compiler) (compiler)
+#define IR3_CHECK_WAVES(compiler) (compiler)
+#define IR3_CHECK_GPU(compiler)   (compiler)
 #endif
 
 #if SCHED_HAVE_IR3_MOVS
@@ -33,8 +35,5 @@
 #else
 #define ir3_check_is_movs(instr) false
 #endif
-
-/* Where Mesa's own pass after allocation works out (ss) and (sy), it clears those it was given. */
-#define IR3_CHECK_STOCK_LOSES_WAITS SCHED_HAVE_IR3_REQUIRED_SYNC_FLAGS
 
 #endif

@@ -1,74 +1,125 @@
 /* SPDX-License-Identifier: MIT */
 
-/* Runs the checker around the compiler's two scheduling passes, and reports a fault. */
+/* Runs the proof round the back end, and reports a fault. */
 
+#include "freedreno/isa/ir3-isa.h"
+#include "ir3/ir3_shader.h"
 #include "sched/check.h"
+#include "sched/fallback.h"
 #include "sched/nir_shader.h"
+#include "util/bitset.h"
 #include "util/log.h"
+#include "util/memstream.h"
 #include "util/ralloc.h"
 
 #include "compat.h"
-#include "ir3/ir3_shader.h"
-#include "snapshot.h"
+#include "ir3_check.h"
+#include "tests/plant.h"
 
-struct sched_check *
-ir3_check_begin(enum sched_pass pass, struct ir3_shader_variant *v, const nir_shader *nir)
+#define LISTED_INSTRUCTIONS 40
+
+/* The check has to outlive the function that starts it, so it comes between the variant and its IR
+ * in ralloc's tree.
+ */
+void
+ir3_check_begin(struct ir3_shader_variant *v, const nir_shader *nir)
 {
-   struct sched_check *check = sched_check_begin(v->ir, pass, sched_shader_of(nir));
-   if (!check)
-      return NULL;
-
-   if (pass == SCHED_PASS_IR3) {
-      check->snapshot = ir3_snapshot_take(v->ir, IR3_CHECK_BEFORE_RA);
-   } else {
-      check->snapshot =
-         ir3_snapshot_take(v->ir, v->mergedregs ? IR3_CHECK_AFTER_RA_MERGED : IR3_CHECK_AFTER_RA);
-      if (IR3_CHECK_STOCK_LOSES_WAITS && !check->strict)
-         ir3_check_allow_lost_waits(check->snapshot);
+   struct sched_check *check = sched_check_begin(v, SCHED_PASS_IR3, sched_shader_of(nir));
+   if (check) {
+      check->snapshot = ir3_source_take(v);
+      ralloc_steal(check, v->ir);
    }
-   ralloc_steal(check, check->snapshot);
-   return check;
+}
+
+static struct sched_check *
+check_of(const struct ir3_shader_variant *v)
+{
+   void *parent = ralloc_parent(v->ir);
+   return parent == v ? NULL : parent;
 }
 
 static void
 show(const char *label, struct ir3_instruction *instr)
 {
-   if (!instr)
-      return;
-
    struct log_stream *stream = mesa_log_streame();
-   mesa_log_stream_printf(stream, "%s (serial %u): ", label, instr->serialno);
+   mesa_log_stream_printf(stream, "%s: ", label);
    ir3_print_instr_stream(stream, instr);
    mesa_log_stream_destroy(stream);
 }
 
-void
-ir3_check_end(struct sched_check *check)
+static struct ir3_instruction *
+first_early_reader(struct ir3 *ir)
 {
-   if (!check)
-      return;
+   BITSET_WORD *is_defined = rzalloc_array(ir, BITSET_WORD, BITSET_WORDS(ir->instr_count + 1));
 
-   struct ir3_fault fault = ir3_snapshot_compare(check->snapshot);
-   if (fault.rule) {
-      if (check->aborts) {
-         show("the instruction", fault.instr);
-         show("the other", fault.other);
+   foreach_block (block, &ir->block_list) {
+      foreach_instr (instr, &block->instr_list) {
+         for (unsigned n = 0; n < instr->srcs_count && instr->opc != OPC_META_PHI; n++) {
+            const struct ir3_instruction *def = ssa(instr->srcs[n]);
+            if (def && !BITSET_TEST(is_defined, def->serialno))
+               return instr;
+         }
+         BITSET_SET(is_defined, instr->serialno);
       }
-      sched_check_fail(check, fault.rule, "%s", fault.reason);
    }
-   ralloc_free(check);
+   return NULL;
+}
+
+bool
+ir3_check_schedule(const struct ir3_shader_variant *v)
+{
+   const struct sched_check *check = check_of(v);
+   struct ir3_instruction *reader = check ? first_early_reader(v->ir) : NULL;
+   if (!reader)
+      return true;
+
+   if (check->aborts)
+      show("the instruction", reader);
+   sched_check_fail(check, "use-before-definition", "it comes before a value that it reads");
+   return false;
+}
+
+static void
+report(const struct sched_check *check, const struct ir3_shader_variant *v, struct ir3_fault fault)
+{
+   struct u_memstream stream;
+   char *listing = NULL;
+   size_t size;
+
+   if (check->aborts && fault.expected)
+      show("the source's instruction", fault.expected);
+
+   if (check->aborts && fault.address < v->info.sizedwords / 2 &&
+       u_memstream_open(&stream, &listing, &size)) {
+      const unsigned first = fault.address - MIN2(fault.address, LISTED_INSTRUCTIONS - 1);
+      struct isa_decode_options options = {.gpu_id = v->compiler->gen * 100};
+      fprintf(u_memstream_get(&stream), "\ninstructions %u to %u, of which the last is at fault:\n",
+              first, fault.address);
+      ir3_isa_disasm(v->bin + 2 * first, (fault.address + 1 - first) * sizeof(uint64_t),
+                     u_memstream_get(&stream), &options);
+      u_memstream_close(&stream);
+   }
+
+   sched_check_fail(check, fault.rule, "%s%s", fault.reason, listing ? listing : "");
+   free(listing);
 }
 
 void
-ir3_check_binary(const struct ir3_shader_variant *variant, const nir_shader *nir)
+ir3_check_end(struct ir3_shader_variant *v)
 {
-   struct sched_check *check = sched_check_begin(NULL, SCHED_PASS_IR3_POST, sched_shader_of(nir));
-   if (check && variant->bin) {
-      check->name = "ir3-binary";
-      const struct ir3_fault fault = ir3_binary_verify(variant);
+   struct sched_check *check = check_of(v);
+   if (!check)
+      return;
+
+   if (v->bin && !sched_fallback_is_due()) {
+      const struct ir3_fault fault = ir3_verify(v, check->snapshot);
       if (fault.rule)
-         sched_check_fail(check, fault.rule, "%s\n%s", fault.reason,
-                          ir3_binary_listing(variant, fault.instr));
+         report(check, v, fault);
+#if MESA_DEBUG
+      else
+         ir3_plant_faults(v, check->snapshot);
+#endif
    }
+   ralloc_steal(v, v->ir);
    ralloc_free(check);
 }

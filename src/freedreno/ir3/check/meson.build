@@ -1,17 +1,20 @@
 # SPDX-License-Identifier: MIT
 
 libfreedreno_ir3_files += files(
-  'binary.c',
-  'binary_decode.c',
-  'binary_hazards.c',
-  'binary_layout.c',
-  'clones.c',
-  'compare.c',
+  'decode.c',
+  'demands.c',
+  'encoding.c',
+  'execute.c',
+  'hazards.c',
   'hook.c',
-  'instr.c',
-  'motion.c',
+  'layout.c',
+  'operation.c',
   'order.c',
-  'registers.c',
-  'snapshot.c',
-  'ssa.c',
+  'paths.c',
+  'source.c',
+  'verify.c',
 )
+
+if with_mesa_debug
+  libfreedreno_ir3_files += files('tests/plant.c')
+endif

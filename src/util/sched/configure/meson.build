@@ -20,7 +20,6 @@ sched_features = {
   'IR3_MOVS' : ['freedreno/ir3/instr-a3xx.h', 'OPC_MOVS '],
   'IR3_LINEAR_ALLOCATION' : ['freedreno/ir3/ir3.h', 'lin_ctx'],
   'IR3_RPT_POINTERS' : ['freedreno/ir3/ir3.h', 'rpt_prev'],
-  'IR3_REQUIRED_SYNC_FLAGS' : ['freedreno/ir3/ir3.h', 'ir3_required_sync_flags('],
   'IR3_COMPILER_INFO' : ['freedreno/ir3/ir3_compiler.h', 'struct fd_dev_info *info;'],
 
   # A pass whose scheduler has not come in yet is always stock.

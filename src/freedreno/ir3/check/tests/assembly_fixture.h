@@ -8,11 +8,28 @@
 #include <algorithm>
 #include <functional>
 #include <map>
+#include <string>
+#include <vector>
 
-#include "shader_fixture.h"
+#include <gtest/gtest.h>
 
+#include "freedreno_common.h"
+#include "util/bitset.h"
+#include "util/ralloc.h"
+#include "util/set.h"
+#include "util/u_debug.h"
+
+/* ir3.h declares no linkage of its own. What it includes for C++ is included above. */
+extern "C" {
+#include "ir3/ir3.h"
+}
+
+#include "ir3/check/ir3_check.h"
 #include "ir3/ir3_assembler.h"
 #include "ir3/ir3_compiler.h"
+#include "ir3/ir3_shader.h"
+
+using instruction = struct ir3_instruction *;
 
 const fd_dev_id A307 = {307, 0}, A530 = {530, 0}, A630 = {630, 0}, A660 = {660, 0};
 const fd_dev_id A730 = {730, 0x07030001};
@@ -43,6 +60,8 @@ complete(instruction instr)
       if (instr->repeat && (i < instr->dsts_count || (reg->flags & IR3_REG_R)))
          reg->wrmask = BITFIELD_MASK(instr->repeat + 1);
    }
+   if (instr->opc == OPC_BARY_F)
+      instr->srcs[1]->wrmask = 0x3;
    if (is_indexed)
       ir3_src_create(instr, regid(REG_A0, 0), IR3_REG_HALF);
 }
@@ -79,10 +98,10 @@ split_into_blocks(struct ir3 *ir, const std::vector<instruction> &code, bool div
       list_addtail(&code[a]->node, &block->instr_list);
 
       unsigned successors = 0;
-      if (blocks.count(a + 1) && code[a]->opc != OPC_JUMP)
-         block->successors[successors++] = blocks[a + 1];
       if (has_target(code[a]))
-         block->successors[successors] = code[a]->cat0.target = blocks[a + code[a]->cat0.immed];
+         block->successors[successors++] = code[a]->cat0.target = blocks[a + code[a]->cat0.immed];
+      if (blocks.count(a + 1) && code[a]->opc != OPC_JUMP)
+         block->successors[successors] = blocks[a + 1];
    }
 
    foreach_block (block, &ir->block_list) {
@@ -93,46 +112,71 @@ split_into_blocks(struct ir3 *ir, const std::vector<instruction> &code, bool div
    }
 }
 
+inline std::string
+choose(std::string text, bool bad)
+{
+   for (size_t open; (open = text.find('{')) != std::string::npos;) {
+      const size_t slash = text.find('/', open), close = text.find('}', open);
+      const size_t from = bad ? slash : open, to = bad ? close : slash;
+      text.replace(open, close - open + 1, text.substr(from + 1, to - from - 1));
+   }
+   return text;
+}
+
 class assembly_fixture : public ::testing::Test {
 protected:
-   std::string verdict(std::string text)
+   ~assembly_fixture() override
+   {
+      for (ir3_shader *shader : shaders)
+         ir3_shader_destroy(shader);
+      for (auto &entry : compilers)
+         ir3_compiler_destroy(entry.second);
+   }
+
+   ir3_shader_variant *assemble(std::string text, std::vector<instruction> &code)
    {
       std::replace(text.begin(), text.end(), '|', '\n');
       text += adds_end ? "\nend\n" : "\n";
 
       ir3_compiler_options options = {};
       options.disable_cache = true;
-      ir3_compiler *compiler = ir3_compiler_create(NULL, &gpu, fd_dev_info_raw(&gpu), &options);
+      ir3_compiler *&compiler = compilers[gpu.gpu_id];
+      if (!compiler)
+         compiler = ir3_compiler_create(NULL, &gpu, fd_dev_info_raw(&gpu), &options);
+
       ir3_kernel_info info = {};
       FILE *file = fmemopen(&text[0], text.size(), "r");
       ir3_shader *shader = ir3_parse_asm(compiler, &info, file);
       fclose(file);
+      if (!shader)
+         return NULL;
+      shaders.push_back(shader);
 
-      std::string result = "does not assemble";
-      if (shader) {
-         result = verdict(shader->variants);
-         ir3_shader_destroy(shader);
-      }
-      ir3_compiler_destroy(compiler);
-      return result;
-   }
-
-   std::string verdict(ir3_shader_variant *variant)
-   {
-      std::vector<instruction> code;
+      ir3_shader_variant *variant = shader->variants;
       foreach_instr (instr, &ir3_start_block(variant->ir)->instr_list) {
          complete(instr);
          code.push_back(instr);
       }
       split_into_blocks(variant->ir, code, divergent, pairs_branches);
       ir3_calc_reconvergence(variant);
+      return variant;
+   }
+
+   std::string verdict(const std::string &text)
+   {
+      std::vector<instruction> code;
+      ir3_shader_variant *variant = assemble(text, code);
+      if (!variant)
+         return "does not assemble";
       if (adjust)
          adjust(variant, code);
 
-      const ir3_fault fault = ir3_binary_verify(variant);
+      const ir3_fault fault = ir3_verify(variant, NULL);
       return fault.rule ? fault.rule : "ok";
    }
 
+   std::map<unsigned, ir3_compiler *> compilers;
+   std::vector<ir3_shader *> shaders;
    fd_dev_id gpu = A630;
    bool divergent = false, adds_end = true;
    bool pairs_branches = false; /* two branches in a row end one block */

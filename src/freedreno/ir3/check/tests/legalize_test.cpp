@@ -93,6 +93,11 @@ TEST_F(ir3_legalized, a_lookup_leaves_the_other_file_its_delay)
              "ok");
 }
 
+TEST_F(ir3_legalized, a_repeated_fetch_reads_both_barycentrics_at_once)
+{
+   EXPECT_EQ(verdict("mul.f r0.y, r1.x, r1.x | (rpt1)bary.f r2.x, (r)0, r0.x"), "ok");
+}
+
 TEST_F(ir3_legalized, mova_waits_for_the_scalar_alu_of_an_earlier_block)
 {
    gpu = A660;

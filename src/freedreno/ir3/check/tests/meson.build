@@ -5,11 +5,9 @@ test(
   executable(
     'ir3_check_test',
     files(
-      'after_ra_test.cpp',
-      'before_ra_test.cpp',
-      'binary_test.cpp',
+      'hardware_test.cpp',
       'legalize_test.cpp',
-      'order_test.cpp',
+      'proof_test.cpp',
     ),
     link_with : libfreedreno_ir3,
     link_args : ld_args_build_id,

@@ -20,7 +20,7 @@ extern "C" {
 #include "ir3/ir3.h"
 }
 
-#include "ir3/check/ir3_check.h"
+#include "ir3/check/tests/reordering.h"
 #include "ir3/ir3_compiler.h"
 #include "ir3/ir3_sched.h"
 #include "ir3/ir3_shader.h"

@@ -4,7 +4,7 @@
  * goes on using them. This is the checker's whole model of the execution units.
  */
 
-#include "binary.h"
+#include "program.h"
 
 #include "ir3/ir3_shader.h"
 #include "util/hash_table.h"
@@ -16,10 +16,8 @@
 #define JP_BIT BITFIELD_BIT(59 - 32)
 #define SY_BIT BITFIELD_BIT(60 - 32)
 
-#define UNKNOWN_VALUE (~0u)
-
 struct decoder {
-   struct binary *b;
+   struct program *p;
    unsigned address;
    unsigned a1; /* a1 is written and used in one stretch of code, so address order finds it */
 };
@@ -34,13 +32,6 @@ encoded_flags(uint32_t upper_word)
    return (has_ss && (upper_word & SS_BIT) ? IR3_INSTR_SS : 0) |
           (has_ul && (upper_word & UL_BIT) ? IR3_INSTR_UL : 0) |
           (upper_word & JP_BIT ? IR3_INSTR_JP : 0) | (upper_word & SY_BIT ? IR3_INSTR_SY : 0);
-}
-
-static bool
-is_shared_register(const struct ir3_register *reg)
-{
-   return !(reg->flags & (IR3_CHECK_NO_REGISTER | IR3_REG_RELATIV)) &&
-          reg->num >= SHARED_REG_START && reg->num < NONGPR_REG_START;
 }
 
 static bool
@@ -83,20 +74,20 @@ cycles_of(const struct op *op)
 static void
 classify_flights(const struct decoder *d, struct op *op)
 {
-   const struct ir3_shader_variant *variant = d->b->variant;
+   const struct ir3_shader_variant *variant = d->p->variant;
    struct ir3_instruction *instr = op->instr;
 
    if (op->unit == UNIT_SCALAR_ALU) {
       /* A uniform predicate is read as a vector, so nothing forwards it. */
-      op->result_flights = BITFIELD_BIT(!is_shared_register(instr->dsts[0]) ? RESULT_UNTIL_SS
-                                        : is_half(instr)                    ? SCALAR_HALF_RESULT
-                                                                            : SCALAR_FULL_RESULT);
-      op->source_flights = BITFIELD_BIT(SCALAR_SOURCE);
+      op->result_flights = !is_shared_register(instr->dsts[0]) ? RESULT_UNTIL_SS
+                           : is_half(instr)                    ? SCALAR_HALF_RESULT
+                                                               : SCALAR_FULL_RESULT;
+      op->source_flights = SCALAR_SOURCE;
       return;
    }
 
    const bool sets_early_a1 = variant->compiler->gen >= 7 && variant->early_preamble &&
-                              d->address < d->b->preamble_end && writes_addr1(instr);
+                              d->address < d->p->preamble_end && writes_addr1(instr);
    const bool is_short = is_sfu(instr) || is_local_mem_load(instr) || instr->opc == OPC_SHFL ||
                          has_uniform_result(instr) || sets_early_a1;
    const bool stores_constants = instr->opc == OPC_STC || instr->opc == OPC_STSC;
@@ -105,22 +96,22 @@ classify_flights(const struct decoder *d, struct op *op)
                         (is_atomic(instr->opc) && !is_local_atomic(instr->opc));
 
    if (is_short || stores_constants || instr->opc == OPC_RESINFO || is_local_atomic(instr->opc))
-      op->result_flights |= BITFIELD_BIT(RESULT_UNTIL_SS);
+      op->result_flights |= RESULT_UNTIL_SS;
    if (is_long)
-      op->result_flights |= BITFIELD_BIT(RESULT_UNTIL_SY);
+      op->result_flights |= RESULT_UNTIL_SY;
 
    if (instr->opc == OPC_RAY_INTERSECTION)
-      op->source_flights = BITFIELD_BIT(SOURCE_UNTIL_SY);
+      op->source_flights = SOURCE_UNTIL_SY;
    else if (is_short || stores_constants || is_store(instr))
-      op->source_flights = BITFIELD_BIT(SOURCE_UNTIL_SS);
+      op->source_flights = SOURCE_UNTIL_SS;
    else if (is_tex(instr) || is_mem(instr))
-      op->source_flights = BITFIELD_BIT(SOURCE_UNTIL_EITHER);
+      op->source_flights = SOURCE_UNTIL_EITHER;
 }
 
 static void
 add_access(struct decoder *d, struct access access)
 {
-   *(struct access *)util_dynarray_grow(&d->b->accesses, struct access, 1) = access;
+   *(struct access *)util_dynarray_grow(&d->p->accesses, struct access, 1) = access;
 }
 
 /* `access` brings the cycle, the size and the direction. */
@@ -129,29 +120,16 @@ add_register(struct decoder *d, unsigned num, struct access access)
 {
    if (num >= INVALID_REG)
       return;
-   access.cells = cells_of(num, access.half, d->b->variant->mergedregs);
+   access.cells = cells_of(num, access.half, d->p->variant->mergedregs);
    add_access(d, access);
 }
 
 static void
-add_constants(struct decoder *d, unsigned first, unsigned count, bool is_write)
+add_constants(struct decoder *d, struct cell_range constants, bool is_write)
 {
-   struct cell_range cells = {CONST_CELLS, CONST_COUNT};
-   if (first < CONST_COUNT)
-      cells = (struct cell_range){CONST_CELLS + first, MIN2(count, CONST_COUNT - first)};
-   add_access(d, (struct access){.cells = cells, .is_write = is_write});
-}
-
-/* An alias.tex does nothing by itself: the lookup after it reads through the table. */
-static const struct ir3_register *
-find_alias(const struct decoder *d, unsigned num, bool half)
-{
-   for (unsigned a = d->address; a-- && is_alias(d->b->ops[a].instr, ALIAS_TEX);) {
-      const struct ir3_instruction *alias = d->b->ops[a].instr;
-      if (alias->dsts[0]->num == num && !!(alias->srcs[0]->flags & IR3_REG_HALF) == half)
-         return alias->srcs[0];
-   }
-   return NULL;
+   constants.first += CONST_CELLS;
+   if (constants.count)
+      add_access(d, (struct access){.cells = constants, .is_write = is_write});
 }
 
 static void
@@ -160,14 +138,15 @@ add_element(struct decoder *d, const struct ir3_register *reg, unsigned element,
 {
    unsigned num = reg->num + element;
    const bool may_be_alias = !access.is_write && !(reg->flags & IR3_CHECK_NO_REGISTER);
-   const struct ir3_register *alias = may_be_alias ? find_alias(d, num, access.half) : NULL;
+   const struct ir3_register *alias =
+      may_be_alias ? find_alias(d->p, d->address, num, access.half) : NULL;
    if (alias) {
       reg = alias;
       num = alias->num;
    }
 
    if (reg->flags & IR3_REG_CONST)
-      add_constants(d, num, 1, false);
+      add_constants(d, constant_range(num, 1), false);
    else if (!(reg->flags & IR3_CHECK_NO_REGISTER))
       add_register(d, num, access);
 }
@@ -181,7 +160,7 @@ add_indexed(struct decoder *d, struct op *op, const struct ir3_register *reg, st
    add_register(d, regid(REG_A0, 0), (struct access){.half = true});
 
    if (reg->flags & IR3_REG_CONST) {
-      add_constants(d, UNKNOWN_VALUE, 0, false);
+      add_constants(d, constant_range(UNKNOWN_VALUE, 0), false);
       return;
    }
    access.cycle += access.is_write ? op->instr->repeat : 0;
@@ -196,7 +175,7 @@ operand_cycle(const struct decoder *d, const struct ir3_instruction *instr, unsi
    if (instr->opc == OPC_SWZ || instr->opc == (is_dst ? OPC_SCT : OPC_GAT))
       return n;
    if (!is_dst && n == 2 && (is_mad(instr->opc) || is_madsh(instr->opc)))
-      return d->b->variant->compiler->gen == 7 ? 1 : 2;
+      return d->p->variant->compiler->gen == 7 ? 1 : 2;
    return 0;
 }
 
@@ -213,7 +192,7 @@ add_operand(struct decoder *d, struct op *op, unsigned n, bool is_dst)
 
    if (reg->flags & IR3_REG_RELATIV) {
       add_indexed(d, op, reg, access);
-   } else if (!is_alu(instr) && !is_sfu(instr)) {
+   } else if ((!is_alu(instr) && !is_sfu(instr)) || (!is_dst && is_barycentrics(instr, n))) {
       u_foreach_bit (element, reg->wrmask)
          add_element(d, reg, element, access);
    } else {
@@ -224,20 +203,6 @@ add_operand(struct decoder *d, struct op *op, unsigned n, bool is_dst)
                                     : is_dst || (reg->flags & IR3_REG_R);
       for (unsigned element = 0; element <= (steps ? instr->repeat : 0); element++, access.cycle++)
          add_element(d, reg, element, access);
-   }
-}
-
-static void
-add_stored_constants(struct decoder *d, const struct ir3_instruction *instr)
-{
-   const unsigned count = instr->cat6.iim_val;
-
-   if (instr->opc == OPC_LDC_K) {
-      add_constants(d, d->a1, 4 * count, true);
-   } else if (instr->opc == OPC_STC || instr->opc == OPC_STSC) {
-      const unsigned base = instr->flags & IR3_INSTR_A1EN ? d->a1 : 0;
-      add_constants(d, base == UNKNOWN_VALUE ? base : base + instr->srcs[0]->uim_val,
-                    instr->opc == OPC_STSC ? 2 * count : count, true);
    }
 }
 
@@ -260,47 +225,48 @@ add_accesses(struct decoder *d, struct op *op)
 
    for (unsigned n = 0; n < instr->dsts_count; n++)
       add_operand(d, op, n, true);
-   add_stored_constants(d, instr);
+   add_constants(d, stored_constants(instr, d->a1), true);
 
    if (writes_addr1(instr))
       d->a1 = instr->srcs[0]->flags & IR3_REG_IMMED ? instr->srcs[0]->uim_val : UNKNOWN_VALUE;
 }
 
 static void
-list_instructions(struct binary *b)
+list_instructions(struct program *p)
 {
-   struct list_head *blocks = &b->variant->ir->block_list;
+   struct list_head *blocks = &p->variant->ir->block_list;
    unsigned size = 0;
 
    foreach_block (block, blocks)
       size += list_length(&block->instr_list);
-   b->ops = rzalloc_array(b, struct op, size);
-   b->block_address = _mesa_pointer_hash_table_create(b);
+   p->ops = rzalloc_array(p, struct op, size);
+   p->block_address = _mesa_pointer_hash_table_create(p);
 
    foreach_block (block, blocks) {
-      _mesa_hash_table_insert(b->block_address, block, (void *)(uintptr_t)b->size);
+      _mesa_hash_table_insert(p->block_address, block, (void *)(uintptr_t)p->size);
       foreach_instr (instr, &block->instr_list) {
-         b->ops[b->size++].instr = instr;
+         p->ops[p->size++].instr = instr;
          if (instr->opc == OPC_SHPE)
-            b->preamble_end = b->size;
+            p->preamble_end = p->size;
       }
    }
 }
 
 void
-ir3_check_decode(struct binary *b)
+ir3_check_decode(struct program *p)
 {
-   list_instructions(b);
+   list_instructions(p);
+   reserve(&p->accesses, p->size * TYPICAL_SYMBOLS * sizeof(struct access));
 
-   for (struct decoder d = {b, 0, UNKNOWN_VALUE}; d.address < b->size; d.address++) {
-      struct op *op = &b->ops[d.address];
-      op->flags = encoded_flags(b->variant->bin[2 * d.address + 1]);
-      op->unit = unit_of(b->variant->compiler, op->instr);
+   for (struct decoder d = {p, 0, UNKNOWN_VALUE}; d.address < p->size; d.address++) {
+      struct op *op = &p->ops[d.address];
+      op->flags = encoded_flags(p->variant->bin[2 * d.address + 1]);
+      op->unit = unit_of(p->variant->compiler, op->instr);
       op->cycles = cycles_of(op);
       classify_flights(&d, op);
 
-      op->first_access = util_dynarray_num_elements(&b->accesses, struct access);
+      op->first_access = util_dynarray_num_elements(&p->accesses, struct access);
       add_accesses(&d, op);
-      op->end_access = util_dynarray_num_elements(&b->accesses, struct access);
+      op->end_access = util_dynarray_num_elements(&p->accesses, struct access);
    }
 }
