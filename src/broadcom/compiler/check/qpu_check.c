@@ -14,13 +14,15 @@ qpu_check(const struct qpu_check_source *source, const struct qpu_check_binary *
       .devinfo = source->devinfo,
       .source = source,
       .binary = binary,
+      .source_code = source->instrs,
       .num_blocks = source->num_blocks,
       .size = binary->num_words,
    };
 
-   if (qc_read_layout(&p) && qc_check_timing(&p) && (!binary->strict || qc_check_untried(&p))) {
-      qc_find_live_registers(&p);
-      if (qc_check_meaning(&p) && qc_check_tmu_fifo(&p))
+   if (qc_read_layout(&p) && qc_check_timing(&p) && (!binary->strict || qc_check_untried(&p)) &&
+       qc_check_dispatch(&p)) {
+      qc_find_live_places(&p);
+      if (qc_check_meaning(&p))
          qc_check_stalls(&p);
    }
 

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 
-/* The checker for QPU schedules: it proves that a packed binary does what the unscheduled program
- * does and breaks no timing rule. It shares no code with any scheduler: see docs/checker-v3d.md.
+/* The proof for V3D: that the packed words do what the VIR did as it came from NIR, break no timing
+ * rule, and fit the hardware as dispatched. It shares no code with the schedulers or the register
+ * allocator, and takes no hint from them: see docs/checker-v3d.md.
  */
 
 #ifndef QPU_CHECK_H
@@ -11,34 +12,20 @@
 extern "C" {
 #endif
 
-#include "broadcom/common/v3d_device_info.h"
-#include "broadcom/qpu/qpu_instr.h"
-
-struct qpu_check_uniform {
-   bool is_constant; /* then data is its value */
-   uint32_t contents, data;
-};
-
-struct qpu_check_source_instr {
-   struct v3d_qpu_instr qpu;
-   struct qpu_check_uniform uniform;
-   bool is_last_thrsw;
-   uint32_t ldtmu_count; /* as in qinst: a component mask for textures and images */
-};
+#include "qpu_check_instr.h"
 
 struct qpu_check_source_block {
    unsigned end;    /* one past its last instruction */
    unsigned target; /* the block that its branch goes to, if it has a branch */
 };
 
-/* The program after register allocation: one operation an instruction, no delays, no slots. */
+/* One operation an instruction, with no delays and no slots. */
 struct qpu_check_source {
    const struct v3d_device_info *devinfo;
-   unsigned threads;
-   bool locks_on_first_thrsw;
-   const struct qpu_check_source_instr *instrs;
+   const struct qc_instr *instrs;
    const struct qpu_check_source_block *blocks;
-   unsigned num_blocks;
+   unsigned num_blocks, num_temps;
+   unsigned scratch_size; /* bytes of each thread's spill memory that are the source's own */
 };
 
 struct qpu_check_binary {
@@ -50,6 +37,10 @@ struct qpu_check_binary {
    const unsigned *block_ends;
    unsigned reported_stalls;
    bool strict; /* our scheduler made it, so it may hold no sequence that is untried */
+
+   /* What the driver tells the hardware. */
+   unsigned threads, spill_size, work_group_size;
+   bool locks_on_first_thrsw, starts_in_last_section;
 };
 
 struct qpu_check_fault {
@@ -61,12 +52,15 @@ struct qpu_check_fault {
 struct qpu_check_fault qpu_check(const struct qpu_check_source *source,
                                  const struct qpu_check_binary *binary);
 
-struct sched_check;
 struct v3d_compile;
 
-/* The hooks that sched/check.h describes: before scheduling, and once the code is packed. */
-struct sched_check *qpu_check_begin(struct v3d_compile *c);
-void qpu_check_end(struct sched_check *check);
+/* The hooks that sched/check.h describes, which keep their check in the compile: before the first
+ * pass on VIR, and once an attempt has been chosen. A check that aborts ends as soon as its attempt
+ * is packed, ahead of Mesa's validator.
+ */
+void qpu_check_begin(struct v3d_compile *c);
+void qpu_check_packed(struct v3d_compile *c);
+void qpu_check_end(struct v3d_compile *c);
 
 #ifdef __cplusplus
 }

@@ -4,6 +4,8 @@
 
 #include "qpu_check_instr.h"
 
+#include <string.h>
+
 #include "compat.h"
 
 #define UNKNOWN_PORT UINT32_MAX
@@ -39,7 +41,7 @@ qc_port_traits(unsigned waddr)
 
 static bool
 translate_dest(const struct v3d_device_info *devinfo, bool magic, unsigned waddr,
-               struct qc_instr *instr, uint8_t *dest)
+               struct qc_instr *instr, uint32_t *dest)
 {
    if (!magic) {
       *dest = waddr;
@@ -113,35 +115,43 @@ translate_mul_op(enum v3d_qpu_mul_op op)
    }
 }
 
-static bool
-is_modelled(unsigned op)
-{
-   switch (op) {
-   case V3D_QPU_A_FLPOP:
-   case V3D_QPU_A_SETREVF:
-   case V3D_QPU_A_VDWWT:
-   case V3D_QPU_A_VPMSETUP:
-      return false;
-   default:
-      return true;
-   }
-}
+enum op_class {
+   UNKNOWN,
+   LANEWISE,
+   VPM_LOAD,
+   OTHER,
+};
 
-static bool
-is_vpm_load(enum v3d_qpu_add_op op)
+/* An opcode that is not listed may have state or an order that the machine knows nothing of. */
+/* clang-format off */
+#define A(name, class) [V3D_QPU_A_##name] = class
+#define M(name, class) [QC_MUL + V3D_QPU_M_##name] = class
+#define LA(name) A(name, LANEWISE)
+#define LM(name) M(name, LANEWISE)
+#define VA(name) A(name, VPM_LOAD)
+#define OA(name) A(name, OTHER)
+static const uint8_t op_classes[2 * QC_MUL] = {
+   LA(FADD), LA(FADDNF), LA(VFPACK), LA(ADD), LA(SUB), LA(FSUB), LA(MIN), LA(MAX), LA(UMIN),
+   LA(UMAX), LA(SHL), LA(SHR), LA(ASR), LA(ROR), LA(FMIN), LA(FMAX), LA(VFMIN), LA(VFMAX), LA(AND),
+   LA(OR), LA(XOR), LA(VADD), LA(VSUB), LA(NOT), LA(NEG), LA(RECIP), LA(RSQRT), LA(EXP), LA(LOG),
+   LA(SIN), LA(RSQRT2), LA(FCMP), LA(FROUND), LA(FTOIN), LA(FTRUNC), LA(FTOIZ), LA(FFLOOR),
+   LA(FTOUZ), LA(FCEIL), LA(FTOC), LA(ITOF), LA(UTOF), LA(CLZ), LA(FMOV), LA(MOV), LA(VPACK),
+   LA(V8PACK), LA(V10PACK), LA(V11FPACK), LA(NOP), LA(TIDX), LA(EIDX), LA(IID), LA(SAMPID),
+   LA(FXCD), LA(XCD), LA(FYCD), LA(YCD), LA(REVF), LM(FMUL), LM(VFMUL), LM(SMUL24), LM(FTOUNORM16),
+   LM(FTOSNORM16), LM(VFTOUNORM8), LM(VFTOSNORM8), LM(VFTOUNORM10LO), LM(VFTOUNORM10HI),
+   VA(LDVPMV_IN), VA(LDVPMV_OUT), VA(LDVPMD_IN), VA(LDVPMD_OUT), VA(LDVPMG_IN), VA(LDVPMG_OUT),
+   VA(LDVPMP),
+   OA(FDX), OA(FDY), OA(ROT), OA(ROTQ), OA(SHUFFLE), OA(BALLOT), OA(BCASTF), OA(ALLEQ), OA(ALLFEQ),
+   OA(FLAPUSH), OA(FLBPUSH), OA(FLAFIRST), OA(FLNAFIRST), OA(VFLA), OA(VFLNA), OA(VFLB), OA(VFLNB),
+   OA(MSF), OA(SETMSF), OA(BARRIERID), OA(TMUWT), OA(VPMWT), OA(STVPMV), OA(STVPMD), OA(STVPMP),
+   M(MULTOP, OTHER), M(UMUL24, OTHER),
+};
+/* clang-format on */
+
+bool
+qc_op_is_lanewise(unsigned op)
 {
-   switch (op) {
-   case V3D_QPU_A_LDVPMV_IN:
-   case V3D_QPU_A_LDVPMV_OUT:
-   case V3D_QPU_A_LDVPMD_IN:
-   case V3D_QPU_A_LDVPMD_OUT:
-   case V3D_QPU_A_LDVPMG_IN:
-   case V3D_QPU_A_LDVPMG_OUT:
-   case V3D_QPU_A_LDVPMP:
-      return true;
-   default:
-      return false;
-   }
+   return op_classes[op] == LANEWISE || (op >= QC_MUL && qc_is_norm_unpack(op - QC_MUL));
 }
 
 static bool
@@ -150,7 +160,11 @@ translate_alus(const struct v3d_device_info *devinfo, const struct v3d_qpu_instr
 {
    const struct v3d_qpu_alu_instr *alu = &qpu->alu;
    const struct v3d_qpu_flags *flags = &qpu->flags;
-   bool ok = is_modelled(alu->add.op);
+   bool ok = true;
+
+   if (!op_classes[alu->add.op] ||
+       !(op_classes[translate_mul_op(alu->mul.op)] || qc_is_norm_unpack(alu->mul.op)))
+      return false;
 
    out->alu[0] = (struct qc_alu){
       .op = alu->add.op,
@@ -191,7 +205,7 @@ translate_alus(const struct v3d_device_info *devinfo, const struct v3d_qpu_instr
                   (alu->add.op == V3D_QPU_A_VPMWT ? QC_VPMWT : 0) |
                   (v3d_qpu_instr_is_sfu(qpu) ? QC_SFU_OP : 0) |
                   (v3d_qpu_reads_or_writes_vpm(qpu) ? QC_VPM_ACCESS : 0) |
-                  (is_vpm_load(alu->add.op) ? QC_VPM_LOAD : 0);
+                  (op_classes[alu->add.op] == VPM_LOAD ? QC_VPM_LOAD : 0);
    return ok;
 }
 
@@ -217,10 +231,16 @@ translate_signals(const struct v3d_device_info *devinfo, const struct v3d_qpu_in
       if (!translate_dest(devinfo, qpu->sig_magic, qpu->sig_addr, out, &out->signal_dest))
          return false;
    }
-   return !sig.ldvpm && !sig.ucb && !sig.rotate;
+
+   static const struct v3d_qpu_sig none;
+   struct v3d_qpu_sig unknown = sig;
+   unknown.thrsw = unknown.ldunif = unknown.ldunifrf = unknown.ldunifa = unknown.ldunifarf = false;
+   unknown.ldtmu = unknown.ldvary = unknown.ldtlb = unknown.ldtlbu = unknown.wrtmuc = false;
+   unknown.small_imm_a = unknown.small_imm_b = unknown.small_imm_c = unknown.small_imm_d = false;
+   return !memcmp(&unknown, &none, sizeof(none));
 }
 
-bool
+void
 qc_translate(const struct v3d_device_info *devinfo, const struct v3d_qpu_instr *qpu,
              struct qc_instr *out)
 {
@@ -235,15 +255,14 @@ qc_translate(const struct v3d_device_info *devinfo, const struct v3d_qpu_instr *
       out->traits = QC_BRANCH | QC_TAKES_UNIFORM;
       out->num_uniforms = 1;
       out->branch = qpu->branch;
-      return qpu->branch.bdi == V3D_QPU_BRANCH_DEST_REL && qpu->branch.ub &&
-             qpu->branch.bdu == V3D_QPU_BRANCH_DEST_REL;
-   }
-
-   if (!translate_alus(devinfo, qpu, out) || !translate_signals(devinfo, qpu, out))
-      return false;
-   if (out->num_uniforms)
+      if (qpu->branch.bdi != V3D_QPU_BRANCH_DEST_REL || !qpu->branch.ub ||
+          qpu->branch.bdu != V3D_QPU_BRANCH_DEST_REL)
+         out->traits |= QC_NOT_MODELLED;
+   } else if (!translate_alus(devinfo, qpu, out) || !translate_signals(devinfo, qpu, out)) {
+      out->traits |= QC_NOT_MODELLED;
+   } else if (out->num_uniforms) {
       out->traits |= QC_TAKES_UNIFORM;
-   return true;
+   }
 }
 
 /* On 7.1 a one-operand float op keeps its input modifier in the unused second read address. Mesa's
@@ -274,13 +293,15 @@ recover_v71_input_modifiers(struct v3d_qpu_alu_instr *alu)
    }
 }
 
-bool
+void
 qc_decode(const struct v3d_device_info *devinfo, uint64_t word, struct qc_instr *out)
 {
    struct v3d_qpu_instr qpu = {0};
 
-   if (!v3d_qpu_instr_unpack(devinfo, word, &qpu))
-      return false;
+   if (!v3d_qpu_instr_unpack(devinfo, word, &qpu)) {
+      *out = (struct qc_instr){.traits = QC_NOT_MODELLED};
+      return;
+   }
 
    if (qpu.type == V3D_QPU_INSTR_TYPE_ALU) {
       /* The unpacker still gives these bits the name that they had on V3D 3.3. */
@@ -289,7 +310,7 @@ qc_decode(const struct v3d_device_info *devinfo, uint64_t word, struct qc_instr 
       if (devinfo->ver >= 71)
          recover_v71_input_modifiers(&qpu.alu);
    }
-   return qc_translate(devinfo, &qpu, out);
+   qc_translate(devinfo, &qpu, out);
 }
 
 bool

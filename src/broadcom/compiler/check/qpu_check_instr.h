@@ -1,14 +1,16 @@
 /* SPDX-License-Identifier: MIT */
 
-/* One form for the instructions of V3D 4.2 and 7.1, with muxes, read ports and implicit
+/* One form for the instructions of VIR, V3D 4.2 and 7.1, with muxes, read ports and implicit
  * destinations resolved, so that the rules need not know the encodings.
  */
 
 #ifndef QPU_CHECK_INSTR_H
 #define QPU_CHECK_INSTR_H
 
-#include "qpu_check.h"
+#include "broadcom/common/v3d_device_info.h"
+#include "broadcom/qpu/qpu_instr.h"
 
+#define QC_LANES        16
 #define QC_BRANCH_SLOTS 3
 #define QC_THRSW_SLOTS  2
 
@@ -17,7 +19,7 @@ enum qc_place {
    QC_R0 = 64,
    QC_R4 = QC_R0 + 4,
    QC_R5,
-   QC_RTOP, /* the last of what a thread switch always destroys */
+   QC_RTOP,
    QC_FLAG_A,
    QC_FLAG_B,
    QC_UNIFA,
@@ -37,10 +39,10 @@ enum qc_place {
    QC_VPM_WAITS,
    QC_PLACE_COUNT,
 
-   /* Operands and destinations that hold nothing. */
-   QC_NOWHERE = QC_PLACE_COUNT,
+   QC_NOWHERE = QC_PLACE_COUNT, /* as an operand, it is undefined */
    QC_IMMEDIATE,
-   QC_PORT, /* plus a magic write address */
+   QC_TEMP, /* plus the number of a temp in the source, or of a spill slot in the binary */
+   QC_PORT = 1 << 30, /* plus a magic write address */
 };
 
 enum qc_trait {
@@ -67,20 +69,30 @@ enum qc_trait {
    QC_SIGNAL_WRITES_RF = 1 << 20,
    QC_WRITES_VOLATILE = 1 << 21, /* an accumulator, the flags or rtop */
    QC_VPM_LOAD = 1 << 22,
+   QC_NOT_MODELLED = 1 << 23,
 };
 
 /* An opcode is an add op, or QC_MUL plus a mul op that the add ALU has no name for. */
 #define QC_MUL 256
 
+/* The contents of the two uniforms that locate spill memory. Any other is a quniform_contents. */
+#define QC_SPILL_OFFSET 0x10000
+#define QC_SPILL_SIZE   0x10001
+
+struct qpu_check_uniform {
+   bool is_constant; /* then data is its value */
+   uint32_t contents, data;
+};
+
 struct qc_operand {
-   uint8_t place;
+   uint32_t place, immediate;
    uint8_t unpack;
-   uint32_t immediate;
 };
 
 struct qc_alu {
+   uint32_t dest;
    uint16_t op;
-   uint8_t num_srcs, dest, pack, cond, push, update;
+   uint8_t num_srcs, pack, cond, push, update;
    struct qc_operand src[2];
 };
 
@@ -88,7 +100,7 @@ struct qc_instr {
    uint32_t traits;
    struct v3d_qpu_sig sig;
    struct qc_alu alu[2];
-   uint8_t signal_dest;
+   uint32_t signal_dest;
    uint8_t implicit_dest; /* of ldunif and ldunifa */
    uint8_t num_uniforms, num_port_writes;
    struct v3d_qpu_branch_instr branch;
@@ -96,12 +108,16 @@ struct qc_instr {
    /* Filled in from the instruction's surroundings. */
    struct qpu_check_uniform uniform;
    bool switches, switches_last;
+
+   /* Only in the source. */
+   uint8_t words;    /* that a lookup returns */
+   bool defines_ssa; /* nothing else writes its temp */
 };
 
-/* Both fail on what Mesa's compiler never emits, since its meaning is not modelled. */
-bool qc_translate(const struct v3d_device_info *devinfo, const struct v3d_qpu_instr *qpu,
+/* Both give QC_NOT_MODELLED to what Mesa's compiler never emits, and to what a later Mesa adds. */
+void qc_translate(const struct v3d_device_info *devinfo, const struct v3d_qpu_instr *qpu,
                   struct qc_instr *out);
-bool qc_decode(const struct v3d_device_info *devinfo, uint64_t word, struct qc_instr *out);
+void qc_decode(const struct v3d_device_info *devinfo, uint64_t word, struct qc_instr *out);
 
 /* Through an operand, and through a destination field. */
 bool qc_reads(const struct qc_instr *instr, unsigned place);
@@ -109,6 +125,8 @@ bool qc_writes(const struct qc_instr *instr, unsigned place);
 
 bool qc_is_nop(const struct qc_instr *instr);
 bool qc_op_reads_flags(unsigned op);
+/* Each lane of the result depends only on that lane of the operands, and there is no effect. */
+bool qc_op_is_lanewise(unsigned op);
 uint32_t qc_port_traits(unsigned waddr);
 
 /* Where ldunif, ldunifa and ldvary's C coefficient land. */

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 
-/* Decodes both programs and recovers the binary's shape: its thread sections, which uniform each
+/* Decodes the binary and recovers its shape: its thread sections, which uniform each
  * instruction takes, and where each branch lands. Fails if that is not the shape of the source.
  */
 
@@ -12,9 +12,6 @@ static bool
 read_source(struct qc_program *p)
 {
    const struct qpu_check_source *source = p->source;
-   p->source_code =
-      ralloc_array(p->mem_ctx, struct qc_instr, source->blocks[p->num_blocks - 1].end);
-   p->blocks[0].num_predecessors = 1; /* the start of the program */
 
    for (unsigned b = 0; b < p->num_blocks; b++) {
       struct qc_block *block = &p->blocks[b];
@@ -22,13 +19,9 @@ read_source(struct qc_program *p)
       block->source_end = source->blocks[b].end;
 
       for (unsigned i = block->source_start; i < block->source_end; i++) {
-         struct qc_instr *instr = &p->source_code[i];
-         if (!qc_translate(p->devinfo, &source->instrs[i].qpu, instr))
+         const struct qc_instr *instr = &p->source_code[i];
+         if (instr->traits & QC_NOT_MODELLED)
             return qc_fail(p, "encoding", 0, "the source has an instruction that is not modelled");
-
-         instr->uniform = source->instrs[i].uniform;
-         instr->switches = instr->sig.thrsw;
-         instr->switches_last = source->instrs[i].is_last_thrsw;
          if (instr->traits & QC_BRANCH)
             block->source_branch = instr;
       }
@@ -38,10 +31,8 @@ read_source(struct qc_program *p)
       block->taken = branch ? source->blocks[b].target : QC_NO_BLOCK;
       block->fallthrough = jumps_always || b + 1 == p->num_blocks ? QC_NO_BLOCK : b + 1;
 
-      if (block->taken != QC_NO_BLOCK)
-         p->blocks[block->taken].num_predecessors++;
-      if (block->fallthrough != QC_NO_BLOCK)
-         p->blocks[block->fallthrough].num_predecessors++;
+      if (block->taken <= b)
+         p->blocks[block->taken].loop_end = b + 1;
    }
    return true;
 }
@@ -53,7 +44,8 @@ read_binary(struct qc_program *p)
    p->block_of = ralloc_array(p->mem_ctx, unsigned, p->size);
 
    for (unsigned ip = 0; ip < p->size; ip++) {
-      if (!qc_decode(p->devinfo, p->binary->words[ip], &p->code[ip]))
+      qc_decode(p->devinfo, p->binary->words[ip], &p->code[ip]);
+      if (p->code[ip].traits & QC_NOT_MODELLED)
          return qc_fail(p, "encoding", ip, "not an instruction that the compiler can emit");
    }
 

@@ -1,142 +1,156 @@
 /* SPDX-License-Identifier: MIT */
 
-/* Which registers the source may read before it overwrites them, at the start of each block. It is
- * computed on physical registers, so that it owes nothing to the allocator's intervals: a write to
- * some lanes or to one half keeps the old value alive.
+/* Which of the source's places carry a value into each block. A write to some lanes or to one half
+ * keeps the old value alive. An error here can fail a proof, but never fake one: a place that is
+ * missed at a loop's head is compared on the way back.
  */
 
 #include "qpu_check_program.h"
 
+#include "util/bitset.h"
 #include "util/ralloc.h"
 
-struct summary {
-   BITSET_DECLARE(overwritten, QC_REGISTER_COUNT);
-   BITSET_WORD *exposed;
-   /* A push moves A to B, so A's old value can outlive its own overwriting. */
-   bool b_is_entry_a;
+/* The sets hold the registers, and then only the temps that some block reads before writing. */
+struct liveness {
+   unsigned *number_of, *place_of, *overwritten_in;
+   unsigned count, words;
+   BITSET_WORD *live, *overwritten, *written; /* for each block, or NULL while numbering */
 };
 
-static void
-note_read(struct summary *s, unsigned place)
+static bool
+holds_value(unsigned place)
 {
-   if (place == QC_FLAG_B && s->b_is_entry_a)
-      BITSET_SET(s->exposed, QC_FLAG_A);
-   if (place < QC_REGISTER_COUNT && !BITSET_TEST(s->overwritten, place))
-      BITSET_SET(s->exposed, place);
+   return place < QC_REGISTER_COUNT || (place >= QC_TEMP && place < QC_PORT);
 }
 
 static void
-note_write(struct summary *s, unsigned place)
+note_read(struct liveness *l, unsigned b, unsigned place)
 {
-   if (place == QC_PORT + V3D_QPU_WADDR_UNIFA)
-      place = QC_UNIFA;
-   if (place < QC_REGISTER_COUNT)
-      BITSET_SET(s->overwritten, place);
-}
+   if (!holds_value(place) || l->overwritten_in[place] == b + 1)
+      return;
 
-static void
-note_alu(struct summary *s, const struct qc_alu *alu)
-{
-   const bool on_b = alu->cond == V3D_QPU_COND_IFB || alu->cond == V3D_QPU_COND_IFNB;
-
-   for (unsigned i = 0; i < alu->num_srcs; i++)
-      note_read(s, alu->src[i].place);
-   if ((alu->cond && !on_b) || alu->update || qc_op_reads_flags(alu->op))
-      note_read(s, QC_FLAG_A);
-   if (on_b || qc_op_reads_flags(alu->op))
-      note_read(s, QC_FLAG_B);
-   if (alu->op == QC_MUL + V3D_QPU_M_UMUL24)
-      note_read(s, QC_RTOP);
-   if (alu->cond || alu->pack)
-      note_read(s, alu->dest == QC_PORT + V3D_QPU_WADDR_UNIFA ? QC_UNIFA : alu->dest);
-
-   note_write(s, alu->dest);
-   if (alu->op == QC_MUL + V3D_QPU_M_MULTOP)
-      note_write(s, QC_RTOP);
-   if (alu->push) {
-      s->b_is_entry_a = !BITSET_TEST(s->overwritten, QC_FLAG_A);
-      note_write(s, QC_FLAG_A);
-      note_write(s, QC_FLAG_B);
+   if (l->live) {
+      BITSET_SET(l->live + b * l->words, l->number_of[place] - 1);
+   } else if (!l->number_of[place]) {
+      l->place_of[l->count] = place;
+      l->number_of[place] = ++l->count;
    }
 }
 
 static void
-summarise_block(struct qc_program *p, struct qc_block *block, struct summary *s)
+note_write(struct liveness *l, unsigned b, unsigned place, bool is_partial)
 {
-   bool rtop_is_set = false;
-   s->exposed = block->live_in;
+   if (!holds_value(place))
+      return;
 
-   for (unsigned i = block->source_start; i < block->source_end; i++) {
-      const struct qc_instr *instr = &p->source_code[i];
+   if (is_partial)
+      note_read(l, b, place);
+   else
+      l->overwritten_in[place] = b + 1;
 
-      if ((instr->traits & QC_BRANCH) && instr->branch.cond != V3D_QPU_BRANCH_COND_ALWAYS)
-         note_read(s, QC_FLAG_A);
-      if (instr->traits & QC_LDUNIFA)
-         note_read(s, QC_UNIFA);
-      note_alu(s, &instr->alu[0]);
-      note_alu(s, &instr->alu[1]);
-      note_write(s, instr->signal_dest);
-      note_write(s, instr->implicit_dest);
-      if (instr->traits & QC_LDVARY)
-         note_write(s, qc_implicit_place(p->devinfo));
-      if (instr->traits & QC_SFU_PORT)
-         note_write(s, QC_R4);
-
-      for (unsigned place = QC_R0; instr->switches && place <= QC_RTOP; place++)
-         note_write(s, place);
-
-      if (instr->alu[1].op == QC_MUL + V3D_QPU_M_MULTOP)
-         rtop_is_set = true;
-      else if (instr->alu[1].op == QC_MUL + V3D_QPU_M_UMUL24 || instr->switches)
-         rtop_is_set = false;
+   if (l->live && l->number_of[place]) {
+      BITSET_SET(l->written + b * l->words, l->number_of[place] - 1);
+      if (!is_partial)
+         BITSET_SET(l->overwritten + b * l->words, l->number_of[place] - 1);
    }
+}
 
-   if (rtop_is_set)
-      p->rtop_is_clear_between_blocks = false;
+static void
+scan(const struct qc_program *p, struct liveness *l)
+{
+   memset(l->overwritten_in, 0, (QC_TEMP + p->source->num_temps) * sizeof(unsigned));
+
+   for (unsigned b = 0; b < p->num_blocks; b++) {
+      /* Every block is taken to use these. No loop may change rtop, which is then known to be 0. */
+      note_read(l, b, QC_RTOP);
+      for (unsigned place = QC_FLAG_A; place <= QC_UNIFA; place++)
+         note_write(l, b, place, true);
+
+      for (unsigned i = p->blocks[b].source_start; i < p->blocks[b].source_end; i++) {
+         const struct qc_instr *instr = &p->source_code[i];
+         for (const struct qc_alu *alu = instr->alu; alu < instr->alu + 2; alu++) {
+            for (unsigned s = 0; s < alu->num_srcs; s++)
+               note_read(l, b, alu->src[s].place);
+            note_write(l, b, alu->dest, alu->cond || alu->pack);
+         }
+         note_write(l, b, instr->signal_dest, false);
+      }
+   }
 }
 
 static bool
-inherit(struct qc_program *p, struct qc_block *block, const struct summary *s, unsigned successor)
+inherit(struct liveness *l, unsigned b, unsigned successor)
 {
-   if (successor == QC_NO_BLOCK)
-      return false;
+   BITSET_WORD grew = 0;
 
-   const BITSET_WORD *live_out = p->blocks[successor].live_in;
-   bool grew = false;
-
-   for (unsigned w = 0; w < ARRAY_SIZE(block->live_in); w++) {
-      const BITSET_WORD fresh = live_out[w] & ~s->overwritten[w] & ~block->live_in[w];
-      block->live_in[w] |= fresh;
-      grew |= fresh != 0;
-   }
-   if (s->b_is_entry_a && BITSET_TEST(live_out, QC_FLAG_B)) {
-      grew |= !BITSET_TEST(block->live_in, QC_FLAG_A);
-      BITSET_SET(block->live_in, QC_FLAG_A);
+   for (unsigned w = 0; w < l->words && successor != QC_NO_BLOCK; w++) {
+      BITSET_WORD *live = &l->live[b * l->words + w];
+      const BITSET_WORD out = l->live[successor * l->words + w] & ~l->overwritten[b * l->words + w];
+      grew |= out & ~*live;
+      *live |= out;
    }
    return grew;
 }
 
-void
-qc_find_live_registers(struct qc_program *p)
+/* A temp that is only ever written in part is live back to the start, but holds nothing there. */
+static void
+list_live_places(struct qc_program *p, struct liveness *l)
 {
-   struct summary *summaries = rzalloc_array(p->mem_ctx, struct summary, p->num_blocks);
+   BITSET_WORD *defined = rzalloc_array(l, BITSET_WORD, l->words);
+   BITSET_WORD *carried = ralloc_array(l, BITSET_WORD, l->words);
+   for (unsigned place = 0; place < QC_REGISTER_COUNT; place++) {
+      if (l->number_of[place])
+         BITSET_SET(defined, l->number_of[place] - 1);
+   }
 
-   p->rtop_is_clear_between_blocks = true;
-   for (unsigned b = 0; b < p->num_blocks; b++)
-      summarise_block(p, &p->blocks[b], &summaries[b]);
+   for (unsigned b = 0; b < p->num_blocks; b++) {
+      struct qc_block *block = &p->blocks[b];
+      BITSET_WORD *live = l->live + b * l->words;
 
-   /* Blocks will be allowed to assume a clear rtop, so every edge must deliver one. */
-   for (unsigned b = 0; b < p->num_blocks && p->rtop_is_clear_between_blocks; b++)
-      BITSET_SET(p->blocks[b].live_in, QC_RTOP);
+      for (unsigned w = 0; w < l->words; w++) {
+         carried[w] = 0;
+         for (unsigned inside = b; inside < block->loop_end; inside++)
+            carried[w] |= l->written[inside * l->words + w];
+         defined[w] |= carried[w];
+         live[w] &= defined[w];
+         defined[w] |= l->written[b * l->words + w];
+         block->num_live += util_bitcount(live[w]);
+      }
+
+      block->live = ralloc_array(p->mem_ctx, unsigned, block->num_live);
+      unsigned i, last = block->num_live;
+      BITSET_FOREACH_SET (i, live, l->count)
+         block->live[BITSET_TEST(carried, i) ? block->num_carried++ : --last] = l->place_of[i];
+   }
+}
+
+void
+qc_find_live_places(struct qc_program *p)
+{
+   const unsigned num_places = QC_TEMP + p->source->num_temps;
+   struct liveness *l = rzalloc(NULL, struct liveness);
+
+   l->number_of = rzalloc_array(l, unsigned, num_places);
+   l->place_of = ralloc_array(l, unsigned, num_places);
+   l->overwritten_in = ralloc_array(l, unsigned, num_places);
+   scan(p, l);
+
+   l->words = BITSET_WORDS(l->count);
+   l->live = rzalloc_array(l, BITSET_WORD, (size_t)l->words * p->num_blocks);
+   l->overwritten = rzalloc_array(l, BITSET_WORD, (size_t)l->words * p->num_blocks);
+   l->written = rzalloc_array(l, BITSET_WORD, (size_t)l->words * p->num_blocks);
+   scan(p, l);
 
    /* One sweep for each level of loop nesting, and one to see that nothing grows. */
    bool grew;
    do {
       grew = false;
       for (unsigned b = p->num_blocks; b-- > 0;) {
-         struct qc_block *block = &p->blocks[b];
-         grew |= inherit(p, block, &summaries[b], block->taken);
-         grew |= inherit(p, block, &summaries[b], block->fallthrough);
+         grew |= inherit(l, b, p->blocks[b].taken);
+         grew |= inherit(l, b, p->blocks[b].fallthrough);
       }
    } while (grew);
+
+   list_live_places(p, l);
+   ralloc_free(l);
 }

@@ -1,38 +1,45 @@
 /* SPDX-License-Identifier: MIT */
 
-/* Runs each block of the source and of the binary, once, and compares what they leave on each edge.
+/* Runs the binary to a fixed point, and compares each block's effects with the source's.
  *
- * A block that several edges reach starts from fresh symbols, the same for both programs, and each
- * of those edges must bring equal values in every live register. By induction over any path the
- * programs then agree. A block with one predecessor just continues from that predecessor's two
- * states, so pure work may move between them. Histories must be equal on every edge.
+ * Each register and spill slot holds the names of the source's values that are in it. On an edge it
+ * gains the name of each phi whose operand it holds, and a block starts with the names that all its
+ * edges bring. Names are only ever lost, so a loop is run again until its head loses none, and a
+ * fault that is met on the way is final. Nothing says where a value should be: a wrong register
+ * shows as an effect or a branch whose term the source does not have.
  */
 
-#include "qpu_check_machine.h"
-#include "qpu_check_program.h"
+#include "qpu_check_source.h"
 
 #include "util/ralloc.h"
 
-struct state_pair {
-   struct qc_state source, binary;
+struct entry {
+   qc_value *values; /* for each register and spill slot, or NULL until an edge is followed */
+   bool has_changed;
 };
 
 struct prover {
    struct qc_program *p;
-   struct qc_terms terms;
-   struct qc_machine source, binary;
-   struct state_pair **inherited; /* for each block, or NULL */
+   struct qc_machine m;
+   const struct qc_summary *summaries;
+   struct entry *entries;
+   unsigned num_values;
+
+   /* While an edge is followed: by each term's serial, the list of the phis that it feeds, plus 1.
+    */
+   unsigned *first_phi, *next_phi;
 };
 
-static const char *
-rule_of_place(unsigned place)
+static qc_value *
+value_at(const struct prover *v, unsigned i)
 {
-   if (place < QC_UNIFA)
-      return "live-out";
+   return &v->m.at[i < QC_REGISTER_COUNT ? i : QC_TEMP + i - QC_REGISTER_COUNT];
+}
 
+static const char *
+rule_of_history(unsigned place)
+{
    switch (place) {
-   case QC_UNIFA:
-      return "unifa-order";
    case QC_SECTION:
       return "thread-section";
    case QC_VARYINGS:
@@ -59,86 +66,140 @@ blame(struct qc_program *p, qc_value stray)
    /* Only the TMU's accesses are fenced by both a section and a history. */
    const bool is_tmu_fence = stray->is.tag == QC_SECTION && stray->is.arg[2];
    const unsigned history = is_tmu_fence ? QC_TMU_SEQUENCE : stray->is.tag;
-   return qc_fail(p, rule_of_place(history), stray->ip,
+   return qc_fail(p, rule_of_history(history), stray->ip,
                   "the source has no such access at this point");
 }
 
 static bool
-compare(struct prover *v, const struct qc_block *block, const BITSET_WORD *live)
+compare_effects(struct prover *v, unsigned b)
 {
    unsigned wrong_place = QC_NOWHERE;
    qc_value stray = NULL;
 
-   for (unsigned place = 0; place < QC_PLACE_COUNT; place++) {
-      const qc_value wanted = v->source.state.at[place], got = v->binary.state.at[place];
-      const bool matters = place >= QC_REGISTER_COUNT || (live && BITSET_TEST(live, place));
-      if (!matters || got == wanted || wanted == v->terms.garbage)
+   for (unsigned place = QC_REGISTER_COUNT; place < QC_PLACE_COUNT; place++) {
+      qc_value got = v->m.at[place];
+      if (qc_has_name(got, v->summaries[b].histories[place - QC_REGISTER_COUNT]))
          continue;
 
       wrong_place = MIN2(wrong_place, place);
+      got = got->names[0];
       if (!got->in_source && (!stray || got->first_stray->serial < stray->serial))
          stray = got->first_stray;
    }
 
-   if (wrong_place == QC_NOWHERE)
-      return true;
    if (stray)
       return blame(v->p, stray);
-   return qc_fail(v->p, rule_of_place(wrong_place), MAX2(block->end, 1) - 1,
-                  wrong_place < QC_REGISTER_COUNT ? "the block leaves a live register wrong"
-                                                  : "the block lacks an access, or misplaces one");
+   return wrong_place == QC_NOWHERE ||
+          qc_fail(v->p, rule_of_history(wrong_place), MAX2(v->p->blocks[b].end, 1) - 1,
+                  "the block lacks an access, or misplaces one");
 }
 
-static bool
-follow_edge(struct prover *v, unsigned from, unsigned to)
+/* A phi that is undefined on the way into a loop may be anywhere that the loop writes. Leaving it
+ * out of the rest of the register file keeps the first trip's sets small.
+ */
+static uint64_t
+registers_left_alone(const struct qc_program *p, const struct qc_block *block)
 {
-   const struct qc_block *block = &v->p->blocks[from];
+   if (!block->loop_end)
+      return 0;
 
-   if (to == QC_NO_BLOCK)
-      return true;
-   if (to <= from || v->p->blocks[to].num_predecessors > 1)
-      return compare(v, block, v->p->blocks[to].live_in);
-
-   v->inherited[to] = ralloc(v->inherited, struct state_pair);
-   *v->inherited[to] = (struct state_pair){v->source.state, v->binary.state};
-   return compare(v, block, NULL);
+   uint64_t written = 1; /* rf0 has implicit writes */
+   for (unsigned ip = block->start; ip < p->blocks[block->loop_end - 1].end; ip++) {
+      const struct qc_instr *instr = &p->code[ip];
+      const unsigned dests[] = {instr->alu[0].dest, instr->alu[1].dest, instr->signal_dest};
+      for (unsigned i = 0; i < ARRAY_SIZE(dests); i++)
+         written |= dests[i] < QC_R0 ? BITFIELD64_BIT(dests[i]) : 0;
+   }
+   return ~written;
 }
 
 static void
-enter_block(struct prover *v, unsigned b)
+gather_phis(struct prover *v, unsigned to, qc_value operand)
 {
-   v->source.branch_flag = v->binary.branch_flag = NULL;
-
-   if (v->inherited[b]) {
-      v->source.state = v->inherited[b]->source;
-      v->binary.state = v->inherited[b]->binary;
-      ralloc_free(v->inherited[b]);
-      return;
-   }
-
-   /* A dead register may hold anything, and the source cannot tell. */
-   v->terms.for_source = true;
-   for (unsigned place = 0; place < QC_PLACE_COUNT; place++) {
-      const bool is_live =
-         place >= QC_REGISTER_COUNT || BITSET_TEST(v->p->blocks[b].live_in, place);
-      v->source.state.at[place] =
-         is_live ? qc_term(&v->terms, QC_TERM_ENTRY, place, b, NULL, NULL, NULL) : v->terms.garbage;
-   }
-   if (v->p->rtop_is_clear_between_blocks)
-      v->source.state.at[QC_RTOP] = qc_constant(&v->terms, 0);
-   v->binary.state = v->source.state;
+   for (unsigned i = operand->in_source ? v->first_phi[operand->serial] : 0; i;
+        i = v->next_phi[i - 1])
+      qc_gather(&v->m.terms, v->summaries[to].values[i - 1]);
 }
 
-static bool
-run_binary(struct prover *v, unsigned start, unsigned end)
+static void
+arrive_first(struct prover *v, unsigned to, const qc_value *brought)
 {
-   for (unsigned ip = start; ip < end; ip++) {
-      v->terms.ip = ip;
-      if (!qc_execute(&v->binary, &v->p->code[ip]))
-         return qc_fail(v->p, "write-conflict", ip, "two writes to one register or one queue");
+   const struct qc_block *block = &v->p->blocks[to];
+   struct qc_terms *terms = &v->m.terms;
+   const uint64_t left_alone = registers_left_alone(v->p, block);
+
+   for (unsigned i = 0; i < block->num_live; i++) {
+      if (qc_is_phi_of(v->summaries[to].values[i], to)) {
+         v->next_phi[i] = v->first_phi[brought[i]->serial];
+         v->first_phi[brought[i]->serial] = i + 1;
+      }
    }
-   qc_settle(&v->binary);
-   return true;
+
+   for (unsigned i = 0; i < v->num_values; i++) {
+      qc_value value = *value_at(v, i);
+      qc_foreach_name(name, value)
+      {
+         if (name != terms->undefined)
+            gather_phis(v, to, name);
+      }
+      if (i >= QC_R0 || !(left_alone & BITFIELD64_BIT(i)))
+         gather_phis(v, to, terms->undefined);
+
+      if (terms->gathered.size) {
+         qc_foreach_name(name, value) qc_gather(terms, name);
+         value = qc_gathered(terms);
+      }
+      v->entries[to].values[i] = value;
+   }
+
+   for (unsigned i = 0; i < block->num_live; i++)
+      v->first_phi[brought[i]->serial] = 0;
+}
+
+static void
+arrive_again(struct prover *v, unsigned to, const qc_value *brought)
+{
+   struct entry *entry = &v->entries[to];
+
+   for (unsigned i = 0; i < v->num_values; i++) {
+      qc_value value = *value_at(v, i), before = entry->values[i];
+      if (value == before && before->num_names == 1 && !qc_is_phi_of(before, to))
+         continue;
+
+      qc_foreach_name(name, before)
+      {
+         if (qc_is_phi_of(name, to) ? qc_has_name(value, brought[name->is.tag])
+                                    : value == before || qc_has_name(value, name))
+            qc_gather(&v->m.terms, name);
+      }
+
+      qc_value after = qc_gathered(&v->m.terms);
+      if (after->num_names < before->num_names || (after->num_names == 1 && after != before)) {
+         entry->values[i] = after;
+         entry->has_changed = true;
+      }
+   }
+}
+
+static void
+follow_edge(struct prover *v, unsigned to, const qc_value *brought)
+{
+   if (to == QC_NO_BLOCK)
+      return;
+
+   struct entry *entry = &v->entries[to];
+   const bool is_first = !entry->values;
+   if (is_first)
+      entry->values = linear_alloc_array(v->m.terms.pool, qc_value, v->num_values);
+
+   if (v->summaries[to].num_edges == 1 && !v->p->blocks[to].loop_end) {
+      for (unsigned i = 0; i < v->num_values; i++)
+         entry->values[i] = *value_at(v, i);
+   } else if (is_first) {
+      arrive_first(v, to, brought);
+   } else {
+      arrive_again(v, to, brought);
+   }
 }
 
 static bool
@@ -146,49 +207,61 @@ prove_block(struct prover *v, unsigned b)
 {
    struct qc_program *p = v->p;
    const struct qc_block *block = &p->blocks[b];
+   const struct qc_summary *summary = &v->summaries[b];
 
-   enter_block(v, b);
-   for (unsigned i = block->source_start; i < block->source_end; i++) {
-      if (!qc_execute(&v->source, &p->source_code[i]))
-         return qc_fail(p, "write-conflict", block->start, "the source writes one place twice");
-   }
-   qc_settle(&v->source);
+   v->entries[b].has_changed = false;
+   for (unsigned i = 0; i < v->num_values; i++)
+      *value_at(v, i) = v->entries[b].values[i];
+   qc_start_block(&v->m, b);
 
-   if (!run_binary(v, block->start, block->own_end))
+   if (!qc_run(&v->m, p->code, block->start, block->own_end) || !compare_effects(v, b))
       return false;
 
-   const qc_value flag = v->binary.branch_flag;
-   if (flag != v->source.branch_flag) {
+   if (summary->branch_flag && !qc_has_name(v->m.branch_flag, summary->branch_flag)) {
+      qc_value flag = v->m.branch_flag->names[0];
       return flag->in_source ? qc_fail(p, "branch-condition", block->end - 1 - QC_BRANCH_SLOTS,
                                        "the branch tests the wrong flags")
                              : blame(p, flag->first_stray);
    }
-
-   if (block->taken == QC_NO_BLOCK && block->fallthrough == QC_NO_BLOCK)
-      return compare(v, block, NULL);
+   follow_edge(v, block->taken, summary->leaves[0]);
 
    /* The copied slots belong to the target when the branch is taken, and must be harmless if not.
     */
-   return follow_edge(v, b, block->taken) &&
-          (block->fallthrough == QC_NO_BLOCK ||
-           (run_binary(v, block->own_end, block->end) && follow_edge(v, b, block->fallthrough)));
+   if (block->fallthrough != QC_NO_BLOCK && block->own_end < block->end &&
+       (!qc_run(&v->m, p->code, block->own_end, block->end) || !compare_effects(v, b)))
+      return false;
+   follow_edge(v, block->fallthrough, summary->leaves[1]);
+   return true;
 }
 
 bool
 qc_check_meaning(struct qc_program *p)
 {
    struct prover *v = rzalloc(p->mem_ctx, struct prover);
+   qc_value *start;
 
    v->p = p;
-   v->inherited = rzalloc_array(v, struct state_pair *, p->num_blocks);
-   qc_terms_init(&v->terms, v);
-   v->source.devinfo = v->binary.devinfo = p->devinfo;
-   v->source.terms = v->binary.terms = &v->terms;
-   v->source.is_source = true;
+   qc_machine_init(&v->m, p);
+   v->summaries = qc_run_source(&v->m, &start);
+   if (!v->summaries)
+      return false;
 
-   for (unsigned b = 0; b < p->num_blocks; b++) {
-      if (!prove_block(v, b))
+   v->entries = rzalloc_array(v, struct entry, p->num_blocks);
+   v->num_values = QC_REGISTER_COUNT + v->m.num_slots;
+   v->first_phi = rzalloc_array(v, unsigned, v->m.terms.count);
+   v->next_phi = ralloc_array(v, unsigned, QC_TEMP + p->source->num_temps);
+
+   v->m.terms.for_source = false;
+   qc_start_program(&v->m);
+   follow_edge(v, 0, start);
+
+   for (unsigned b = 0; b < p->num_blocks;) {
+      if (v->entries[b].values && !prove_block(v, b))
          return false;
+
+      const unsigned head = p->blocks[b++].taken;
+      if (head < b && p->blocks[head].loop_end == b && v->entries[head].has_changed)
+         b = head;
    }
    return true;
 }

@@ -5,7 +5,7 @@
 #ifndef QPU_CHECK_PROGRAM_H
 #define QPU_CHECK_PROGRAM_H
 
-#include "qpu_check_instr.h"
+#include "qpu_check.h"
 #include "util/bitset.h"
 
 #define QC_NO_BLOCK (~0u)
@@ -14,8 +14,13 @@ struct qc_block {
    unsigned source_start, source_end;
    const struct qc_instr *source_branch; /* or NULL */
    unsigned taken, fallthrough;          /* successors, or QC_NO_BLOCK */
-   unsigned num_predecessors;
-   BITSET_DECLARE(live_in, QC_REGISTER_COUNT);
+   unsigned loop_end; /* one past the last block that branches back to this one, or 0 */
+
+   /* The source's places that are live here and may have been written. Those that this block's
+    * loop writes come first.
+    */
+   unsigned *live;
+   unsigned num_live, num_carried;
 
    unsigned start, end;
    /* From here to the end, the delay slots repeat the start of the branch's target. */
@@ -29,14 +34,12 @@ struct qc_program {
    const struct qpu_check_source *source;
    const struct qpu_check_binary *binary;
 
-   struct qc_instr *source_code, *code;
+   const struct qc_instr *source_code;
+   struct qc_instr *code;
    unsigned *block_of; /* for each instruction of the binary */
    struct qc_block *blocks;
    unsigned num_blocks, size;
    unsigned thread_end_ip;
-
-   /* No source block ends between a multop and its umul24. */
-   bool rtop_is_clear_between_blocks;
 
    struct qpu_check_fault fault;
 };
@@ -56,9 +59,9 @@ unsigned qc_next_ips(const struct qc_program *p, unsigned ip, unsigned next[2]);
 bool qc_read_layout(struct qc_program *p);
 bool qc_check_timing(struct qc_program *p);
 bool qc_check_untried(struct qc_program *p);
-void qc_find_live_registers(struct qc_program *p);
+bool qc_check_dispatch(struct qc_program *p);
+void qc_find_live_places(struct qc_program *p);
 bool qc_check_meaning(struct qc_program *p);
-bool qc_check_tmu_fifo(struct qc_program *p);
 bool qc_check_stalls(struct qc_program *p);
 
 #endif

@@ -1,99 +1,92 @@
 /* SPDX-License-Identifier: MIT */
 
-/* The table of terms and the few identities that it knows. All of them are exact on bits: floats
- * are only ever commuted.
+/* The table of terms and the few identities that it knows. All of them are exact on bits, and
+ * floats are only commuted, but for the two that Mesa's passes on VIR take for granted.
  */
 
 #include "qpu_check_term.h"
 
+#include "util/half_float.h"
 #include "util/ralloc.h"
-#include "util/set.h"
+#include "util/u_math.h"
 
-static uint32_t
-hash_expression(const void *key)
+static qc_value *
+slot_of(const struct qc_terms *terms, const struct qc_expression *e)
 {
-   const struct qc_expression *e = key;
-   uint64_t hash = (uint64_t)e->number << 32 | (uint32_t)e->kind << 16 | e->tag;
-
+   uint64_t hash = (uint64_t)e->number << 32 ^ e->kind << 24 ^ e->tag;
    for (unsigned i = 0; i < ARRAY_SIZE(e->arg); i++)
-      hash =
-         (hash ^ hash >> 31 ^ (e->arg[i] ? e->arg[i]->serial : 0)) * UINT64_C(0x9e3779b97f4a7c15);
-   return hash >> 32;
+      hash = (hash ^ hash >> 31 ^ (uintptr_t)e->arg[i]) * UINT64_C(0x9e3779b97f4a7c15);
+
+   for (unsigned i = hash >> 32;; i++) {
+      qc_value *slot = &terms->table[i & (terms->size - 1)];
+      const struct qc_expression *is = *slot ? &(*slot)->is : NULL;
+      if (!is || (is->arg[0] == e->arg[0] && is->arg[1] == e->arg[1] && is->arg[2] == e->arg[2] &&
+                  is->number == e->number && is->tag == e->tag && is->kind == e->kind))
+         return slot;
+   }
 }
 
-static bool
-same_expression(const void *key_a, const void *key_b)
+static void
+resize(struct qc_terms *terms, unsigned size)
 {
-   const struct qc_expression *a = key_a, *b = key_b;
-   return a->kind == b->kind && a->tag == b->tag && a->number == b->number &&
-          a->arg[0] == b->arg[0] && a->arg[1] == b->arg[1] && a->arg[2] == b->arg[2];
+   qc_value *old = terms->table;
+   const unsigned old_size = terms->size;
+
+   terms->table = rzalloc_array(terms->gathered.mem_ctx, qc_value, size);
+   terms->size = size;
+   for (unsigned i = 0; i < old_size; i++) {
+      if (old[i])
+         *slot_of(terms, &old[i]->is) = old[i];
+   }
+   ralloc_free(old);
 }
 
-void
-qc_terms_init(struct qc_terms *terms, void *mem_ctx)
-{
-   *terms = (struct qc_terms){
-      .table = _mesa_set_create(mem_ctx, hash_expression, same_expression),
-      .pool = linear_context(mem_ctx),
-      .for_source = true,
-   };
-   terms->garbage = qc_term(terms, QC_TERM_GARBAGE, 0, 0, NULL, NULL, NULL);
-}
-
-static struct qc_term *
-find(const struct qc_terms *terms, const struct qc_expression *e)
-{
-   const struct set_entry *entry = _mesa_set_search(terms->table, e);
-   return entry ? (struct qc_term *)entry->key : NULL;
-}
-
-/* Where the source reads garbage, the binary may read anything. */
 static qc_value
-find_with_garbage(const struct qc_terms *terms, const struct qc_expression *e)
+intern(struct qc_terms *terms, const struct qc_expression *e)
 {
-   for (unsigned i = 0; i < ARRAY_SIZE(e->arg); i++) {
-      struct qc_expression looser = *e;
-      looser.arg[i] = terms->garbage;
+   qc_value *slot = slot_of(terms, e);
+   if (*slot)
+      return *slot;
 
-      const qc_value term = e->arg[i] ? find(terms, &looser) : NULL;
-      if (term && term->in_source)
-         return term;
-   }
-   return NULL;
-}
-
-qc_value
-qc_term(struct qc_terms *terms, enum qc_term_kind kind, unsigned tag, uint32_t number, qc_value a,
-        qc_value b, qc_value c)
-{
-   const struct qc_expression e = {{a, b, c}, number, kind, tag};
-   struct qc_term *term = find(terms, &e);
-
-   if (!terms->for_source && !(term && term->in_source)) {
-      const qc_value looser = find_with_garbage(terms, &e);
-      if (looser)
-         return looser;
+   qc_value term = *slot = linear_alloc(terms->pool, struct qc_term);
+   *term = (struct qc_term){
+      .is = *e,
+      .names = &term->self,
+      .self = term,
+      .num_names = 1,
+      .serial = terms->count++,
+      .in_source = terms->for_source,
+      .ip = terms->ip,
+      .first_stray = term,
+   };
+   for (unsigned i = 0; i < ARRAY_SIZE(e->arg) && !terms->for_source; i++) {
+      qc_value arg = e->arg[i];
+      if (arg && !arg->in_source && arg->first_stray->serial < term->first_stray->serial)
+         term->first_stray = arg->first_stray;
    }
 
-   if (!term) {
-      term = linear_alloc(terms->pool, struct qc_term);
-      *term = (struct qc_term){e, terms->table->entries + 1, false, terms->ip, term};
-      for (unsigned i = 0; i < ARRAY_SIZE(e.arg); i++) {
-         const qc_value arg = e.arg[i];
-         if (arg && !arg->in_source && arg->first_stray->serial < term->first_stray->serial)
-            term->first_stray = arg->first_stray;
-      }
-      _mesa_set_add(terms->table, &term->is);
-   }
-
-   term->in_source |= terms->for_source;
+   if (terms->count > terms->size / 2)
+      resize(terms, terms->size * 4);
    return term;
 }
 
-qc_value
-qc_constant(struct qc_terms *terms, uint32_t value)
+#define INTERN(kind, tag, number, a, b, c)                                                         \
+   intern(terms, &(struct qc_expression){{a, b, c}, number, tag, QC_TERM_##kind})
+#define CONSTANT(number) INTERN(CONSTANT, 0, number, NULL, NULL, NULL)
+
+void
+qc_terms_init(struct qc_terms *terms, void *mem_ctx, unsigned num_instrs)
 {
-   return qc_term(terms, QC_TERM_CONSTANT, 0, value, NULL, NULL, NULL);
+   const linear_opts chunks = {.min_buffer_size = 128 * sizeof(struct qc_term)};
+
+   *terms = (struct qc_terms){
+      .pool = linear_context_with_opts(mem_ctx, &chunks),
+      .stamp = 1,
+      .for_source = true,
+   };
+   util_dynarray_init(&terms->gathered, mem_ctx);
+   resize(terms, util_next_power_of_two(4 * (num_instrs + QC_PLACE_COUNT)));
+   terms->undefined = INTERN(UNDEFINED, 0, 0, NULL, NULL, NULL);
 }
 
 static bool
@@ -111,130 +104,317 @@ enum law {
    CANCELS = 1 << 4,
 };
 
-static unsigned
-laws_of(unsigned op)
+static const uint8_t laws_of[2 * QC_MUL] = {
+   [V3D_QPU_A_FADD] = COMMUTES | PACKER_SWAPS,
+   [V3D_QPU_A_FADDNF] = COMMUTES | PACKER_SWAPS,
+   [V3D_QPU_A_FMIN] = COMMUTES | PACKER_SWAPS,
+   [V3D_QPU_A_FMAX] = COMMUTES | PACKER_SWAPS,
+   [QC_MUL + V3D_QPU_M_FMUL] = COMMUTES,
+   [QC_MUL + V3D_QPU_M_SMUL24] = COMMUTES,
+   [QC_MUL + V3D_QPU_M_UMUL24] = COMMUTES,
+   [V3D_QPU_A_AND] = COMMUTES | IDEMPOTENT,
+   [V3D_QPU_A_MIN] = COMMUTES | IDEMPOTENT,
+   [V3D_QPU_A_MAX] = COMMUTES | IDEMPOTENT,
+   [V3D_QPU_A_UMIN] = COMMUTES | IDEMPOTENT,
+   [V3D_QPU_A_UMAX] = COMMUTES | IDEMPOTENT,
+   [V3D_QPU_A_OR] = COMMUTES | IDEMPOTENT | IGNORES_ZERO,
+   [V3D_QPU_A_ADD] = COMMUTES,
+   [V3D_QPU_A_XOR] = COMMUTES | IGNORES_ZERO | CANCELS,
+   [V3D_QPU_A_SUB] = CANCELS,
+   [V3D_QPU_A_SHL] = IGNORES_ZERO,
+   [V3D_QPU_A_SHR] = IGNORES_ZERO,
+   [V3D_QPU_A_ASR] = IGNORES_ZERO,
+   [V3D_QPU_A_ROR] = IGNORES_ZERO,
+};
+
+static qc_value
+commute(struct qc_terms *terms, struct qc_expression e)
 {
-   switch (op) {
-   case V3D_QPU_A_FADD:
-   case V3D_QPU_A_FADDNF:
-   case V3D_QPU_A_FMIN:
-   case V3D_QPU_A_FMAX:
-      return COMMUTES | PACKER_SWAPS;
-   case QC_MUL + V3D_QPU_M_FMUL:
-   case QC_MUL + V3D_QPU_M_SMUL24:
-   case QC_MUL + V3D_QPU_M_UMUL24:
-      return COMMUTES;
-   case V3D_QPU_A_AND:
-   case V3D_QPU_A_MIN:
-   case V3D_QPU_A_MAX:
-   case V3D_QPU_A_UMIN:
-   case V3D_QPU_A_UMAX:
-      return COMMUTES | IDEMPOTENT;
-   case V3D_QPU_A_OR:
-      return COMMUTES | IDEMPOTENT | IGNORES_ZERO;
-   case V3D_QPU_A_ADD:
-      return COMMUTES | IGNORES_ZERO;
-   case V3D_QPU_A_XOR:
-      return COMMUTES | IGNORES_ZERO | CANCELS;
-   case V3D_QPU_A_SUB:
-      return IGNORES_ZERO | CANCELS;
-   case V3D_QPU_A_SHL:
-   case V3D_QPU_A_SHR:
-   case V3D_QPU_A_ASR:
-   case V3D_QPU_A_ROR:
-      return IGNORES_ZERO;
-   default:
-      return 0;
+   qc_value a = e.arg[0], b = e.arg[1];
+
+   /* With nothing to order, the packer can only spell fmax as fmin. */
+   if (e.tag == V3D_QPU_A_FMAX && a == b)
+      e.tag = V3D_QPU_A_FMIN;
+
+   /* Operations with one result can still differ in their carry. */
+   if ((laws_of[e.tag] & (e.number ? PACKER_SWAPS : COMMUTES)) && a->serial > b->serial) {
+      e.arg[0] = b;
+      e.arg[1] = a;
    }
+   return intern(terms, &e);
+}
+
+/* Moves the term's constant part to `offset`, and returns the rest, if there is any. */
+static qc_value
+split_offset(qc_value term, uint32_t *offset)
+{
+   if (term->is.kind != QC_TERM_CONSTANT && term->is.kind != QC_TERM_OFFSET)
+      return term;
+   *offset += term->is.number;
+   return term->is.arg[0];
+}
+
+/* Constants go to the outside of a sum, however it was grouped. */
+static qc_value
+sum(struct qc_terms *terms, qc_value a, qc_value b)
+{
+   uint32_t offset = 0;
+   a = split_offset(a, &offset);
+   b = split_offset(b, &offset);
+
+   if (a && b)
+      a = commute(terms, (struct qc_expression){{a, b}, 0, V3D_QPU_A_ADD, QC_TERM_ALU});
+   else if (!a && !b)
+      return CONSTANT(offset);
+   return offset ? INTERN(OFFSET, 0, offset, a ? a : b, NULL, NULL) : a ? a : b;
 }
 
 static qc_value
-move(struct qc_terms *terms, qc_value value)
+operate(struct qc_terms *terms, const struct qc_expression *e)
 {
-   return qc_term(terms, QC_TERM_ALU, V3D_QPU_A_MOV, 0, value, NULL, NULL);
-}
+   qc_value a = e->arg[0], b = e->arg[1];
+   const unsigned op = e->tag, laws = laws_of[op];
 
-qc_value
-qc_operation(struct qc_terms *terms, const struct qc_alu *alu, qc_value a, qc_value b,
-             qc_value hidden_input)
-{
-   unsigned op = alu->op;
-   unsigned laws = laws_of(op);
-
-   /* Operations with one result can still differ in their carry. */
-   const bool uses_carry = alu->push == V3D_QPU_PF_PUSHC || alu->update >= V3D_QPU_UF_ANDC;
-   if (uses_carry && !(laws & PACKER_SWAPS))
-      laws = 0;
-
+   if (op == V3D_QPU_A_ADD || (op == V3D_QPU_A_SHL && is_constant(b, 1)))
+      return sum(terms, a, op == V3D_QPU_A_ADD ? b : a);
+   if (op == V3D_QPU_A_SUB && b->is.kind == QC_TERM_CONSTANT)
+      return sum(terms, a, CONSTANT(-b->is.number));
+   if (op == V3D_QPU_A_NEG)
+      return INTERN(ALU, V3D_QPU_A_SUB, 0, CONSTANT(0), a, NULL);
    if (((laws & IDEMPOTENT) && a == b) || ((laws & IGNORES_ZERO) && is_constant(b, 0)))
-      return move(terms, a);
+      return a;
    if ((laws & IGNORES_ZERO) && (laws & COMMUTES) && is_constant(a, 0))
-      return move(terms, b);
-
-   if (laws && (op == V3D_QPU_A_ADD || op == V3D_QPU_A_SUB) && a->is.kind == QC_TERM_CONSTANT &&
-       b->is.kind == QC_TERM_CONSTANT) {
-      const uint32_t x = a->is.number, y = b->is.number;
-      return move(terms, qc_constant(terms, op == V3D_QPU_A_ADD ? x + y : x - y));
+      return b;
+   if (op == V3D_QPU_A_VFPACK && a->is.kind == QC_TERM_CONSTANT && b->is.kind == QC_TERM_CONSTANT) {
+      return CONSTANT((uint32_t)_mesa_float_to_half(uif(b->is.number)) << 16 |
+                      _mesa_float_to_half(uif(a->is.number)));
    }
 
-   /* Two registers of garbage are one term but not one value. */
-   if ((laws & CANCELS) && a == b &&
-       (a != terms->garbage || alu->src[0].place == alu->src[1].place))
-      return move(terms, qc_constant(terms, 0));
+   /* These hold only where the source has the same: fmov is no move for an integer, and two
+    * registers with one name differ wherever it is undefined.
+    */
+   qc_value term = commute(terms, *e);
+   if (term->in_source && op == V3D_QPU_A_FMOV)
+      return a;
+   return term->in_source && (laws & CANCELS) && a == b ? CONSTANT(0) : term;
+}
 
-   if (!uses_carry && op == V3D_QPU_A_NEG) {
-      op = V3D_QPU_A_SUB;
-      b = a;
-      a = qc_constant(terms, 0);
-   } else if (!uses_carry && op == V3D_QPU_A_SHL && is_constant(b, 1)) {
-      op = V3D_QPU_A_ADD;
-      b = a;
+qc_value
+qc_with_itself(struct qc_terms *terms, unsigned op, qc_value a)
+{
+   return laws_of[op] & IDEMPOTENT ? a : laws_of[op] & CANCELS ? qc_constant(terms, 0) : NULL;
+}
+
+static qc_value
+arm(qc_value term, qc_value flag, bool when)
+{
+   const bool selects = term->is.kind == QC_TERM_SELECT && term->is.arg[0] == flag;
+   return selects ? term->is.arg[when ? 1 : 2] : term;
+}
+
+/* One term for all the expressions that are known to be equal. */
+static qc_value
+simplify(struct qc_terms *terms, const struct qc_expression *e)
+{
+   qc_value a = e->arg[0], b = e->arg[1];
+
+   switch (e->kind) {
+   case QC_TERM_ALU:
+      return operate(terms, e);
+   case QC_TERM_TEST:
+      return commute(terms, *e);
+   case QC_TERM_SELECT:
+      return INTERN(SELECT, 0, 0, a, arm(b, a, true), arm(e->arg[2], a, false));
+   case QC_TERM_UNPACK:
+      if (e->tag == V3D_QPU_UNPACK_L && a->is.kind == QC_TERM_ALU && a->is.tag == V3D_QPU_A_SHR &&
+          is_constant(a->is.arg[1], 16))
+         return INTERN(UNPACK, V3D_QPU_UNPACK_H, 0, a->is.arg[0], NULL, NULL);
+      return intern(terms, e);
+   case QC_TERM_HALF:
+      if (b->is.kind != QC_TERM_HALF || b->is.tag == e->tag || b->is.tag == V3D_QPU_PACK_NONE)
+         return intern(terms, e);
+
+      /* Both halves are now new, in whichever order they came. */
+      b = b->is.arg[0];
+      return e->tag == V3D_QPU_PACK_L ? INTERN(HALF, V3D_QPU_PACK_NONE, 0, a, b, NULL)
+                                      : INTERN(HALF, V3D_QPU_PACK_NONE, 0, b, a, NULL);
+   default:
+      return intern(terms, e);
+   }
+}
+
+void
+qc_alias(qc_value alias, qc_value meaning)
+{
+   alias->meaning = meaning->meaning ? meaning->meaning : meaning;
+   alias->next_alias = meaning->aliases;
+   meaning->aliases = alias;
+}
+
+bool
+qc_has_name(qc_value value, qc_value name)
+{
+   qc_foreach_name(each, value)
+   {
+      if (each == name)
+         return true;
+   }
+   return name->is.kind == QC_TERM_UNDEFINED;
+}
+
+void
+qc_gather(struct qc_terms *terms, qc_value name)
+{
+   if (name->stamp != terms->stamp && name != terms->undefined)
+      *(qc_value *)util_dynarray_grow(&terms->gathered, qc_value, 1) = name;
+   name->stamp = terms->stamp;
+}
+
+qc_value
+qc_gathered(struct qc_terms *terms)
+{
+   struct util_dynarray *names = &terms->gathered;
+   unsigned count = 0;
+
+   for (; count < util_dynarray_num_elements(names, qc_value); count++) {
+      qc_value alias = (*util_dynarray_element(names, qc_value, count))->aliases;
+      for (; alias; alias = alias->next_alias)
+         qc_gather(terms, alias);
    }
 
-   /* With nothing to order, the packer can only spell fmax as fmin. */
-   if (op == V3D_QPU_A_FMAX && a == b)
-      op = V3D_QPU_A_FMIN;
+   qc_value value = count ? *(qc_value *)names->data : terms->undefined;
+   if (count > 1) {
+      value = linear_zalloc_child(terms->pool, sizeof(*value) + names->size);
+      value->is.kind = QC_TERM_SET;
+      value->names = memcpy(value + 1, names->data, names->size);
+      value->num_names = count;
+   }
+   util_dynarray_clear(names);
+   terms->stamp++;
+   return value;
+}
 
-   const bool swap = (laws & COMMUTES) && a->serial > b->serial;
-   return qc_term(terms, QC_TERM_ALU, op, 0, swap ? b : a, swap ? a : b, hidden_input);
+/* An identity may hold for what an operand means, and Mesa's passes then use it. */
+static qc_value
+source_term(struct qc_terms *terms, struct qc_expression *e)
+{
+   qc_value term = simplify(terms, e);
+   bool has_alias = false;
+
+   for (unsigned i = 0; i < ARRAY_SIZE(e->arg); i++) {
+      if (e->arg[i] == terms->undefined) {
+         terms->undefined_args[e->kind] |= e->kind == QC_TERM_SELECT ? 1 << i : 7;
+      } else if (e->arg[i] && e->arg[i]->meaning) {
+         e->arg[i] = e->arg[i]->meaning;
+         has_alias = true;
+      }
+   }
+
+   if (has_alias && !term->meaning && (e->kind == QC_TERM_ALU || e->kind == QC_TERM_UNPACK)) {
+      qc_value meant = simplify(terms, e);
+      if (meant->is.kind != term->is.kind || meant->is.tag != term->is.tag)
+         qc_alias(term, meant);
+   }
+   return term;
+}
+
+/* The binary reaches the source's sums by other steps, and has addresses of its own. */
+static bool
+may_lead_to_source(const struct qc_terms *terms, qc_value term)
+{
+   return term->in_source || term->is.kind == QC_TERM_CONSTANT ||
+          (term->is.kind == QC_TERM_OFFSET && term->is.arg[0]->in_source &&
+           term->is.arg[0] != terms->undefined);
+}
+
+/* Gathers what the source has, and returns the first choice, whether it has that or not. */
+static qc_value
+try_names(struct qc_terms *terms, const struct qc_expression *values, struct qc_expression *e,
+          unsigned i)
+{
+   if (i == ARRAY_SIZE(e->arg)) {
+      qc_value term = simplify(terms, e);
+      if (may_lead_to_source(terms, term))
+         qc_gather(terms, term);
+      return term;
+   }
+   if (!values->arg[i])
+      return try_names(terms, values, e, i + 1);
+
+   qc_value first = NULL;
+   qc_foreach_name(name, values->arg[i])
+   {
+      e->arg[i] = name;
+      qc_value term = try_names(terms, values, e, i + 1);
+      first = first ? first : term;
+   }
+   if ((terms->undefined_args[e->kind] & 1 << i) && e->arg[i] != terms->undefined) {
+      e->arg[i] = terms->undefined;
+      try_names(terms, values, e, i + 1);
+   }
+   return first;
 }
 
 qc_value
-qc_result(qc_value operation)
+qc_term(struct qc_terms *terms, enum qc_term_kind kind, unsigned tag, uint32_t number, qc_value a,
+        qc_value b, qc_value c)
 {
-   return operation->is.tag == V3D_QPU_A_MOV ? operation->is.arg[0] : operation;
+   struct qc_expression values = {{a, b, c}, number, tag, kind};
+   if (terms->for_source)
+      return source_term(terms, &values);
+
+   qc_value first;
+   if (terms->undefined_args[kind] || terms->gathered.size || (a && a->num_names > 1) ||
+       (b && b->num_names > 1) || (c && c->num_names > 1)) {
+      struct qc_expression choice = values;
+      first = try_names(terms, &values, &choice, 0);
+   } else {
+      first = simplify(terms, &values);
+      if (!first->aliases)
+         return first;
+   }
+
+   if (!terms->gathered.size)
+      qc_gather(terms, first);
+   return qc_gathered(terms);
 }
 
 qc_value
-qc_tested(struct qc_terms *terms, const struct qc_alu *alu, qc_value operation)
+qc_constant(struct qc_terms *terms, uint32_t value)
 {
-   const unsigned op = operation->is.tag;
-   const bool is_bitwise =
-      op == V3D_QPU_A_AND || op == V3D_QPU_A_OR || op == V3D_QPU_A_XOR || op == V3D_QPU_A_NOT;
-   const bool tests_zero =
-      alu->push ? alu->push == V3D_QPU_PF_PUSHZ : alu->update <= V3D_QPU_UF_NORZ;
-   return is_bitwise && tests_zero ? move(terms, operation) : operation;
+   return qc_term(terms, QC_TERM_CONSTANT, 0, value, NULL, NULL, NULL);
 }
 
 qc_value
-qc_select(struct qc_terms *terms, qc_value flag, qc_value if_set, qc_value if_clear)
+qc_select(struct qc_terms *terms, qc_value flag, bool when, qc_value value, qc_value old)
 {
-   if (if_set->is.kind == QC_TERM_SELECT && if_set->is.arg[0] == flag)
-      if_set = if_set->is.arg[1];
-   if (if_clear->is.kind == QC_TERM_SELECT && if_clear->is.arg[0] == flag)
-      if_clear = if_clear->is.arg[2];
-   return qc_term(terms, QC_TERM_SELECT, 0, 0, flag, if_set, if_clear);
+   /* A spill will store just the new lanes, under names that the source may not give them here. */
+   if (flag->num_names > 1 || value->num_names > 1) {
+      qc_foreach_name(f, flag)
+      {
+         for (unsigned i = 0; i < value->num_names; i++) {
+            qc_value part = arm(value->names[i], f, when), none = terms->undefined;
+            if (part->in_source)
+               qc_gather(terms, INTERN(SELECT, 0, 0, f, when ? part : none, when ? none : part));
+         }
+      }
+   }
+   return qc_term(terms, QC_TERM_SELECT, 0, 0, flag, when ? value : old, when ? old : value);
 }
 
 qc_value
-qc_replace_half(struct qc_terms *terms, unsigned pack, qc_value half, qc_value old)
+qc_within(struct qc_terms *terms, qc_value flag, bool when, qc_value value)
 {
-   if (old->is.kind != QC_TERM_HALF || old->is.tag == pack || old->is.tag == V3D_QPU_PACK_NONE)
-      return qc_term(terms, QC_TERM_HALF, pack, 0, half, old, NULL);
+   if (terms->for_source)
+      return arm(value, flag, when);
+   if (value->num_names == 1 && value->is.kind != QC_TERM_SELECT)
+      return value;
 
-   /* Both halves are now new, in whichever order they came. */
-   const qc_value other = old->is.arg[0];
-   const bool is_low = pack == V3D_QPU_PACK_L;
-   return qc_term(terms, QC_TERM_HALF, V3D_QPU_PACK_NONE, 0, is_low ? half : other,
-                  is_low ? other : half, NULL);
+   qc_foreach_name(name, value)
+   {
+      if (name->is.kind == QC_TERM_SELECT && qc_has_name(flag, name->is.arg[0]))
+         qc_gather(terms, arm(name, name->is.arg[0], when));
+      qc_gather(terms, name);
+   }
+   return qc_gathered(terms);
 }

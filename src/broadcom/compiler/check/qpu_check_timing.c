@@ -47,7 +47,7 @@ check_registers(struct qc_program *p, unsigned ip)
    const struct qc_alu *add = &instr->alu[0], *mul = &instr->alu[1];
 
    /* Four threads get half a register file each. */
-   const unsigned file_size = p->source->threads == 4 ? QC_R0 / 2 : QC_R0;
+   const unsigned file_size = p->binary->threads == 4 ? QC_R0 / 2 : QC_R0;
    const unsigned places[] = {add->dest,         mul->dest,         instr->signal_dest,
                               add->src[0].place, add->src[1].place, mul->src[0].place,
                               mul->src[1].place};
@@ -216,21 +216,6 @@ check_parked_rf0(struct qc_program *p)
 }
 
 static bool
-check_scoreboard(struct qc_program *p)
-{
-   unsigned lock_ip = 0;
-   while (lock_ip < p->size && !p->code[lock_ip].switches_last &&
-          !(p->code[lock_ip].switches && p->source->locks_on_first_thrsw))
-      lock_ip++;
-
-   for (unsigned ip = 0; ip < p->size && ip <= lock_ip + QC_THRSW_SLOTS; ip++) {
-      if (p->code[ip].traits & TLB_ACCESS)
-         return qc_fail(p, "scoreboard", ip, "TLB access before the switch that locks it");
-   }
-   return true;
-}
-
-static bool
 check_instruction(struct qc_program *p, unsigned ip)
 {
    const struct qc_instr *instr = &p->code[ip];
@@ -265,5 +250,32 @@ qc_check_timing(struct qc_program *p)
       if (!check_instruction(p, ip))
          return false;
    }
-   return check_scoreboard(p) && (is_v42(p) || check_parked_rf0(p));
+   return is_v42(p) || check_parked_rf0(p);
+}
+
+/* Reading an SFU result in the very next instruction stalls. Copies in delay slots are counted
+ * where they came from. Mesa's scheduler counts no stall across a branch, and ours makes none.
+ */
+bool
+qc_check_stalls(struct qc_program *p)
+{
+   unsigned stalls = 0;
+
+   for (unsigned ip = 0; ip < p->size; ip++) {
+      const struct qc_block *block = &p->blocks[p->block_of[ip]];
+      const unsigned result = p->code[ip].alu[0].dest;
+      if (!(p->code[ip].traits & QC_SFU_OP) || result >= QC_R0 || ip >= block->own_end)
+         continue;
+      if (block->source_branch && ip + 1 == block->own_end)
+         continue;
+
+      unsigned next[2];
+      bool stalled = false;
+      for (unsigned i = qc_next_ips(p, ip, next); i-- > 0;)
+         stalled |= qc_reads(&p->code[next[i]], result);
+
+      if (stalled && ++stalls > p->binary->reported_stalls)
+         return qc_fail(p, "stall-count", ip, "more stalls than the scheduler reported");
+   }
+   return true;
 }

@@ -9,7 +9,7 @@ namespace {
 using Words = std::vector<std::string>;
 
 struct Line {
-   qpu_check_source_instr instr = {};
+   Instruction instr = {};
    bool has_uniform = false, is_raw = false;
    uint64_t raw = 0;
    unsigned target = 0;
@@ -44,9 +44,23 @@ look_up(const char *(*name_of)(Enum), int last, const std::string &name, Enum &o
    return false;
 }
 
-void
-parse_address(const v3d_device_info &devinfo, const std::string &name, uint8_t &waddr, bool &magic)
+unsigned
+temp_named(const std::string &name)
 {
+   return (name[0] == 't' || name[0] == 's') && isdigit(name[1]) ? QC_TEMP + std::stoi(&name[1])
+                                                                 : 0;
+}
+
+void
+parse_address(const v3d_device_info &devinfo, const std::string &name, Line &line, uint8_t &waddr,
+              bool &magic)
+{
+   if (temp_named(name)) {
+      line.instr.dest = temp_named(name);
+      line.instr.defines_ssa = name[0] == 's';
+      return;
+   }
+
    magic = name.rfind("rf", 0) != 0;
    if (!magic) {
       waddr = std::stoi(name.substr(2));
@@ -72,8 +86,11 @@ parse_operand(const v3d_device_info &devinfo, const std::string &text, unsigned 
    if (parts.size() > 1) {
       input.unpack = parts[1] == "abs"   ? V3D_QPU_UNPACK_ABS
                      : parts[1] == "sat" ? V3D71_QPU_UNPACK_SAT
+                     : parts[1] == "h"   ? V3D_QPU_UNPACK_H
                                          : V3D_QPU_UNPACK_L;
    }
+   if ((line.instr.src[number % 2] = temp_named(parts[0])))
+      return;
    if (is_immediate)
       EXPECT_TRUE(v3d_qpu_small_imm_pack(&devinfo, std::stoi(parts[0]), &address));
    else
@@ -108,7 +125,7 @@ parse_arguments(const v3d_device_info &devinfo, const Words &words, bool has_des
    size_t next = 1;
    if (has_dest) {
       const Words dest = split(words.at(next++), ".");
-      parse_address(devinfo, dest[0], unit.waddr, unit.magic_write);
+      parse_address(devinfo, dest[0], line, unit.waddr, unit.magic_write);
       if (dest.size() > 1)
          unit.output_pack = dest[1] == "l" ? V3D_QPU_PACK_L : V3D_QPU_PACK_H;
    }
@@ -177,7 +194,7 @@ parse_signal(const v3d_device_info &devinfo, const Words &words, Line &line)
    if (condition)                                                                                  \
       found = qpu.sig.field = true;
 #define NAMED_SIGNAL(field) SIGNAL(field, name == #field)
-   SIGNAL(thrsw, name == "thrsw" || name == "thrsw.last" || name == "end")
+   SIGNAL(thrsw, name == "thrsw" || name == "end")
    NAMED_SIGNAL(ldunif)
    NAMED_SIGNAL(ldunifrf)
    NAMED_SIGNAL(ldunifa)
@@ -187,9 +204,8 @@ parse_signal(const v3d_device_info &devinfo, const Words &words, Line &line)
    NAMED_SIGNAL(ldtlb)
    NAMED_SIGNAL(wrtmuc)
 
-   line.instr.is_last_thrsw |= name == "thrsw.last";
    if (found && words.size() > 1)
-      parse_address(devinfo, words[1], qpu.sig_addr, qpu.sig_magic);
+      parse_address(devinfo, words[1], line, qpu.sig_addr, qpu.sig_magic);
    return found;
 }
 
@@ -211,9 +227,13 @@ parse_line(const v3d_device_info &devinfo, const std::string &text)
       const std::string &name = words[0];
       if (name[0] == '#' || (name[0] == 'u' && isdigit(name[1]))) {
          line.has_uniform = true;
-         line.instr.uniform = {name[0] == '#', name[0] != '#', uint32_t(std::stoi(name.substr(1)))};
+         line.instr.uniform = {name[0] == '#', name[0] != '#',
+                               uint32_t(std::stoll(name.substr(1), nullptr, 0))};
+      } else if (name == "spill_offset" || name == "spill_size") {
+         line.has_uniform = true;
+         line.instr.uniform.contents = name == "spill_size" ? QC_SPILL_SIZE : QC_SPILL_OFFSET;
       } else if (name == "words") {
-         line.instr.ldtmu_count = std::stoi(words.at(1));
+         line.instr.words = std::stoi(words.at(1));
       } else if (name == "raw") {
          line.is_raw = true;
          line.raw = std::stoull(words.at(1), nullptr, 16);
@@ -255,7 +275,7 @@ parse(const v3d_device_info &devinfo, const std::string &text, Assembly &out)
 Assembly
 assemble_source(const v3d_device_info &devinfo, const std::string &text)
 {
-   Assembly out;
+   Assembly out = {};
    parse(devinfo, text, out);
    return out;
 }
@@ -263,9 +283,13 @@ assemble_source(const v3d_device_info &devinfo, const std::string &text)
 Assembly
 assemble_binary(const v3d_device_info &devinfo, const std::string &text)
 {
-   Assembly out;
-   const bool has_end = text.find("end") != std::string::npos;
-   std::vector<Line> lines = parse(devinfo, has_end ? text : text + "| end | nop | nop", out);
+   Assembly out = {};
+   const size_t last = text.rfind("thrsw"), none = std::string::npos;
+   const bool is_marked = last == none || (last >= 8 && text.substr(last - 8, 8) == "thrsw | ");
+   const std::string end =
+      is_marked ? "| end | nop | nop" : "| nop | nop | thrsw | thrsw | nop | end | nop | nop";
+   std::vector<Line> lines = parse(devinfo, text.find("end") == none ? text + end : text, out);
+   out.switches = last != none;
 
    std::vector<int> uniforms_before = {0};
    for (const Line &line : lines)

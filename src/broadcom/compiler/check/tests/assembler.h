@@ -6,12 +6,15 @@
  * separated by ";":
  *
  *    fadd.ifa.pushz rf1.l, rf2.abs, 1   an operation; "a:" or "m:" in front chooses the ALU
- *    ldtmu rf3                          a signal; "thrsw.last" is the source's last switch
+ *    not t1, s2                         temps, in the source; one named "s" is written only once
+ *    ldtmu rf3                          a signal
  *    u7   #7                            the uniform: user uniform 7, or the constant 7
- *    words 4                            ldtmu_count
+ *    spill_offset   spill_size          the uniforms that locate a thread's spill memory
+ *    words 4                            what a lookup returns
  *    b.anya.p 2                         a branch to block 2, which may go on to give a number of
  *                                       instructions to skip and an error for its uniform
- *    end                                the thread end; a binary without one gets "end | nop | nop"
+ *    end                                the thread end; a binary without one gets a last switch, if
+ *                                       it needs one, and "end | nop | nop"
  *    raw 0x0                            a word as it is
  */
 
@@ -23,14 +26,26 @@
 
 #include "../qpu_check.h"
 
+constexpr unsigned NUM_TEMPS = 16;
+
+struct Instruction {
+   v3d_qpu_instr qpu;
+   qpu_check_uniform uniform;
+   unsigned words;
+   /* For the destination and each operand: its temp's place, or 0. */
+   unsigned dest, src[2];
+   bool defines_ssa;
+};
+
 struct Assembly {
-   std::vector<qpu_check_source_instr> instrs;
+   std::vector<Instruction> instrs;
    std::vector<qpu_check_source_block> blocks;
 
    /* Only for a binary. */
    std::vector<uint64_t> words;
    std::vector<qpu_check_uniform> uniforms;
    std::vector<unsigned> block_ends;
+   bool switches;
 };
 
 Assembly assemble_source(const v3d_device_info &devinfo, const std::string &text);

@@ -16,8 +16,8 @@ enum Gpus {
 
 using Adjustment = std::function<void(qpu_check_source &, qpu_check_binary &)>;
 
-/* Returns the rule that the binary breaks, or "". Four threads, no stalls and not strict unless
- * adjusted.
+/* Returns the rule that the binary breaks, or "". Four threads, two spill slots, no stalls and not
+ * strict unless adjusted.
  */
 std::string verdict(const v3d_device_info &devinfo, const Assembly &source, const Assembly &binary,
                     const Adjustment &adjust = nullptr);

@@ -65,8 +65,8 @@ protected:
 bool
 is_unused(const char *name)
 {
-   for (const char *unused :
-        {"nop", "faddnf", "flpop", "setrevf", "vdwwt", "vpmsetup", "vfmin", "vfmax", "vfmul"}) {
+   for (const char *unused : {"nop", "faddnf", "flpop", "lr", "setrevf", "vdwwt", "vpmsetup",
+                              "vfmin", "vfmax", "vfmul"}) {
       if (!name || std::string(name) == unused)
          return true;
    }

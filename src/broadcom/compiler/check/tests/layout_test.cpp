@@ -17,6 +17,16 @@ TEST(QpuLayout, Encoding)
    EXPECT_EQ(verdict(V42, "setrevf -, rf4", "nop"), "encoding");
 }
 
+TEST(QpuLayout, AnOpcodeOfALaterMesaFails)
+{
+   v3d_device_info devinfo = {};
+   devinfo.ver = 71;
+
+   Assembly source = assemble_source(devinfo, "nop");
+   source.instrs[0].qpu.alu.add.op = v3d_qpu_add_op(V3D_QPU_A_SHUFFLE + 1);
+   EXPECT_EQ(verdict(devinfo, source, assemble_binary(devinfo, "nop")), "encoding");
+}
+
 TEST(QpuLayout, BlocksTileTheBinary)
 {
    static const unsigned too_short[] = {3};
@@ -34,8 +44,7 @@ TEST(QpuLayout, ThreadSwitchesDoNotOverlap)
 {
    expect_caught(BOTH, "thrsw-spacing", "thrsw | thrsw",
                  "thrsw | nop | {nop/} | thrsw | nop | nop");
-   expect_caught(BOTH, "thrsw-spacing", "thrsw.last", "thrsw | thrsw | {nop/}");
-   expect_caught(BOTH, "thrsw-spacing", "thrsw", "thrsw | {nop | nop/}");
+   expect_caught(BOTH, "thrsw-spacing", "thrsw", "thrsw | thrsw | {nop/} | end | nop | nop");
 }
 
 TEST(QpuLayout, BranchHasThreeSlots)

@@ -4,7 +4,7 @@
 
 #include "case.h"
 
-static const std::string lock = "thrsw.last | ", locked = "thrsw | thrsw | nop | ";
+static const std::string lock = "thrsw | ", locked = "thrsw | thrsw | nop | ";
 
 static void
 expect_ordered(const char *rule, const std::string &a, const std::string &b, Gpus gpus = BOTH)
@@ -84,11 +84,20 @@ TEST(QpuMeaning, SumsOfConstants)
    expect_different(BOTH, loads + "add.pushc -, rf4, rf5 | vfla rf9", "mov.pushc -, 7 | vfla rf9");
 }
 
+TEST(QpuMeaning, WhatThePassesOnVirAssume)
+{
+   expect_same(BOTH, "fmov t1, rf4.abs | fadd rf9, t1, rf5", "fadd rf9, rf4.abs, rf5");
+   expect_same(BOTH, "ldunifrf t1; #16 | shr t2, rf4, t1 | fmov rf9, t2.l", "fmov rf9, rf4.h");
+
+   const std::string pack = "ldunifrf t1; #0x3f800000 | vfpack rf9, t1, 0 | stvpmv rf9, rf9";
+   expect_caught(BOTH, "dataflow", pack, "ldunifrf rf9; #{0x3c00/0x3c000000} | stvpmv rf9, rf9");
+}
+
 TEST(QpuMeaning, EncodingsThatOnlyLookEquivalent)
 {
    expect_different(BOTH, "sub rf9, rf4, rf5", "sub rf9, rf5, rf4");
    expect_different(BOTH, "shl rf9, 0, rf4", "mov rf9, rf4");
-   expect_different(BOTH, "fmov rf9, rf4", "mov rf9, rf4");
+   expect_different(BOTH, "mov rf9, rf4", "fmov rf9, rf4");
    expect_different(BOTH, "fmov rf9, rf4", "fmax rf9, rf4, rf4");
    expect_different(BOTH, "fmin rf9, rf4, rf5", "fmax rf9, rf4, rf5");
    expect_different(BOTH, "add rf9, rf4, 3", "add rf9, rf4, 2");
@@ -136,8 +145,8 @@ TEST(QpuMeaning, Rtop)
    /* A lone umul24 needs a clear rtop, here and in the next block. */
    expect_same(BOTH, top_a + low_a + low_b + use, low_b + top_a + low_a + use);
    expect_different(BOTH, top_a + low_a + low_b + use, top_a + low_b + low_a + use);
-   expect_caught(BOTH, "live-out", top_a + low_a + "-- | b 1 | --",
-                 top_a + "{" + low_a + "/} -- | b 1 | nop | nop | nop | --");
+   expect_different(BOTH, top_a + low_a + "-- | umul24 rf9, rf4, rf6",
+                    top_a + "-- | umul24 rf9, rf4, rf6");
 }
 
 TEST(QpuMeaning, UniformStream)
@@ -156,6 +165,8 @@ TEST(QpuMeaning, Unifa)
                     set + "ldunifarf rf9 | ldunifarf rf5");
    expect_caught(BOTH, "unifa-order", set + "ldunifarf rf5" + use,
                  "{" + set + "ldunifarf rf5/ldunifarf rf5 | " + set + "}" + use);
+   expect_same(BOTH, "add unifa, rf4, rf5 | ldunifarf rf6 | ldunifarf rf9",
+               "add rf6, rf5, 4 | add unifa, rf4, rf6 | nop | nop | nop | ldunifarf rf9");
 }
 
 TEST(QpuMeaning, OnlyABitwiseZeroTestFoldsIntoItsProducer)
@@ -199,44 +210,34 @@ TEST(QpuMeaning, ThreadSwitchDestroysAccumulatorsAndRtop)
                     "thrsw | nop | not r1, rf4 | mov rf9, r1");
 }
 
-TEST(QpuMeaning, FlagsCrossAThreadSwitchOnlyWhereTheSourceHasThem)
+TEST(QpuMeaning, FlagsSurviveAThreadSwitch)
 {
    const std::string push = "mov.pushz -, rf4 | ", thrsw = "thrsw | nop | nop | ";
    const std::string use = "mov.ifa rf9, rf5";
 
-   expect_same(BOTH, push + thrsw + use, push + thrsw + use);
-   expect_different(BOTH, thrsw + push + use, push + thrsw + use);
+   expect_same(BOTH, push + use, push + thrsw + use);
    expect_different(BOTH, push + thrsw + use, push + thrsw + "mov.pushn -, rf6 | " + use);
-   expect_caught(BOTH, "live-out", push + "-- | thrsw | mov.ifa tmua, rf5 | b 1 | --",
-                 "{" + push + "/} -- | " + thrsw +
-                    "mov.ifa tmua, rf5 | b 1 | nop | nop | nop | --");
-}
-
-TEST(QpuMeaning, GarbageInTheSourceAllowsAnything)
-{
-   const std::string start = "thrsw | nop | nop | mov.pushz -, rf4 | ";
-   expect_same(V42, start + "mov.ifa r1, rf5 | mov rf9, r1", start + "mov.ifa rf9, rf5");
-   expect_different(V42, start + "mov.ifa rf9, rf5", start + "mov.ifa r1, rf5 | mov rf9, r1");
-   expect_caught(V42, "dataflow", "thrsw | stvpmv rf4, 0",
-                 "thrsw | nop | nop | xor rf5, r1, {r1/r2} | stvpmv rf4, rf5");
 }
 
 TEST(QpuMeaning, ThreadSections)
 {
-   expect_caught(BOTH, "thread-section", "thrsw", "{thrsw/nop} | nop | nop");
-   expect_caught(BOTH, "thread-section", "nop", "{nop/thrsw} | nop | nop");
-   expect_caught(BOTH, "thread-section", "thrsw.last", "thrsw | {thrsw/nop} | nop");
+   const std::string lookup = "mov tmua, rf4 | ", thrsw = "thrsw | nop | nop | ";
+
+   expect_caught(BOTH, "thread-section", lookup + "thrsw", lookup + "{thrsw/nop} | nop | nop");
+   expect_accepted(BOTH, "thrsw", "nop");
+   expect_accepted(BOTH, "nop", thrsw);
 
    for (std::string op : {"mov tmua, rf4", "mov tmut, rf4", "wrtmuc; u1", "ldtmu rf4", "tmuwt -",
                           "barrierid syncb"}) {
       const bool is_fenced_alone = op == "mov tmua, rf4" || op == "barrierid syncb";
       const char *rule = is_fenced_alone ? "thread-section" : "tmu-order";
-      expect_caught(BOTH, rule, op + " | thrsw", "thrsw | nop | {/nop} | " + op);
-      expect_caught(BOTH, rule, "thrsw | " + op, "thrsw | nop | {nop/} | " + op);
+      expect_caught(BOTH, rule, lookup + op + " | thrsw", lookup + "thrsw | nop | {/nop} | " + op);
+      expect_caught(BOTH, "tmu-order", lookup + "thrsw | " + op + " | thrsw",
+                    lookup + "thrsw | nop | {nop/} | " + op + " | nop | " + thrsw);
    }
-   expect_caught(BOTH, "thread-section", "thrsw | ldtlb rf4 | thrsw.last",
-                 "thrsw | nop | nop | thrsw | thrsw | {/nop} | ldtlb rf4",
-                 [](auto &s, auto &) { s.locks_on_first_thrsw = true; });
+   expect_caught(BOTH, "thread-section", "thrsw | ldtlb rf5 | " + lookup + "thrsw",
+                 thrsw + lookup + "thrsw | thrsw | {/nop} | ldtlb rf5",
+                 [](auto &, auto &b) { b.locks_on_first_thrsw = true; });
 }
 
 TEST(QpuMeaning, TmuOrder)
@@ -284,21 +285,6 @@ TEST(QpuMeaning, VpmOrder)
                "ldvpmv_in rf5, 2 | ldvpmv_in rf4, 1 | sub rf9, rf4, rf5");
 }
 
-TEST(QpuMeaning, LiveRegistersOnEveryEdge)
-{
-   /* rf5 is live only round the loop's back edge, and rf7 only after the loop. */
-   const std::string source = "-- | stvpmv rf4, rf5 | not rf5, rf5 | clz rf6, rf4 | "
-                              "mov.pushz -, rf6 | b.anya 1 | -- | stvpmv rf7, rf7";
-   const std::string tail = " | b.anya 1 | nop | nop | nop | -- | stvpmv rf7, rf7";
-
-   expect_caught(
-      BOTH, "live-out", source,
-      "-- | stvpmv rf4, rf5 | not {rf5/rf8}, rf5 | clz.pushz rf6, rf4 | mov.pushz -, rf6" + tail);
-   expect_caught(
-      BOTH, "live-out", source,
-      "-- | stvpmv rf4, rf5 | not rf5, rf5 | clz {rf8/rf7}, rf4 | mov.pushz -, {rf8/rf7}" + tail);
-}
-
 TEST(QpuMeaning, WhatKeepsARegisterLive)
 {
    const std::string loop = " | b 1 | --", slots = " | b 1 | nop | nop | nop | --";
@@ -307,10 +293,9 @@ TEST(QpuMeaning, WhatKeepsARegisterLive)
       {"not rf5, rf4", "fmov rf5.l, rf6 | stvpmv rf5, rf5"},
       {"mov.pushz -, rf4", "mov.ifa tmua, rf6"},
       {"mov.pushz -, rf4", "mov.pushn -, rf5 | mov.ifb tmua, rf6"},
-      {"multop -, rf4, rf4", "umul24 tmua, rf4, rf4"},
    };
    for (const auto &[writer, reader] : writers_and_readers) {
-      expect_caught(BOTH, "live-out", writer + " | -- | " + reader + loop,
+      expect_caught(BOTH, "dataflow", writer + " | -- | " + reader + loop,
                     "{" + writer + "/nop} | -- | " + reader + slots);
    }
 }
@@ -318,7 +303,7 @@ TEST(QpuMeaning, WhatKeepsARegisterLive)
 TEST(QpuMeaning, OnlyPureWorkMovesIntoAPredecessor)
 {
    const std::string test = "mov.pushz -, rf4 | b.anya 2 | ";
-   expect_caught(BOTH, "dataflow", test + "-- | not rf5, rf4 | stvpmv rf5, rf5 | --",
+   expect_caught(BOTH, "vpm-order", test + "-- | not rf5, rf4 | stvpmv rf5, rf5 | --",
                  test +
                     "not rf5, rf4 | {nop/stvpmv rf5, rf5} | nop | -- | {stvpmv rf5, rf5/} | --");
 }

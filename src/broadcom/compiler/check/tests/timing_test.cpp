@@ -4,7 +4,7 @@
 
 #include "case.h"
 
-static const std::string lock = "thrsw.last | ", locked = "thrsw | thrsw | nop | ";
+static const std::string lock = "thrsw | ", locked = "thrsw | thrsw | nop | ";
 
 static void
 expect_apart(Gpus gpus, const std::string &a, const std::string &b)
@@ -49,7 +49,7 @@ TEST(QpuTiming, RegisterFileIsSharedBetweenThreads)
    expect_caught(BOTH, "register-range", source,
                  "not {rf31/rf32}, rf4 | stvpmv {rf31, rf31/rf32, rf32}");
    EXPECT_EQ(verdict(V71, source, "not rf63, rf4 | stvpmv rf63, rf63",
-                     [](auto &s, auto &) { s.threads = 2; }),
+                     [](auto &, auto &b) { b.threads = 2; }),
              "");
 }
 
@@ -152,7 +152,8 @@ TEST(QpuTiming, SwitchThatFinishesInTheNextBlock)
 {
    for (std::string op : {"mov.pushz -, rf4", "multop -, rf4, rf5", "ldtmu rf4", "mov tmut, rf4",
                           "wrtmuc; u1", "barrierid syncb"})
-      expect_caught(BOTH, "thrsw-slot", "thrsw | -- | " + op, "thrsw | -- | nop | {nop/} | " + op);
+      expect_caught(BOTH, "thrsw-slot", "thrsw | -- | " + op + " | thrsw",
+                    "thrsw | -- | nop | {nop/} | " + op);
    expect_caught(V42, "thrsw-slot", "thrsw | -- | not r1, rf4",
                  "thrsw | nop | -- | not {rf5/r1}, rf4");
 }
@@ -192,33 +193,32 @@ TEST(QpuTiming, ParkedRf0IsLostAtASwitch)
                  "{ldvary rf4; thrsw | nop/thrsw | ldvary rf4} | ldunifrf rf5; u2");
 }
 
-TEST(QpuTiming, TlbWaitsForTheScoreboard)
-{
-   expect_caught(BOTH, "scoreboard", "thrsw.last | mov tlb, rf4",
-                 "thrsw | thrsw | {nop/} | mov tlb, rf4");
-
-   const std::string source = "thrsw | ldtlb rf4 | thrsw.last";
-   const std::string binary = "thrsw | nop | nop | ldtlb rf4 | thrsw | thrsw | nop";
-   EXPECT_EQ(verdict(V42, source, binary), "scoreboard");
-   EXPECT_EQ(verdict(V42, source, binary, [](auto &s, auto &) { s.locks_on_first_thrsw = true; }),
-             "");
-}
-
 TEST(QpuTiming, TmuOutputFifo)
 {
    const std::string four = " | ldtmu rf6 | ldtmu rf7 | ldtmu rf8 | ldtmu rf9";
-   const std::string source_tail = " | mov tmus, rf5; words 15 | thrsw" + four;
+   const std::string source_tail = " | mov tmus, rf5; words 4 | thrsw" + four;
    const std::string binary_tail = " mov tmus, rf5 | thrsw | nop | nop" + four;
 
    expect_caught(V71, "tmu-fifo",
                  "mov tmua, rf4; words 2 | thrsw | ldtmu rf6 | ldtmu rf7" + source_tail,
                  "mov tmua, rf4; thrsw | nop | nop | ldtmu rf6 | ldtmu rf7 {|/;}" + binary_tail);
 
-   /* The first ldtmu after a switch cannot stall, and a spill returns nothing. */
+   /* The first ldtmu after a switch cannot stall, and a store returns nothing. */
    expect_accepted(V71, "mov tmua, rf4; words 1 | thrsw | ldtmu rf6" + source_tail,
                    "mov tmua, rf4; thrsw | nop | nop | ldtmu rf6;" + binary_tail);
-   expect_accepted(BOTH, "mov tmua, rf4; words 1 | thrsw | tmuwt -" + source_tail,
+   expect_accepted(BOTH, "mov tmua, rf4 | thrsw | tmuwt -" + source_tail,
                    "mov tmua, rf4; thrsw | nop | nop | tmuwt - |" + binary_tail);
+}
+
+TEST(QpuTiming, TmuInputFifo)
+{
+   const std::string three = "mov tmud, rf4 | mov tmud, rf4 | mov tmud, rf4 | ",
+                     store = "mov tmua, rf5";
+   const std::string wide = three + "mov tmud, rf4 | " + store;
+
+   expect_accepted(BOTH, three + store, three + store);
+   EXPECT_EQ(verdict(V42, wide, wide), "tmu-fifo");
+   EXPECT_EQ(verdict(V42, wide, wide, [](auto &, auto &b) { b.threads = 2; }), "");
 }
 
 TEST(QpuTiming, StallsAreReported)

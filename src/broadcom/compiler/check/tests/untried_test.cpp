@@ -85,7 +85,7 @@ TEST(QpuUntried, PartialWriteOverAnImplicitUniform)
 
 TEST(QpuUntried, Pairs)
 {
-   expect_untried(BOTH, "untried-pairing", "thrsw.last | ldvary rf5 | mov tlb, rf4",
+   expect_untried(BOTH, "untried-pairing", "thrsw | ldvary rf5 | mov tlb, rf4",
                   "thrsw | thrsw | nop | ldvary rf5 {|/;} mov tlb, rf4 | nop");
    expect_untried(BOTH, "untried-pairing", "ldvary rf5 | mov unifa, rf4",
                   "ldvary rf5 {|/;} mov unifa, rf4 | nop | nop | nop");
@@ -94,7 +94,7 @@ TEST(QpuUntried, Pairs)
    expect_untried(BOTH, "untried-pairing", "vpmwt - | ldunifrf rf5; u1",
                   "vpmwt - {|/;} ldunifrf rf5; u1");
    expect_untried(
-      BOTH, "untried-pairing", "thrsw.last | add unifa, rf4, rf4 | m:mov tlb, rf4",
+      BOTH, "untried-pairing", "thrsw | add unifa, rf4, rf4 | m:mov tlb, rf4",
       "thrsw | thrsw | nop | add unifa, rf4, rf4 {|/;} m:mov tlb, rf4 | nop | nop | nop");
 
    for (std::string signal : {"thrsw", "wrtmuc; u1", "ldunif; u1", "ldunifrf rf5; u1", "ldunifa",
@@ -127,7 +127,7 @@ TEST(QpuUntried, ArithmeticIntoAPort)
    expect_untried(BOTH, "untried-port-write", through_move("add", "tmus"), either("add", "tmus"));
 
    expect_tried(BOTH, through_move("add", "tmua"), either("add", "tmua"));
-   expect_untried(BOTH, "untried-port-write", "thrsw.last | " + through_move("fmul", "tlb"),
+   expect_untried(BOTH, "untried-port-write", "thrsw | " + through_move("fmul", "tlb"),
                   "thrsw | thrsw | nop | " + either("fmul", "tlb"));
    expect_tried(BOTH, "fmul tmut, rf4, rf5", "fmul tmut, rf4, rf5");
 }
@@ -138,7 +138,7 @@ TEST(QpuUntried, TheAddAluWritesAPort)
                   "{m:mov tmut, rf4/or tmut, rf4, rf4}");
    expect_untried(V42, "untried-port-write", "m:mov tmus, rf4",
                   "{m:mov tmus, rf4/or tmus, rf4, rf4}");
-   expect_untried(V42, "untried-port-write", "thrsw.last | m:mov tlb, rf4",
+   expect_untried(V42, "untried-port-write", "thrsw | m:mov tlb, rf4",
                   "thrsw | thrsw | nop | {m:mov tlb, rf4/or tlb, rf4, rf4}");
    expect_tried(V42, "m:mov tmud, rf4", "or tmud, rf4, rf4");
    expect_tried(V42, "or tmut, rf4, rf4", "or tmut, rf4, rf4");
