@@ -54,6 +54,21 @@ def test_a_mova_waits_for_the_scalar_alu_of_an_earlier_block(target):
     assert_passes(compile_shaders(target, HAZARDS / 'scalar-index-then-mova.shader_test'))
 
 
+def test_a_fill_is_known_to_write_the_holes_of_its_vector():
+    assert_passes(compile_shaders('a660', HAZARDS / 'reload-with-holes.shader_test', IR3_SHADER_DEBUG='spillall',
+                                  MESA_SCHED_POLICY='random'))
+
+
+@pytest.mark.parametrize('target', ['a530', 'a630', 'a750'])
+def test_every_planted_fault_that_changes_an_adreno_result_is_caught(target):
+    run = compile_shaders(target, SHADERS, HAZARDS / 'two-fills-in-one-store.shader_test', IR3_PLANT_FAULTS='6',
+                          IR3_SHADER_DEBUG='spillall' * (target != 'a530'))
+    assert_passes(run)
+    harmful = re.findall(r'planted fault: (\w+) changed (\S+)', run.stderr)
+    assert {kind for kind, _ in harmful} >= {'source', 'destination', 'copy', 'mova', 'wait'}
+    assert len(harmful) > 200 and 'missed' not in {rule for _, rule in harmful}
+
+
 @pytest.mark.parametrize('name, policy', [('gp-load-copy', 'stock'), ('gp-attribute-beside-register', 'best')])
 def test_a_gp_load_reads_what_it_names(name, policy):
     assert_passes(compile_shaders('mali400', HAZARDS / f'{name}.shader_test', MESA_SCHED_POLICY=policy))

@@ -265,6 +265,13 @@ is_lookup_word(uint64_t word, const struct ir3_instruction *instr)
 static bool
 is_memory_word(uint64_t word, const struct ir3_instruction *instr, unsigned gen)
 {
+   /* These write as many registers as the word says, with no mask. */
+   const opc_t opc = instr->opc;
+   const bool is_global = opc == OPC_LDG || opc == OPC_LDG_A;
+   if ((is_global || opc == OPC_LDP || opc == OPC_LDL || opc == OPC_LDLW || opc == OPC_LDLV) &&
+       (BITFIELD_MASK(MIN2(field(word, 24, is_global ? 3 : 8), 16)) & ~instr->dsts[0]->wrmask))
+      return false;
+
    if (instr->opc == OPC_LDP || instr->opc == OPC_STP) {
       const bool is_offset_right =
          instr->opc == OPC_LDP
