@@ -4,6 +4,7 @@ import array
 import json
 import os
 import re
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -12,11 +13,12 @@ from command import mesa_sched
 from mesa_sched import build, cli
 from mesa_sched.base import targets
 from mesa_sched.base.errors import UserError
-from mesa_sched.inputs import arguments, shader_test, spirv, workload
+from mesa_sched.inputs import arguments, display, shader_test, spirv, workload
 from mesa_sched.inputs.translation import Untranslatable
 from mesa_sched.measure import drivers, log, pairing, session
 from shader_files import FRAGMENT, KERNEL, SEVERAL_ENTRY_POINTS, VERTEX, assemble, compile_to, write
 
+MISJUDGED = Path(__file__).parent / 'inputs/misjudged'
 EMPTY = '#version 440\nvoid main() {}\n'
 SHADER_TEST = f'[require]\nGLSL ES >= 3.00\n[vertex shader]\n{VERTEX}[fragment shader]\n{FRAGMENT}'
 
@@ -184,16 +186,75 @@ def test_the_size_of_push_constants(members, size):
     assert f'push {size}' in lines
 
 
+def constants_of(module):
+    Path('module.spv').write_bytes(module.to_bytes())
+    text = subprocess.run(['spirv-dis', 'module.spv'], capture_output=True, text=True, check=True).stdout
+    return dict(re.findall(r'%([A-Z]+) = OpSpecConstant(?: %\w+ )?(\S+)', text))
+
+
 def test_specialization_constants_are_typed_and_size_the_workgroup():
-    [(lines, _)] = translate('--spec=0=0x80', '--spec=TAPS=-1', '--spec=ROOT=true', '--spec=3=2', '--vulkan', KERNEL)
-    assert {'constant 0 4 128', f'constant 1 4 {2 ** 32 - 1}', 'constant 2 4 1', f'constant 3 4 {0x40000000}',
-            'limit 128 maxComputeWorkGroupInvocations'} <= set(lines)
+    [(lines, [module])] = translate('--spec=0=0x80', '--spec=TAPS=-1', '--spec=ROOT=true', '--spec=3=2', '--vulkan',
+                                    KERNEL)
+    assert 'limit 128 maxComputeWorkGroupInvocations' in lines
+    assert constants_of(module) == {'TAPS': '-1', 'ROOT': 'True', 'GAIN': '2'}
+
+
+def test_narrow_and_wide_constants():
+    [(_, [module])] = translate('--vulkan', '--spec=A=-2', f'--spec=B={2 ** 40 + 1}', '--spec=C=0', *files({
+        'a.comp': """#version 450
+            #extension GL_EXT_shader_explicit_arithmetic_types : require
+            layout(constant_id = 0) const int16_t A = 1s;
+            layout(constant_id = 1) const uint64_t B = 1ul;
+            layout(constant_id = 2) const bool C = true;
+            void main() {}"""}))
+    assert constants_of(module) == {'A': '-2', 'B': str(2 ** 40 + 1), 'C': 'False'}
+
+
+def test_a_constant_for_some_files_overrides_one_for_all():
+    files({name: KERNEL.read_text() for name in ('d/a.comp', 'd/b1.comp', 'd/b2.comp', 'e/a.comp')})
+    results = translate('--vulkan', '--spec=./d/a.comp:TAPS=5', '--spec=b*:1=7', '--spec=TAPS=3', 'd', 'e')
+    assert [constants_of(module)['TAPS'] for _, [module] in results] == ['5', '7', '7', '3']
+
+
+@pytest.mark.parametrize('declarations, words, size', [
+    ('shared vec3 a[10]; shared uint b;', [], 124), ('shared mat2 a[2 * N + 1]; shared bool b;', ['--spec=N=3'], 116),
+    ('shared float a[gl_WorkGroupSize.x], b, unused[9999];', ['--spec=0=32'], 132)])
+def test_the_size_of_shared_memory(declarations, words, size):
+    [(lines, _)] = translate('--vulkan', *words, *files({'a.comp': f"""#version 450
+        layout(local_size_x_id = 0) in;
+        layout(constant_id = 1) const int N = 1;
+        {declarations}
+        void main() {{ a[0] = a[1]; b = b; }}"""}))
+    assert f'limit {size} maxComputeSharedMemorySize' in lines
+
+
+def test_debug_information_does_not_decide_validity():
+    slang = MISJUDGED / 'slang-source-tag.comp.spv'
+    subprocess.run(['glslangValidator', '-V', '--target-env', 'vulkan1.2', '-gVS', KERNEL, '-o', 'debug.spv'],
+                   check=True)
+    damaged = Path('debug.spv').read_bytes().replace(b'Shader.DebugInfo.100', b'Shader.DebugInfo.999')
+    assert b'.999' in damaged
+    for file in (slang, *files({'debug.spv': damaged})):
+        [(_, [module])] = translate(file)
+        assert module.to_bytes() == file.read_bytes()
+    assert 'OpEntryPoint' in display.source_of(find(slang).programs[0], session.Limits())
+
+
+@pytest.mark.parametrize('version, outcome', [(140, None), (150, 'remark: '), (330, 'remark: '), (400, 'skipped: ')])
+def test_a_pi_compiles_what_it_can_of_a_pcs_glsl_and_says_so(version, outcome):
+    text = f'#version {version}\nin vec4 v; out vec4 c; void main() {{ c = v * v; }}'
+    files({'a.shader_test': f'[require]\nGLSL >= 0.00\n[fragment shader]\n{text}', 'b.frag': text})
+    for messages in on_opengl('.', target='v3d71').values():
+        assert bool(log.parse_shader(messages[0])) == (version < 400)
+        assert [message[:len(outcome or '')] for message in messages[version < 400:]] == [outcome] * bool(outcome)
 
 
 @pytest.mark.parametrize('words, cause', [
     (['--vulkan', '--spec', 'TAP=1', KERNEL], 'no such constant; theirs are: 0 1 2 3 GAIN ROOT TAPS'),
     (['--vulkan', '--spec', 'TAPS=1.5', KERNEL], 'a 32-bit int'), (['--vulkan', '--spec', '0=-1', KERNEL], 'uint'),
     (['--vulkan', '--spec', 'ROOT=maybe', KERNEL], 'true or false'), (['--spec', '0=1', KERNEL], 'need --vulkan'),
+    (['--vulkan', '--spec', 'other.comp:TAPS=1', KERNEL], 'no file matches'), (['--spec', ':0=1', KERNEL], 'expected'),
+    (['--robust-access', KERNEL], 'need --vulkan'), (['--subgroup-size', '0', KERNEL], 'must be 1 or more'),
     (['--entry', 'blur', KERNEL], '--entry blur'), (['-DX', 'a.shader_test'], '-D and -I are for'),
     (['-D', '=1', KERNEL], 'expected NAME'), (['-I', 'absent', KERNEL], 'absent is not a directory'),
     (['--vulkan', '--target', 'haswell', KERNEL], 'hsw (Intel Haswell (gen7.5)) has no Vulkan driver'),

@@ -59,6 +59,19 @@ def test_a_file_that_does_not_compile_gets_its_reason(tmp_path):
     assert status == 1 and 'failed: syntax error' in output and 'neither side compiled a shader' in output
 
 
+def test_every_report_says_what_neither_side_compiled_and_what_was_remarked_on(tmp_path):
+    lines = ['a.frag - skipped: needs GLSL 4.50', 'b.frag - skipped: needs GLSL 4.50', 'c.frag - timed out: over 1 s',
+             'd.frag - FRAG shader: 5 inst', 'd.frag - remark: it is odd', 'Thread 0 took 1 seconds']
+    (log := tmp_path / 'one.log').write_text('\n'.join(lines))
+    piped = mesa_sched('report', log, log, '--html', tmp_path / 'page.html').stdout
+    for text in (piped.partition('\n\n')[0], on_terminal([COMMAND, 'report', log, log])[1],
+                 (tmp_path / 'page.html').read_text()):
+        assert ': 3 (2 skipped: needs GLSL 4.50; 1 timed out: over 1 s)' in ' '.join(text.split())
+        assert 'In 1 file, it is odd.' in text
+    output = on_terminal([COMMAND, 'report', *sample_logs.write(tmp_path, targets.DEFAULT, failing=40)])[1]
+    assert 'Files not compiled on 6 GPUs: 6 (6 skipped: needs GLSL 4.60)' in output
+
+
 def test_compare_ends_with_the_screen(tmp_path):
     shader = paths.SHADERS / 'lighting/normal-map.shader_test'
     (tmp_path / 'stock.log').write_text(

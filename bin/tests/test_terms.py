@@ -55,7 +55,7 @@ def test_every_total_is_defined_with_its_direction(family):
 def test_every_stage_that_the_drivers_print_is_defined():
     rows = [re.fullmatch(r'(\S+) +\S+ +(.*?)(?: +[\d-]+){3}', line).groups()
             for file in (paths.ROOT / 'expectations').iterdir() for line in file.read_text().splitlines()
-            if not line.startswith('#')]
+            if not line.startswith('#') and '(work)' not in line]
     words = {(targets.ALL[target].family, word) for target, stage in rows for word in stage.split('-')}
     assert ('adreno', 'BVERT') in words
     assert [word for family, word in words if not terms.shown_in([word], [family])] == []

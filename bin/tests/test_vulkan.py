@@ -23,6 +23,7 @@ WITH_VULKAN = [name for name, target in targets.ALL.items() if target.vulkan_dri
 BOTH = ['v3d71', 'a750']
 FAMILIES = {'v3d71': scoring.V3D, 'a750': scoring.ADRENO}
 CLOTH = paths.SHADERS / 'compute/cloth-step.shader_test'
+MISJUDGED = paths.ROOT / 'bin/tests/inputs/misjudged'
 WITH_FIGURES = session.Settings(timed=False, figures=True)
 
 
@@ -191,6 +192,34 @@ def test_what_a_driver_lacks_is_a_skip_and_the_run_goes_on():
                                ('b.comp', log.SKIPPED, 'needs maxPushConstantsSize of 396, not 128'),
                                ('m.spv[sharpen]', log.SKIPPED, 'needs maxComputeWorkGroupInvocations of 512, not 256')]
     assert [key.path for key in result.shaders] == ['m.spv[blur]', *['m.spv[vs,fs]'] * 3]
+
+
+@pytest.mark.parametrize('target, shared', [('v3d71', 16384), ('a750', 32768)])
+def test_real_shaders_are_measured_or_skipped_for_their_true_reason(target, shared):
+    names = ['bytes-as-vector.comp', 'shared-too-large.comp', 'slang-source-tag.comp.spv']
+    result = measure(target, *(MISJUDGED / name for name in names))
+    assert [Path(key.path).name for key in result.shaders] == names[::2]
+    assert [problem[1:] for problem in result.problems] == [
+        (log.SKIPPED, f'needs maxComputeSharedMemorySize of 49152, not {shared}')]
+    assert result.remarks_in_brief() == (target == 'v3d71') * [
+        'In 1 file, the driver compiles the SPIR-V capability Int8, which it does not advertise.']
+
+
+def test_an_unset_workgroup_size_is_remarked_on():
+    [remark] = measure('v3d71', KERNEL, CLOTH).remarks
+    assert remark == (str(KERNEL), log.REMARK, 'the workgroup has its default size of 64x1x1; --spec sets it')
+    assert not measure('v3d71', '--spec', '0=64', KERNEL).remarks
+
+
+def test_robust_access_and_a_subgroup_size_reach_the_driver():
+    plain, robust = (measure('v3d71', *words, KERNEL) for words in ([], ['--robust-access']))
+    assert by_stage(robust)['MESA_SHADER_COMPUTE']['inst'] > by_stage(plain)['MESA_SHADER_COMPUTE']['inst']
+    assert robust.header['access'] == 'robust'
+    assert [by_stage(measure('a750', '--spec=0=256', '--subgroup-size', size, KERNEL))['CL']['double-threadsize']
+            for size in (64, 128)] == [0, 1]
+    for size in (32, 96):
+        [problem] = measure('a750', '--subgroup-size', size, KERNEL).problems
+        assert problem.kind == log.SKIPPED and '--subgroup-size' in problem.reason
 
 
 @pytest.mark.parametrize('target', BOTH)

@@ -5,13 +5,14 @@ import math
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from pathlib import Path
+from typing import NamedTuple
 
-from . import partners
+from . import partners, tools
 from .glslang import Glslang, Options
 from .layout import Layout
 from .limits import Limits
 from .source import Source
-from .spirv import Direction, Mode, Shader, Slot
+from .spirv import Direction, Mode, Module, Shader, Slot
 from .stages import Stage
 from .translation import Failed, Refused, Skipped
 
@@ -32,6 +33,12 @@ _INTERFACE_LIMITS = {
     (Stage.FRAGMENT, Direction.IN): ('maxFragmentInputComponents', 4),
     (Stage.FRAGMENT, Direction.OUT): ('maxColorAttachments', 1),
 }
+
+
+class State(NamedTuple):
+    """What an application asks of a pipeline, beside its shaders."""
+    subgroup_size: int = 0  # of a compute shader; 0 leaves it to the driver
+    robust: bool = False
 
 
 def _partners(given: Mapping[Stage, Shader], directory: Path, limits: Limits) -> dict[Stage, Shader]:
@@ -78,24 +85,36 @@ def _graphics_state(shaders: Mapping[Stage, Shader]) -> Iterator[str]:
         yield f'colour {slot.location} {_ATTACHMENT_FORMATS[slot.scalar.kind]}'
 
 
-def _stage(stage: Stage, shader: Shader) -> Iterator[str]:
-    if not shader.entry.name.isprintable():
-        raise Refused("the entry point's name is not printable")
-    yield f'stage {1 << stage.number} {shader.entry.name}'
-    for constant in shader.module.spec_constants():
-        if constant.id in shader.module.specialized:
-            yield f'constant {constant.number} {constant.scalar.bits // 8} {shader.module.specialized[constant.id]}'
+def _shared_bytes(shader: Shader, file: Path, limits: Limits) -> int:
+    """spirv-opt works out the arrays' sizes, and drops the unused ones. What it cannot work out is not checked."""
+    if not shader.module.shared_types(shader.entry):
+        return 0
+    folded = file.with_suffix('.folded')
+    if tools.run(['spirv-opt', '--skip-validation', '--freeze-spec-const', '--fold-spec-const-op-composite',
+                  '--remove-unused-interface-variables', '--eliminate-dead-variables', file, '-o', folded],
+                 file.parent, limits).returncode:
+        return 0
+    module = Module(folded.read_bytes())
+    try:
+        return module.least_shared_bytes(module.entry_points[shader.module.entry_points.index(shader.entry)])
+    except Skipped:
+        return 0
 
 
-def write(request: Path, given: Mapping[Stage, Shader], scratch: Path, limits: Limits) -> None:
+def write(request: Path, given: Mapping[Stage, Shader], state: State, scratch: Path, limits: Limits) -> None:
     shaders = {**given, **_partners(given, scratch, limits)}
-    layout, lines = Layout(), list[str]()
-    for stage in (stage for stage in Stage if stage in shaders):
-        code = Path(f'{request}.{1 << stage.number}')
-        code.write_bytes(shaders[stage].module.to_bytes())
-        lines += _stage(stage, shaders[stage])
+    layout, lines = Layout(), [f'robust {int(state.robust)}']
+    for stage, shader in ((stage, shaders[stage]) for stage in Stage if stage in shaders):
+        if not shader.entry.name.isprintable():
+            raise Refused("the entry point's name is not printable")
+        Path(f'{request}.{1 << stage.number}').write_bytes(shader.module.to_bytes())
+        lines.append(f'stage {1 << stage.number} {shader.entry.name}')
         if stage in given:
-            layout.add(shaders[stage], code, limits)
+            (plain := scratch / 'plain.spv').write_bytes(shader.module.without_debug_information())
+            layout.add(shader, plain, limits)
+        if stage is Stage.COMPUTE:
+            lines += [f'limit {_shared_bytes(shader, plain, limits)} maxComputeSharedMemorySize',
+                      f'subgroup {state.subgroup_size} {math.prod(shader.module.workgroup_size(shader.entry))}']
 
     lines += [f'limit {least} {name}' for name, least in (layout.limits | _limits(shaders)).items()]
     lines += [f'binding {number} {binding} {kind.value} {count}'

@@ -19,10 +19,18 @@ _HEADER_WORDS = 5
 _KERNEL_MODEL = 6
 _WORKGROUP_SIZE = 25  # a built-in
 _MOST_LOCATIONS = 128
+_WORKGROUP_STORAGE = 4
+_LISTS_EVERY_VARIABLE = 0x10400  # the version from which an entry point's interface does
+# OpSourceContinued to OpLine, OpNoLine and OpModuleProcessed
+_DEBUG_OPCODES = {*range(2, 9), 317, 330}
+_DEBUG_EXTENSIONS = ('SPV_KHR_non_semantic_info', 'SPV_KHR_relaxed_extended_instruction')
 
 
 class Op(enum.IntEnum):
     NAME = 5
+    EXTENSION = 10
+    EXT_INST_IMPORT = 11
+    EXT_INST = 12
     ENTRY_POINT = 15
     EXECUTION_MODE = 16
     TYPE_BOOL = 20
@@ -34,12 +42,15 @@ class Op(enum.IntEnum):
     TYPE_STRUCT = 30
     TYPE_POINTER = 32
     CONSTANT = 43
+    SPEC_CONSTANT_TRUE = 48
+    SPEC_CONSTANT_FALSE = 49
     SPEC_CONSTANT = 50
     SPEC_CONSTANT_COMPOSITE = 51
     VARIABLE = 59
     DECORATE = 71
     MEMBER_DECORATE = 72
     EXECUTION_MODE_ID = 331
+    EXT_INST_WITH_FORWARD_REFS = 4433
 
 
 class Decoration(enum.IntEnum):
@@ -133,7 +144,10 @@ class Module:
             raise _damaged(f'it is {len(data)} bytes long')
         self._words = list(struct.unpack(f'{MAGIC[data[:4]]}{len(data) // 4}I', data))
         self.entry_points: list[EntryPoint] = []
-        self.specialized: dict[int, int] = {}  # by the constant's id
+        self._specialized: set[int] = set()
+        self._debug_words: set[int] = set()  # by place
+        self._debug_sets: set[int] = set()  # of extended instructions
+        self._places: dict[int, int] = {}  # of the constants
         self._names: dict[int, str] = {}
         self._modes: dict[int, dict[int, tuple[int, ...]]] = defaultdict(dict)
         self._definitions: dict[int, tuple[int, tuple[int, ...]]] = {}
@@ -146,7 +160,7 @@ class Module:
             if not length or place + length > len(self._words):
                 raise _damaged(f'the instruction at byte {4 * place} {"runs past the end" if length else "is empty"}')
             try:
-                self._note(opcode, tuple(self._words[place + 1:place + length]), place + length - 1)
+                self._note(opcode, tuple(self._words[place + 1:place + length]), place)
             except IndexError:
                 raise _damaged(f'the instruction at byte {4 * place} lacks an operand') from None
             place += length
@@ -156,7 +170,15 @@ class Module:
         if any(entry.model == _KERNEL_MODEL for entry in self.entry_points):
             raise Refused('this SPIR-V is for OpenCL. Compile its source for Vulkan with clspv')
 
-    def _note(self, opcode: int, operands: tuple[int, ...], last: int) -> None:
+    def _note(self, opcode: int, operands: tuple[int, ...], place: int) -> None:
+        last = place + len(operands)
+        if opcode == Op.EXT_INST_IMPORT and _string(operands[1:])[0].startswith('NonSemantic.'):
+            self._debug_sets.add(operands[0])
+        if (opcode in _DEBUG_OPCODES or (opcode == Op.EXT_INST_IMPORT and operands[0] in self._debug_sets)
+                or (opcode in (Op.EXT_INST, Op.EXT_INST_WITH_FORWARD_REFS) and operands[2] in self._debug_sets)
+                or (opcode == Op.EXTENSION and _string(operands)[0] in _DEBUG_EXTENSIONS)):
+            self._debug_words.update(range(place, last + 1))
+
         if opcode == Op.NAME:
             self._names[operands[0]] = _string(operands[1:])[0]
         elif opcode == Op.ENTRY_POINT:
@@ -172,9 +194,15 @@ class Module:
             self._definitions[operands[0]] = opcode, operands[1:]
         elif Op.CONSTANT <= opcode <= Op.SPEC_CONSTANT_COMPOSITE or opcode == Op.VARIABLE:
             self._definitions[operands[1]] = opcode, (operands[0], *operands[2:])
+            self._places[operands[1]] = place
 
     def to_bytes(self) -> bytes:
         return struct.pack(f'<{len(self._words)}I', *self._words)
+
+    def without_debug_information(self) -> bytes:
+        """For Khronos's tools, which refuse what is newer than they are. A driver gets it all: Mesa reads OpSource."""
+        words = [word for place, word in enumerate(self._words) if place not in self._debug_words]
+        return struct.pack(f'<{len(words)}I', *words)
 
     def decoration(self, target: int, which: Decoration, member: int | None = None) -> int | None:
         place = self._decorations.get((target, member), {}).get(which)
@@ -196,21 +224,59 @@ class Module:
                 for target, (_, operands) in self._definitions.items()
                 if (number := self.decoration(target, Decoration.SPEC_ID)) is not None]
 
+    def specialize(self, constant: SpecConstant, value: int) -> None:
+        """Makes the value its default, which is all that specialization does to a driver."""
+        place = self._places[constant.id]
+        if constant.scalar.kind == 'bool':
+            self._words[place] = 3 << 16 | (Op.SPEC_CONSTANT_TRUE if value else Op.SPEC_CONSTANT_FALSE)
+        for word in range((self._words[place] >> 16) - 3):
+            self._words[place + 3 + word] = value >> 32 * word & 0xffffffff
+        self._specialized.add(constant.id)
+
     def size(self, constant: int) -> int:
         """The value of a constant that gives the size of something."""
-        opcode, operands = self._definitions.get(constant, (0, ()))
-        if opcode not in (Op.CONSTANT, Op.SPEC_CONSTANT):
+        if self._definitions.get(constant, (0, ()))[0] not in (Op.CONSTANT, Op.SPEC_CONSTANT):
             raise Skipped('the pipeline depends on a size that is computed from specialization '
                           'constants; fold it with spirv-opt --freeze-spec-const '
                           '--fold-spec-const-op-composite')
-        return self.specialized.get(constant, operands[1])
+        return self._words[self._places[constant] + 3]
 
-    def workgroup_size(self, entry: EntryPoint) -> list[int]:
+    def _workgroup_constants(self, entry: EntryPoint) -> tuple[int, ...]:
         for target, (opcode, operands) in self._definitions.items():
             if opcode != Op.VARIABLE and self.decoration(target, Decoration.BUILT_IN) == _WORKGROUP_SIZE:
-                return list(map(self.size, operands[1:]))
-        modes = self.modes(entry)
-        return list(modes.get(Mode.LOCAL_SIZE) or map(self.size, modes.get(Mode.LOCAL_SIZE_ID, ())))
+                return operands[1:]
+        return self.modes(entry).get(Mode.LOCAL_SIZE_ID, ())
+
+    def workgroup_size(self, entry: EntryPoint) -> list[int]:
+        return list(map(self.size, self._workgroup_constants(entry)) if self._workgroup_constants(entry) else
+                    self.modes(entry).get(Mode.LOCAL_SIZE, ()))
+
+    def leaves_workgroup_unset(self, entry: EntryPoint) -> bool:
+        settable = {constant.id for constant in self.spec_constants()}.intersection(self._workgroup_constants(entry))
+        return bool(settable) and settable.isdisjoint(self._specialized)
+
+    def _packed_bytes(self, type_id: int) -> int:
+        opcode, operands = self._definitions[type_id]
+        if opcode == Op.TYPE_STRUCT:
+            return sum(map(self._packed_bytes, operands))
+        if opcode in (Op.TYPE_VECTOR, Op.TYPE_MATRIX, Op.TYPE_ARRAY):
+            count = self.size(operands[1]) if opcode == Op.TYPE_ARRAY else operands[1]
+            return count * self._packed_bytes(operands[0])
+        return self._scalar(type_id).bits // 8
+
+    def shared_types(self, entry: EntryPoint) -> list[int]:
+        """Of the variables in shared memory. Before SPIR-V 1.4, they are those of every entry point."""
+        return [self._definitions[operands[0]][1][1] for target, (opcode, operands) in self._definitions.items()
+                if opcode == Op.VARIABLE and operands[1] == _WORKGROUP_STORAGE
+                and (target in entry.interface or self._words[1] < _LISTS_EVERY_VARIABLE)]
+
+    def least_shared_bytes(self, entry: EntryPoint) -> int:
+        """Without padding, as Turnip lays them out. Blocks overlap, and other entry points' variables may be there."""
+        types = self.shared_types(entry)
+        sizes = [0, *map(self._packed_bytes, types)]
+        may_be_others = len(self.entry_points) > 1 and self._words[1] < _LISTS_EVERY_VARIABLE
+        overlap = any(self.decoration(each, Decoration.BLOCK) for each in types)
+        return max(sizes) if may_be_others or overlap else sum(sizes)
 
     def _slots(self, type_id: int, location: int, component: int, is_patch: bool) -> Iterator[Slot]:
         opcode, operands = self._definitions[type_id]

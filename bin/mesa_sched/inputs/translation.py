@@ -2,7 +2,7 @@
 """What becomes of one program on its way to a runner."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -34,6 +34,7 @@ class Translation:
     stages: frozenset[Stage] = frozenset()  # the user's, without the partners that we supply
     source_names: Mapping[int, str] = field(default_factory=dict)  # by the source string number in Mesa's errors
     hint: str = ''  # for when the driver does not take it
+    remarks: Sequence[str] = ()
 
     def reword(self, reason: str) -> str:
         """The driver's reason for a skip or a failure, in terms of the user's files."""

@@ -26,6 +26,7 @@ class Translator:
     vulkan: bool
     options: glslang.Options
     spec: Mapping[str, str]
+    state: pipeline.State
     limits: Limits
     constants_seen: set[str] = field(default_factory=set)
 
@@ -37,11 +38,12 @@ class Translator:
 
             shaders = self._shaders(program, scratch)
             for shader in shaders:
-                constants.specialize(shader.module, self.spec)
-                self.constants_seen.update(*map(constants.names_of, shader.module.spec_constants()))
+                self.constants_seen |= constants.specialize(shader.module, program.files, self.spec)
             given = {shader.entry.stage: shader for shader in shaders if shader.entry.stage}
-            pipeline.write(output, given, scratch, self.limits)
-            return Translation(output, frozenset(given))
+            pipeline.write(output, given, self.state, scratch, self.limits)
+            return Translation(output, frozenset(given), remarks=[
+                'the workgroup has its default size of {}x{}x{}; --spec sets it'.format(*module.workgroup_size(entry))
+                for module, entry in shaders if entry.stage is Stage.COMPUTE and module.leaves_workgroup_unset(entry)])
 
     def _sources(self, program: Program) -> list[Source]:
         texts = [source.decode(tools.read(part.file, self.limits), part.file) for part in program.parts]
@@ -88,7 +90,7 @@ class Translator:
         module = Module(data)
         if not part.stage:
             raise Skipped('needs mesh or ray tracing shaders')
-        (scratch / 'given.spv').write_bytes(module.to_bytes())
+        (scratch / 'given.spv').write_bytes(module.without_debug_information())
         result = tools.run(['spirv-val', '--target-env', 'vulkan1.3', '--skip-block-layout', 'given.spv'], scratch,
                            self.limits)
         if result.returncode:

@@ -14,7 +14,7 @@ from pathlib import Path
 from .. import build
 from ..base.errors import UserError
 from ..system import packages
-from . import arguments, corpus, discovery, glslang
+from . import arguments, corpus, discovery, glslang, pipeline
 from .limits import Limits
 from .programs import Form, Program
 from .translation import Translation, Translations, Untranslatable
@@ -22,7 +22,7 @@ from .translator import Translator
 
 PATHS_HELP = f'{discovery.TAKEN} files, or directories of them'
 # The fields of a log's header that say what was made of the files.
-HEADER_FIELDS = ('defines', 'spec')
+HEADER_FIELDS = ('defines', 'spec', 'subgroup', 'access')
 
 
 def _define(text: str) -> str:
@@ -38,9 +38,9 @@ def _directory(text: str) -> Path:
 
 
 def _constant(text: str) -> tuple[str, str]:
-    name, _, value = text.partition('=')
-    if not name or not value:
-        raise argparse.ArgumentTypeError(f'expected ID=VALUE or NAME=VALUE, not {text!r}')
+    name, _, value = text.rpartition('=')
+    if not name.rpartition(':')[2] or not value or name.startswith((':', '.:')):
+        raise argparse.ArgumentTypeError(f'expected [FILE:]ID=VALUE or [FILE:]NAME=VALUE, not {text!r}')
     return name, value
 
 
@@ -52,8 +52,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
                        help='define a macro in .vert, .frag and the like')
     group.add_argument('-I', dest='includes', action='append', default=[], type=_directory, metavar='DIR',
                        help='search here for #include files')
-    group.add_argument('--spec', action='append', default=[], type=_constant, metavar='ID=VALUE',
-                       help='set a specialization constant, by its ID or its name')
+    group.add_argument('--spec', action='append', default=[], type=_constant, metavar='[FILE:]ID=VALUE',
+                       help='set a specialization constant, by its ID or its name, in all files or those that match')
+    group.add_argument('--subgroup-size', type=arguments.at_least(int, 1), default=0, metavar='N',
+                       help='require this size of the subgroups of compute shaders')
+    group.add_argument('--robust-access', action='store_true', help='ask for robust access to buffers and images')
     group.add_argument('--entry', action='append', default=[], metavar='NAME',
                        help='of a SPIR-V module with several entry points, take just those named')
 
@@ -65,6 +68,7 @@ class Workload:
     options: glslang.Options = glslang.Options()
     spec: Sequence[tuple[str, str]] = ()
     is_shard: bool = False  # so that a constant may belong to a program elsewhere
+    state: pipeline.State = pipeline.State()
     translations: Translations = field(default_factory=dict)
 
     @property
@@ -74,7 +78,8 @@ class Workload:
 
     @property
     def header(self) -> dict[str, str]:
-        lists = self.options.defines, ['='.join(pair) for pair in self.spec]
+        lists = (self.options.defines, ['='.join(pair) for pair in self.spec],
+                 [str(self.state.subgroup_size)] * bool(self.state.subgroup_size), ['robust'] * self.state.robust)
         return {name: ','.join(urllib.parse.quote(item, safe='=', errors='surrogateescape') for item in items)
                 for name, items in zip(HEADER_FIELDS, lists) if items}
 
@@ -88,7 +93,7 @@ class Workload:
         packages.require('measure', *['glsl'] * bool(programs), *['spirv'] * self.vulkan)
         from tqdm import tqdm
 
-        translator = Translator(self.vulkan, self.options, dict(self.spec), limits)
+        translator = Translator(self.vulkan, self.options, dict(self.spec), self.state, limits)
         with tempfile.TemporaryDirectory(prefix='mesa-sched-') as directory:
             def translate(number: int) -> Translation | Untranslatable:
                 try:
@@ -107,8 +112,10 @@ class Workload:
         """A misspelt constant would leave its default in force, and the figures would mislead."""
         for name, _ in self.spec if not self.is_shard else ():
             if name not in seen:
-                known = ' '.join(sorted(seen - {''}, key=lambda key: (not key.isdecimal(), len(key), key)))
-                raise UserError(f'--spec {name}: these shaders have no such constant; theirs are: {known or "none"}')
+                known = ' '.join(sorted((key for key in seen if key and ':' not in key),
+                                        key=lambda key: (not key.isdecimal(), len(key), key)))
+                lack = 'no file matches and has that' if ':' in name else 'these shaders have no such'
+                raise UserError(f'--spec {name}: {lack} constant; theirs are: {known or "none"}')
 
 
 def from_arguments(args: argparse.Namespace, paths: Sequence[Path], shard: corpus.Shard | None = None) -> Workload:
@@ -116,6 +123,7 @@ def from_arguments(args: argparse.Namespace, paths: Sequence[Path], shard: corpu
     programs, vulkan = discovery.find(paths, arguments.limits_from(args), args.vulkan, args.entry, any(options))
     if any(options) and not any(program.form is Form.GLSL for program in programs):
         raise UserError('-D and -I are for .vert, .frag and the like, and none is given')
-    if args.spec and not vulkan:
-        raise UserError('--spec sets specialization constants, which need --vulkan')
-    return Workload(corpus.take_shard(programs, shard), vulkan, options, args.spec, shard is not None)
+    state = pipeline.State(args.subgroup_size, args.robust_access)
+    if (args.spec or any(state)) and not vulkan:
+        raise UserError('--spec, --subgroup-size and --robust-access need --vulkan')
+    return Workload(corpus.take_shard(programs, shard), vulkan, options, args.spec, shard is not None, state)

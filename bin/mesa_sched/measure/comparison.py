@@ -276,7 +276,7 @@ def _align_paths(before: Log, after: Log, notes: list[str]) -> str:
 def compare(before: Log, after: Log, threshold: Optional[float] = None) -> Comparison:
     """If the paths in the logs differ, those of `before` are changed to match."""
     family = _family(before, after)
-    notes = []
+    notes = after.remarks_in_brief()
     if shard := after.header.get('shard'):
         notes.append(f'Shard {shard} only.')
     if len({one.header['mesa'] for one in (before, after) if 'mesa' in one.header}) > 1:

@@ -118,11 +118,15 @@ def as_opengl(family: str, events: list[Event], stages: Collection[Stage]) -> li
     """`stages` are the user's."""
     compiles, rest = _compiles(text for kind, text in events if kind == DRIVER_OUTPUT)
     problems = [event for event in events if event.kind in (log.SKIPPED, log.REJECTED, *log.FAULTS)]
+    lacks = list(dict.fromkeys(text for kind, text in events if kind == 'lacks'))
+    if lacks and problems and problems[0].kind in (log.CRASHED, log.REJECTED):
+        return [Event(log.SKIPPED, f'needs {lacks[0]}')]
     if problems:
         output = [*(event for one in compiles for event in one.output), *rest]
         return problems if problems[0].kind == log.SKIPPED else output + problems
 
-    executables, result = _executables(events), list[Event]()
+    executables = _executables(events)
+    result = [Event(log.REMARK, f'the driver compiles {lack}, which it does not advertise') for lack in lacks]
     for name, kind in _KINDS.items():
         if name in executables and kind.stage in stages:
             own = next((one for one in compiles if one.name == kind.name), _Compile(kind.name, [], {}))

@@ -3,7 +3,7 @@
 
 import re
 import sys
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Iterable, Iterator, Mapping, NamedTuple, Optional
@@ -29,13 +29,14 @@ FELL_BACK = 'fell back'
 UNSTABLE = 'unstable'
 FAULTS = (REFUSED, CRASHED, TIMED_OUT, OUT_OF_MEMORY, CHECK_FAILED, FELL_BACK, UNSTABLE)
 
+REMARK = 'remark'  # on how a file that compiled was taken
 FIGURES = 'figures'
 SCHED_STATS = 'sched stats'
 VULKAN = {'api': 'vulkan'}  # in a header
 
 _HEADER = '# mesa-sched log:'
 _PROBLEMS = (SKIPPED, FAILED, REJECTED, *FAULTS)
-_OUR_KINDS = '|'.join((*_PROBLEMS, FIGURES, SCHED_STATS))
+_OUR_KINDS = '|'.join((*_PROBLEMS, REMARK, FIGURES, SCHED_STATS))
 _SHADER_MESSAGE = re.compile(r'(\w[\w ]*) shader: (\d.*)')
 # How the name of a program ends: in a suffix, a list of suffixes or a list of entry points.
 _NAME_END = rf'(?:\.(?:{"|".join((SUFFIX[1:], *BY_SUFFIX, "glsl", "spv", "spirv"))})|[\]}}])'
@@ -88,12 +89,17 @@ class Log:
     header: dict[str, str] = field(default_factory=dict)
     shaders: ShaderTable = field(default_factory=ShaderTable)
     problems: list[Problem] = field(default_factory=list)
+    remarks: list[Problem] = field(default_factory=list)
     calls: list[SchedulerCall] = field(default_factory=list)
     cpu_seconds: Optional[float] = None
     peak_kb: Optional[int] = None
 
     def paths(self) -> set[str]:
         return {key.path for key in self.shaders} | {problem.path for problem in self.problems}
+
+    def remarks_in_brief(self) -> list[str]:
+        return [f'In {files} {"files" if files > 1 else "file"}, {text}.'
+                for text, files in Counter(remark.reason for remark in self.remarks).most_common()]
 
 
 def is_vulkan(header: Mapping[str, str]) -> bool:
@@ -198,8 +204,9 @@ class _Reader:
         elif kind == FIGURES and self._latest and self._latest[0] == path:
             (path, stage, block, values), (more, figures) = self._latest, self._statistics(kind, text)
             self._latest = path, stage, self._log.shaders.block_for(block.names + more.names), values + figures
-        elif found and kind in _PROBLEMS:
-            self._log.problems.append(Problem(*map(sys.intern, (path, kind, text))))
+        elif found and (kind in _PROBLEMS or kind == REMARK):
+            listed = self._log.remarks if kind == REMARK else self._log.problems
+            listed.append(Problem(*map(sys.intern, (path, kind, text))))
 
     def finish(self) -> None:
         if self._latest:

@@ -74,6 +74,7 @@ def merge(logs: Sequence[Log]) -> Log:
             owners[path] = one.name
         merged.shaders.absorb(one.shaders)
         merged.problems += one.problems
+        merged.remarks += one.remarks
         merged.calls += one.calls
 
     if all(one.cpu_seconds is not None for one in logs):
@@ -135,7 +136,8 @@ def find_prefixes(before: Collection[str], after: Collection[str]) -> tuple[str,
 
 def _map_paths(one: Log, new_path: Callable[[str], Optional[str]]) -> None:
     one.shaders.map_paths(new_path)
-    one.problems = [item._replace(path=path) for item in one.problems if (path := new_path(item.path))]
+    one.problems, one.remarks = ([item._replace(path=path) for item in items if (path := new_path(item.path))]
+                                 for items in (one.problems, one.remarks))
     one.calls = [item._replace(path=path) for item in one.calls if (path := new_path(item.path))]
 
 

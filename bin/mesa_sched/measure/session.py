@@ -32,6 +32,10 @@ _STAGE_NAMES = {
     'compute': r'MESA_SHADER_COMPUTE|CL|CS',
 }
 _REJECTION_PREFIXES = {'vertex': ('gpir: ', 'Failed to compile'), 'fragment': ('ppir: ', 'Failed to compile')}
+# V3D offers GLSL 1.40, and can compile all of 3.30. Of 4.00 it cannot: some lookups reach an unreachable().
+_OVERRIDE = {'MESA_GL_VERSION_OVERRIDE': '3.3COMPAT', 'MESA_GLSL_VERSION_OVERRIDE': '330'}
+_OVERRIDDEN_SKIPS = {'needs GLSL 1.50', 'needs GLSL 3.30'}
+_OVERRIDE_REMARK = 'the GLSL is newer than the driver offers, and was compiled under MESA_GL_VERSION_OVERRIDE=3.3'
 
 
 @dataclass(frozen=True)
@@ -54,24 +58,36 @@ class Compiler:
 
     def __init__(self, driver: Driver, limits: Limits, cancelled: Optional[threading.Event] = None):
         self._driver = driver
-        self._worker = Worker(driver.runner, driver.environment, limits, cancelled or threading.Event())
+        # Neither starts a process until it is used.
+        self._worker, self._overriding = (Worker(driver.runner, environment, limits, cancelled or threading.Event())
+                                          for environment in (driver.environment, {**driver.environment, **_OVERRIDE}))
+
+    def _compile_file(self, file: Path) -> Transcript:
+        transcript = self._worker.compile(file)
+        if self._driver.target.family == 'v3d' and _OVERRIDDEN_SKIPS.intersection(transcript.texts(log.SKIPPED)):
+            transcript = self._overriding.compile(file)
+            if transcript.texts('linked'):
+                transcript.events.append(Event(log.REMARK, _OVERRIDE_REMARK))
+        return transcript
 
     def compile(self, path: Path) -> Transcript:
         translation = self._driver.translations.get(path)
         if translation is None:
-            return self._worker.compile(path)
+            return self._compile_file(path)
         if isinstance(translation, Untranslatable):
             return Transcript([Event(translation.kind, str(translation))])
 
-        transcript = self._worker.compile(translation.file)
+        transcript = self._compile_file(translation.file)
         if self._driver.is_vulkan:
             transcript.events = executables.as_opengl(self._driver.target.family, transcript.events, translation.stages)
         transcript.events = [Event(kind, translation.reword(text) if kind in (log.SKIPPED, log.FAILED) else text)
                              for kind, text in transcript.events]
+        transcript.events += [Event(log.REMARK, text) for text in translation.remarks if transcript.texts('linked')]
         return transcript
 
     def close(self) -> None:
         self._worker.close()
+        self._overriding.close()
 
 
 @dataclass(frozen=True)
@@ -133,7 +149,7 @@ def summarise(target: targets.Target, path: Path, main: Transcript, dumped: Opti
                 stages.append(shader[0])
                 if values := next(measured, None):
                     result.messages.append(log.format_figures(values))
-        elif kind in (log.SKIPPED, log.FAILED, log.REJECTED):
+        elif kind in (log.REMARK, log.SKIPPED, log.FAILED, log.REJECTED):
             result.messages.append(log.format_problem(kind, text))
 
     result.shaders = len(stages)

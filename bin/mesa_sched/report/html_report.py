@@ -40,6 +40,7 @@ class Section(NamedTuple):
     comparison: Comparison
     gpu: str
     headline: str
+    notes: list[str]
     plots: list[Plot]
     tables: list[tables.Table]
 
@@ -111,10 +112,10 @@ def render(comparisons: Sequence[Comparison]) -> str:
     environment = jinja2.Environment(loader=jinja2.FileSystemLoader(Path(__file__).parent), autoescape=True,
                                      undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True)
     summaries = [tables.summary(comparisons), tables.tail_summary(comparisons)]
-    sections = [Section(one, tables.gpu(one), tables.headline(one), _plots(one), tables.details(one, _ROWS_IN_A_LIST))
-                for one in comparisons]
+    sections = [Section(one, tables.gpu(one), tables.headline(one), tables.notes(one), _plots(one),
+                        tables.details(one, _ROWS_IN_A_LIST)) for one in comparisons]
     shown = [*tables.labels(summaries),
-             *(text for one in sections for text in (one.headline, *one.comparison.notes, *tables.labels(one.tables)))]
+             *(text for one in sections for text in (one.headline, *one.notes, *tables.labels(one.tables)))]
     return environment.get_template('report.html.j2').render(
         summaries=summaries, failures=tables.failures(comparisons), sections=sections, colours=_COLOURS,
         terms=terms.needed_for(shown, {one.family for one in comparisons}), meaning=terms.meaning)

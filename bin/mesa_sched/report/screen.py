@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: MIT
 """The report as one screen of a terminal.
 
-The totals, the failures, one cause and the worst shader are always shown. The lists get the room that is left.
+The totals, the files left out, the failures, one cause and the worst shader are always shown.
+The lists get the room that is left.
 """
 
 import textwrap
@@ -16,7 +17,6 @@ from .text_report import format_table
 
 SMALLEST_SIZE = 80, 24
 _LINES_FOR_THE_PROMPT = 1
-_REASONS = 3
 _HINT = 'For every table and definition, add --full; for plots, --html FILE.'
 _SIDES = {'stock': "Mesa's own schedulers (stock)", 'checked-stock': "Mesa's own schedulers (checked-stock)"}
 
@@ -102,15 +102,13 @@ def _tally(title: str, counts: Sequence[tuple[Comparison, int]]) -> list[str]:
     return [f'{title}: {", ".join(places)}'] if places else []
 
 
-def _not_compiled(comparisons: Sequence[Comparison]) -> list[str]:
-    """With the commonest reasons, where they may be why there is nothing to compare."""
-    problems = [[problem for problem in one.after.problems if problem['kind'] not in log.FAULTS] for one in comparisons]
-    lines = _tally('Files not compiled', [(one, len({problem['path'] for problem in its}))
-                                          for one, its in zip(comparisons, problems)])
-    reasons = Counter(tables.general_reason(problem['kind'], problem['reason'])
-                      for one, its in zip(comparisons, problems) for problem in its
-                      if len(comparisons) == 1 or not one.counts['compared'])
-    return lines + [f'  {count:,} {reason}' for reason, count in reasons.most_common(_REASONS)]
+def _not_compiled(comparisons: Sequence[Comparison], width: int) -> list[str]:
+    reasons = sum(map(tables.not_compiled, comparisons), Counter[str]())
+    places = [_gpu(one) for one in comparisons if tables.not_compiled(one)]
+    where = '' if len(comparisons) == 1 else f' on {places[0] if len(places) == 1 else f"{len(places)} GPUs"}'
+    commonest = '; '.join(f'{count:,} {reason}' for reason, count in reasons.most_common(tables.REASONS_IN_A_HEADLINE))
+    room = _two_lines(width) if len(comparisons) == 1 else width
+    return [_keep_start(f'Files not compiled{where}: {reasons.total():,} ({commonest})', room)] if reasons else []
 
 
 def _notes(comparisons: Sequence[Comparison]) -> list[str]:
@@ -122,7 +120,7 @@ def _notes(comparisons: Sequence[Comparison]) -> list[str]:
 
 
 def _remarks(comparisons: Sequence[Comparison], width: int) -> _List:
-    lines = [*_not_compiled(comparisons), *_notes(comparisons),
+    lines = [*_notes(comparisons),
              *_tally('Newly spilling', [(one, one.counts['newly_spilling']) for one in comparisons]),
              *_tally('Starved', [(one, one.counts['starved']) for one in comparisons])]
     return _List('Also', [_keep_start(f'  {line}', _two_lines(width)) for line in lines], least=0)
@@ -145,13 +143,13 @@ def _lay_out(comparisons: Sequence[Comparison], lists: Sequence[_List], shown: S
     before, after = tables.sides(comparisons[0])
     shaders = sum(one.counts['compared'] for one in comparisons)
     title = f'{after.capitalize()} against {_SIDES.get(before, before)}, {shaders:,} shaders. Lower is better.'
-    body = [_totals(comparisons), '']
+    body = [_totals(comparisons), *_not_compiled(comparisons, width), '']
     for one, count in zip(lists, shown):
         if count:
             body += [one.title + f' ({count} of {len(one.lines):,})' * (count < len(one.lines)) + ':',
                      *one.lines[:count]]
     if not any(one.worst for one in comparisons) and shaders:
-        body.insert(2, 'Worst shader: none.')
+        body.insert(body.index('') + 1, 'Worst shader: none.')
     legend = [f'{term.names}: {term.brief}' for term in terms.shown_in(body, {one.family for one in comparisons})
               if term.brief]
     return _wrap('\n'.join([title, *body, '', *legend, _HINT, *_failures(comparisons)]), width)

@@ -2,7 +2,7 @@
 """Lays a comparison out as tables of strings, which the text and the HTML report both print."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from typing import Callable, Iterable, Iterator, NamedTuple, Optional, Sequence, TypeVar
 
 from ..base import targets
@@ -14,6 +14,7 @@ _Item = TypeVar('_Item')
 
 # Changes in these are listed shader by shader, since a total can hide a loss behind a gain.
 _WATCHED = {'threads': -1, 'waves': -1, 'double-threadsize': -1, 'spills': 1, 'stp': 1}
+REASONS_IN_A_HEADLINE = 3
 
 
 class Table(NamedTuple):
@@ -185,6 +186,22 @@ def tail_line(comparison: Comparison) -> str:
 def headline(comparison: Comparison) -> str:
     return (f'{comparison.target}: {comparison.counts["compared"]:,} shaders compared; '
             + ', '.join(f'{comparison.counts[name]} {name}' for name in ('helped', 'hurt', 'lost', 'gained')))
+
+
+def not_compiled(comparison: Comparison) -> Counter[str]:
+    """By reason, the files that both sides have a problem with."""
+    shared = {problem['path'] for problem in comparison.before.problems}
+    return Counter({problem['path']: general_reason(problem['kind'], problem['reason'])
+                    for problem in comparison.after.problems if problem['path'] in shared}.values())
+
+
+def notes(comparison: Comparison) -> list[str]:
+    """What follows the headline."""
+    reasons = not_compiled(comparison)
+    commonest = [f'{count:,} {reason}' for reason, count in reasons.most_common(REASONS_IN_A_HEADLINE)]
+    others = ['and others'] * (len(reasons) > len(commonest))
+    first = f'Files not compiled on either side: {reasons.total():,} ({"; ".join(commonest + others)}).'
+    return [first, *comparison.notes] if reasons else comparison.notes
 
 
 def details(comparison: Comparison, limit: Optional[int]) -> list[Table]:

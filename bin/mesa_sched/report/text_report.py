@@ -42,9 +42,9 @@ def render(comparisons: Sequence[Comparison], limit: Optional[int], with_terms: 
     for comparison in comparisons:
         lines = [tables.headline(comparison), tables.tail_line(comparison)]
         details = tables.details(comparison, limit)
-        paragraphs += ['\n'.join([*lines, *(_fill(note, _WIDTH) for note in comparison.notes)]),
+        paragraphs += ['\n'.join([*lines, *(_fill(note, _WIDTH) for note in tables.notes(comparison))]),
                        *map(format_table, details)]
-        shown += [*lines, *comparison.notes, *tables.labels(details)]
+        shown += [*lines, *tables.notes(comparison), *tables.labels(details)]
 
     # The summaries and the failures come last, where `tail` and the end of a CI job's log show them.
     summaries = [tables.tail_summary(comparisons), tables.summary(comparisons)] if len(comparisons) > 1 else []

@@ -29,6 +29,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def _summarise(result: log.Log, files: int) -> None:
     say(f'compiled {len(result.shaders)} shaders from {len({key.path for key in result.shaders})} of {files} files')
+    for remark in result.remarks_in_brief():
+        say(remark)
     reasons = Counter(tables.general_reason(problem.kind, problem.reason)
                       for problem in result.problems if problem.kind not in log.FAULTS)
     for reason, count in reasons.most_common(_REASONS_SHOWN):

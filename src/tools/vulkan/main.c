@@ -5,6 +5,7 @@
  *
  *    executable NAME           one of VK_KHR_pipeline_executable_properties
  *    statistic VALUE NAME      of the executable above
+ *    lacks TEXT                what the driver does not advertise, and is given all the same
  *    skipped TEXT              what the driver lacks
  *    rejected TEXT             the driver gave no pipeline
  *    leaving                   the process ends after "done"
@@ -25,7 +26,7 @@ struct runner {
    VkDevice device;
    VkPhysicalDeviceLimits limits;
    VkPhysicalDeviceFeatures features;
-   uint32_t narrowest_subgroup;
+   VkPhysicalDeviceSubgroupSizeControlProperties subgroups;
    PFN_vkGetPipelineExecutablePropertiesKHR get_executables;
    PFN_vkGetPipelineExecutableStatisticsKHR get_statistics;
    char identity[2 * MAX_TEXT];
@@ -40,7 +41,8 @@ send_lack(const char *lack)
 }
 
 /* Mesa only warns of a capability that the GPU lacks, and goes on to compile what it cannot. There
- * is no way to stop it from here but to leave.
+ * is no way to stop it from here but to leave. Narrow integers are let through: shaders declare
+ * them to unpack and convert, which v3dv can do.
  */
 static VKAPI_ATTR VkBool32 VKAPI_CALL
 hear_driver(VkDebugUtilsMessageSeverityFlagBitsEXT severity, VkDebugUtilsMessageTypeFlagsEXT types,
@@ -55,6 +57,10 @@ hear_driver(VkDebugUtilsMessageSeverityFlagBitsEXT severity, VkDebugUtilsMessage
       name += strncmp(name, prefix, strlen(prefix)) == 0 ? strlen(prefix) : 0;
       char lack[MAX_TEXT / 2];
       snprintf(lack, sizeof(lack), "the SPIR-V capability %.*s", (int)strcspn(name, " \n"), name);
+      if (strncmp(name, "Int8", 4) == 0 || strncmp(name, "Int16", 5) == 0) {
+         send_record("lacks", lack);
+         return VK_FALSE;
+      }
       send_lack(lack);
       send_record("leaving", "");
       send_done(0);
@@ -120,7 +126,7 @@ read_properties(struct runner *runner, VkPhysicalDevice gpu)
    };
    vkGetPhysicalDeviceProperties2(gpu, &all);
    runner->limits = all.properties.limits;
-   runner->narrowest_subgroup = subgroups.minSubgroupSize;
+   runner->subgroups = subgroups;
 
    char uuid[2 * VK_UUID_SIZE + 1];
    for (size_t i = 0; i < VK_UUID_SIZE; i++)
@@ -216,7 +222,8 @@ send_executables(const struct runner *runner, VkPipeline pipeline)
    for (uint32_t i = 0; i < count; i++) {
       send_record("executable", executables[i].name);
       send_statistics(runner, pipeline, i);
-      send_statistic(executables[i].subgroupSize > runner->narrowest_subgroup, "Wide subgroups");
+      send_statistic(executables[i].subgroupSize > runner->subgroups.minSubgroupSize,
+                     "Wide subgroups");
    }
 }
 
@@ -240,6 +247,16 @@ measure(const struct runner *runner, const struct request *request)
    return seconds;
 }
 
+static bool
+has_subgroups(const VkPhysicalDeviceSubgroupSizeControlProperties *gpu,
+              const struct request *request)
+{
+   const uint64_t size = request->subgroup_size;
+   return !size ||
+          (size >= gpu->minSubgroupSize && size <= gpu->maxSubgroupSize && !(size & (size - 1)) &&
+           request->invocations <= size * gpu->maxComputeWorkgroupSubgroups);
+}
+
 static double
 serve_request(void *data, const char *path)
 {
@@ -253,6 +270,8 @@ serve_request(void *data, const char *path)
       send_lack("tessellation shaders");
    else if (request->lack[0])
       send_lack(request->lack);
+   else if (!has_subgroups(&runner->subgroups, request))
+      send_lack("subgroups of that size, and enough of them (--subgroup-size)");
    else
       seconds = measure(runner, request);
 

@@ -169,14 +169,8 @@ create_compute(VkDevice device, const VkPipelineShaderStageCreateInfo *stage,
 }
 
 static VkPipelineShaderStageCreateInfo
-create_stage(VkDevice device, const struct request_stage *stage, VkSpecializationInfo *constants)
+create_stage(VkDevice device, const struct request_stage *stage, const void *options)
 {
-   *constants = (VkSpecializationInfo){
-      .mapEntryCount = stage->num_constants,
-      .pMapEntries = stage->constants,
-      .dataSize = stage->num_constants * sizeof(stage->values[0]),
-      .pData = stage->values,
-   };
    const VkShaderModuleCreateInfo module = {
       .sType = VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO,
       .codeSize = stage->code_size,
@@ -184,9 +178,9 @@ create_stage(VkDevice device, const struct request_stage *stage, VkSpecializatio
    };
    VkPipelineShaderStageCreateInfo info = {
       .sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
+      .pNext = options,
       .stage = stage->bit,
       .pName = stage->entry_point,
-      .pSpecializationInfo = constants,
    };
    REQUIRE(vkCreateShaderModule(device, &module, NULL, &info.module));
    return info;
@@ -195,10 +189,23 @@ create_stage(VkDevice device, const struct request_stage *stage, VkSpecializatio
 VkResult
 pipeline_create(VkDevice device, const struct request *request, VkPipeline *pipeline)
 {
-   VkSpecializationInfo constants[REQUEST_MAX_STAGES];
+   /* Mesa's drivers honour both of these without their features being enabled. */
+   const VkPipelineShaderStageRequiredSubgroupSizeCreateInfo subgroups = {
+      .sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_REQUIRED_SUBGROUP_SIZE_CREATE_INFO,
+      .requiredSubgroupSize = (uint32_t)request->subgroup_size,
+   };
+   const VkPipelineRobustnessCreateInfoEXT robustness = {
+      .sType = VK_STRUCTURE_TYPE_PIPELINE_ROBUSTNESS_CREATE_INFO_EXT,
+      .pNext = request->subgroup_size ? &subgroups : NULL,
+      .storageBuffers = VK_PIPELINE_ROBUSTNESS_BUFFER_BEHAVIOR_ROBUST_BUFFER_ACCESS_EXT,
+      .uniformBuffers = VK_PIPELINE_ROBUSTNESS_BUFFER_BEHAVIOR_ROBUST_BUFFER_ACCESS_EXT,
+      .images = VK_PIPELINE_ROBUSTNESS_IMAGE_BEHAVIOR_ROBUST_IMAGE_ACCESS_EXT,
+   };
+   const void *options = request->is_robust ? &robustness : robustness.pNext;
+
    VkPipelineShaderStageCreateInfo stages[REQUEST_MAX_STAGES] = {0};
    for (uint32_t i = 0; i < request->num_stages; i++)
-      stages[i] = create_stage(device, &request->stages[i], &constants[i]);
+      stages[i] = create_stage(device, &request->stages[i], options);
    struct layout layout = {0};
    create_layout(device, request, &layout);
 

@@ -55,6 +55,7 @@ check_limit(struct request *request, const VkPhysicalDeviceLimits *limits, const
    } known[] = {
       {LIMIT(maxBoundDescriptorSets)},
       {LIMIT(maxColorAttachments)},
+      {LIMIT(maxComputeSharedMemorySize)},
       {LIMIT(maxComputeWorkGroupInvocations)},
       {LIMIT(maxFragmentInputComponents)},
       {LIMIT(maxGeometryInputComponents)},
@@ -118,23 +119,6 @@ add_stage(struct request *request, const struct line *line, const char *path)
 }
 
 static void
-add_constant(struct request *request, const struct line *line)
-{
-   struct request_stage *stage = &request->stages[request->num_stages - 1];
-   if (!has_room(request, stage->num_constants, REQUEST_MAX_CONSTANTS, "specialization constants"))
-      return;
-
-   /* A narrow value is the first bytes of its word: these drivers are little-endian. */
-   const uint32_t i = stage->num_constants++;
-   stage->values[i] = line->numbers[2];
-   stage->constants[i] = (VkSpecializationMapEntry){
-      .constantID = (uint32_t)line->numbers[0],
-      .offset = i * (uint32_t)sizeof(stage->values[0]),
-      .size = (size_t)line->numbers[1],
-   };
-}
-
-static void
 add_binding(struct request *request, const struct line *line)
 {
    if (!has_room(request, line->numbers[0], REQUEST_MAX_SETS, "descriptor sets"))
@@ -192,8 +176,10 @@ request_load(const char *path, const VkPhysicalDeviceLimits *limits)
 
       if (match(text, "stage", 1, &line))
          add_stage(request, &line, path);
-      else if (match(text, "constant", 3, &line) && request->num_stages)
-         add_constant(request, &line);
+      else if (match(text, "robust", 1, &line))
+         request->is_robust = line.numbers[0];
+      else if (match(text, "subgroup", 2, &line))
+         request->subgroup_size = line.numbers[0], request->invocations = line.numbers[1];
       else if (match(text, "binding", 4, &line))
          add_binding(request, &line);
       else if (match(text, "push", 1, &line))

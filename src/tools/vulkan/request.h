@@ -4,11 +4,9 @@
  * enumerants have Vulkan's values.
  *
  *    stage BIT ENTRY_POINT           its SPIR-V is the file PATH.BIT
- *    constant ID BYTES VALUE         a specialization constant of the stage above
- *    binding SET BINDING TYPE COUNT
- *    push BYTES
- *    attribute LOCATION FORMAT
- *    colour LOCATION FORMAT
+ *    robust BOOLEAN                  for buffers and images
+ *    subgroup SIZE INVOCATIONS       of the compute stage and its workgroup; SIZE is 0 if any will
+ * do binding SET BINDING TYPE COUNT push BYTES attribute LOCATION FORMAT colour LOCATION FORMAT
  *    input INDEX FORMAT              an input attachment
  *    topology TOPOLOGY
  *    limit LEAST NAME                a member of VkPhysicalDeviceLimits
@@ -21,7 +19,6 @@
 #include <vulkan/vulkan.h>
 
 #define REQUEST_MAX_STAGES      5
-#define REQUEST_MAX_CONSTANTS   256
 #define REQUEST_MAX_SETS        32
 #define REQUEST_MAX_BINDINGS    256 /* in a set */
 #define REQUEST_MAX_ATTRIBUTES  32
@@ -32,10 +29,6 @@ struct request_stage {
    char *entry_point;
    void *code;
    size_t code_size;
-
-   uint32_t num_constants;
-   VkSpecializationMapEntry constants[REQUEST_MAX_CONSTANTS];
-   uint64_t values[REQUEST_MAX_CONSTANTS];
 };
 
 struct request_set {
@@ -57,6 +50,8 @@ struct request {
    VkVertexInputAttributeDescription attributes[REQUEST_MAX_ATTRIBUTES];
    struct request_attachments colours, inputs;
    VkPrimitiveTopology topology;
+   uint64_t subgroup_size, invocations;
+   bool is_robust;
 
    /* What it needs and cannot have, or empty. The rest is then incomplete. */
    char lack[128];
