@@ -145,7 +145,7 @@ def test_missing_path_and_empty_directory_are_errors(tmp_path: Path) -> None:
 
 def test_shards_partition_the_corpus(tmp_path: Path) -> None:
     files = write(tmp_path, *[''] * 7)
-    shards = [corpus.find([files[3], tmp_path], corpus.Shard(number, 3)) for number in (1, 2, 3)]
+    shards = [corpus.take_shard(corpus.find([files[3], tmp_path]), corpus.Shard(number, 3)) for number in (1, 2, 3)]
     assert sorted(sum(shards, [])) == files
     assert list(map(len, shards)) == [3, 2, 2]
 

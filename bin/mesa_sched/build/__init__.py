@@ -287,8 +287,5 @@ def ensure_tool(name: str, vulkan: bool = False) -> Path:
     build_dir = paths.WORK / f'tools{"-vulkan" * vulkan}'
     with paths.locked(build_dir):
         configure(paths.ROOT, build_dir, (f'-Dvulkan={str(vulkan).lower()}',))
-        target = f'src/tools/{name}'
-        if 'no work to do' not in subprocess.run(['ninja', '-n', '-C', build_dir, target], capture_output=True,
-                                                 text=True).stdout:
-            ninja(paths.ROOT, build_dir, [target])
-    return build_dir / target
+        ninja(paths.ROOT, build_dir, [f'src/tools/{name}'])
+    return build_dir / 'src/tools' / name

@@ -51,7 +51,7 @@ def take_shard(ordered: list[_Item], shard: Optional[Shard]) -> list[_Item]:
     return ordered[shard.number - 1::shard.total]
 
 
-def find(paths: Sequence[Path], shard: Optional[Shard] = None) -> list[Path]:
+def find(paths: Sequence[Path]) -> list[Path]:
     """The files named and the .shader_test files under the directories named, sorted, each once."""
     files: dict[str, Path] = {}
     for path in paths:
@@ -62,4 +62,4 @@ def find(paths: Sequence[Path], shard: Optional[Shard] = None) -> list[Path]:
             raise UserError(f'{path}: no {SUFFIX} files in this directory')
         for file in found:
             files.setdefault(os.path.abspath(file), file)
-    return take_shard(sorted(files.values(), key=os.fsencode), shard)
+    return sorted(files.values(), key=os.fsencode)

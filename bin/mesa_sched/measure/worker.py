@@ -8,7 +8,6 @@ crashes somewhere else, and the CPU rlimit counts the process's whole life, not 
 import os
 import re
 import selectors
-import signal
 import subprocess
 import threading
 import time
@@ -16,7 +15,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Mapping, NamedTuple, Optional, Sequence
 
-from ..base.child import END_WITH_PARENT
+from ..base.child import END_WITH_PARENT, describe_status
 from ..base.errors import UserError
 from ..inputs.limits import Limits, refusal
 from . import log
@@ -97,10 +96,6 @@ class _Process:
         match = re.search(rb'VmHWM:\s*(\d+).*RssFile:\s*(\d+)', status, re.S)
         return int(match[1]) - int(match[2]) if match else 0
 
-    def cause_of_death(self) -> str:
-        status = self.child.wait()
-        return f'exit status {status}' if status >= 0 else signal.strsignal(-status) or f'signal {-status}'
-
     def close(self) -> None:
         self.child.kill()
         self.child.wait()
@@ -127,7 +122,8 @@ class Worker:
         deadline = time.monotonic() + _START_SECONDS
         while not greeting.texts('ready'):
             if not process.receive(greeting.events):
-                raise UserError('\n'.join([f'the shader runner did not start ({process.cause_of_death()})',
+                ending = describe_status(process.child.wait())
+                raise UserError('\n'.join([f'the shader runner did not start ({ending})',
                                            *greeting.texts(DRIVER_OUTPUT)]))
             if time.monotonic() > deadline or self._cancelled.is_set():
                 raise UserError('the shader runner did not answer')
@@ -189,7 +185,7 @@ def _crash(process: _Process, transcript: Transcript) -> Event:
         _, found, rule = line.partition(f'{log.CHECK_FAILED}: ')
         if found:
             return Event(log.CHECK_FAILED, rule)
-    return Event(log.CRASHED, ': '.join([process.cause_of_death(), *_last_words(output)]))
+    return Event(log.CRASHED, ': '.join([describe_status(process.child.wait()), *_last_words(output)]))
 
 
 def _last_words(output: list[str]) -> list[str]:

@@ -5,13 +5,14 @@ import re
 import shutil
 import subprocess
 import tempfile
+from collections import Counter
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
 from .. import build
-from ..base import paths
-from ..base.child import END_WITH_PARENT
+from ..base import child, paths
 from ..base.errors import UserError, say
 from ..build import environment
 from ..system import apt, packages
@@ -22,6 +23,7 @@ MEMBERS = ('*/piglit/tests/spec/*.shader_test', '*/piglit/bin/shader_runner*', '
 # One process runs a batch, since starting Mesa costs more than most tests do.
 BATCH_SIZE = 40
 BATCH_SECONDS = 900
+_LINES_SHOWN = 6
 
 
 @dataclass(frozen=True)
@@ -33,9 +35,8 @@ class Result:
     def blocks_scheduled(self) -> int:
         return sum(map(int, re.findall(r'sched stats: pass=nir blocks=(\d+)', self.output)))
 
-    @property
-    def last_words(self) -> list[str]:
-        return [line for line in self.output.splitlines() if line and not line.startswith('sched stats')][-6:]
+
+Results = dict[Path, Result]
 
 
 def extract() -> None:
@@ -60,11 +61,10 @@ def extract() -> None:
 def softpipe_environment(flavour: build.Flavour) -> dict[str, str]:
     packages.require('piglit')
     dispatch = build.ensure_tool('mesa-sched-piglit.so')
-    variables = environment.for_libraries(build.ensure(flavour))
+    variables = environment.for_softpipe(build.ensure(flavour))
     variables['LD_LIBRARY_PATH'] += f':{HOME / "lib"}:{dispatch.parent}'
-    return {**variables, 'LD_PRELOAD': dispatch.name, 'LIBGL_ALWAYS_SOFTWARE': 'true', 'GALLIUM_DRIVER': 'softpipe',
-            'MESA_SHADER_CACHE_DISABLE': 'true', 'MESA_SCHED_DEBUG': 'stats', 'MESA_SCHED_SOFTPIPE': 'false',
-            'PIGLIT_PLATFORM': 'surfaceless_egl', 'PIGLIT_SOURCE_DIR': str(HOME)}
+    return {**variables, 'LD_PRELOAD': dispatch.name, 'MESA_SHADER_CACHE_DISABLE': 'true', 'MESA_SCHED_DEBUG': 'stats',
+            'MESA_SCHED_SOFTPIPE': 'false', 'PIGLIT_PLATFORM': 'surfaceless_egl', 'PIGLIT_SOURCE_DIR': str(HOME)}
 
 
 def hooked(variables: dict[str, str], policy: str) -> dict[str, str]:
@@ -93,15 +93,58 @@ def split_output(output: str, count: int, ending: str) -> list[Result]:
     return results
 
 
-def run_batch(tests: list[Path], variables: dict[str, str]) -> dict[Path, Result]:
+def run_batch(tests: list[Path], variables: dict[str, str]) -> Results:
     """A test may end the process, by a crash or an unmet requirement. A new one takes the rest."""
     results: list[Result] = []
     while left := tests[len(results):]:
-        command = [*END_WITH_PARENT, *map(str, [_runner(left[0]), *left]), '-auto', '-fbo', '-report-subtests']
-        try:
-            output, ending = subprocess.run(command, env=variables, stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
-                                            timeout=BATCH_SECONDS).stdout, 'crash'
-        except subprocess.TimeoutExpired as expired:
-            output, ending = expired.stdout or b'', 'timeout'
-        results += split_output(output.decode(errors='replace'), len(left), ending)
+        status, output = child.run([_runner(left[0]), *left, '-auto', '-fbo', '-report-subtests'], variables,
+                                   BATCH_SECONDS)
+        results += split_output(output, len(left), 'timeout' if status is None else 'crash')
     return dict(zip(tests, results))
+
+
+def _run(tests: list[Path], variables: dict[str, str], name: str, jobs: int) -> Results:
+    from tqdm import tqdm
+
+    results: Results = {}
+    pool = ThreadPoolExecutor(jobs)
+    try:
+        with tqdm(total=len(tests), desc=name, unit='test', leave=False, disable=None) as progress:
+            for batch in pool.map(lambda batch: run_batch(batch, variables), batches(tests)):
+                results.update(batch)
+                progress.update(len(batch))
+    finally:
+        pool.shutdown(cancel_futures=True)
+    return results
+
+
+def _counts(results: Results) -> str:
+    counts = Counter(result.status for result in results.values())
+    return ', '.join(f'{count} {status}' for status, count in counts.most_common())
+
+
+def _compare(policy: str, before: Results, after: Results) -> int:
+    changed = [test for test in after if after[test].status != before[test].status]
+    blocks = sum(result.blocks_scheduled for result in after.values())
+    print(f'{policy}: {_counts(after)}; {blocks} blocks scheduled; {len(changed)} results differ', flush=True)
+    for test in changed:
+        print(f'  {test}: {before[test].status} became {after[test].status}')
+        print(*(f'    {line}' for line in child.last_words(after[test].output, _LINES_SHOWN)), sep='\n')
+    if not blocks and not changed:
+        raise UserError('no shader reached nir_schedule, so the comparison shows nothing')
+    return len(changed)
+
+
+def compare(tests: list[Path], flavour: build.Flavour, policies: list[str], jobs: int) -> list[int]:
+    """Prints how each policy changes the results, and returns how many it changes."""
+    variables = softpipe_environment(flavour)
+
+    before = _run(tests, variables, 'unscheduled', jobs)
+    print(f'unscheduled: {_counts(before)}', flush=True)
+    if not any(result.status == 'pass' for result in before.values()):
+        raise UserError('\n'.join(['no test passes even unscheduled; the first said:',
+                                   *child.last_words(before[tests[0]].output, _LINES_SHOWN)]))
+
+    # A test skips for want of a feature, which no schedule changes.
+    tests = [test for test in tests if before[test].status != 'skip']
+    return [_compare(policy, before, _run(tests, hooked(variables, policy), policy, jobs)) for policy in policies]

@@ -360,33 +360,25 @@ gl_compiler_has_extension(const struct gl_compiler *compiler, const char *name)
    return has_extension(gl_compiler_is_core(compiler), name);
 }
 
-static bool
-compile_glsl(const struct gl_compiler *compiler, const struct shader_file *file)
-{
-   const GLuint program = gl_compiler_link(compiler, file);
-   gl.DeleteProgram(program);
-   return program != 0;
-}
-
-static bool
-compile_arb_programs(const struct gl_compiler *compiler, const struct shader_file *file)
-{
-   for (unsigned i = 0; i < file->num_sources; i++) {
-      const GLuint program = gl_compiler_bind_arb(compiler, &file->sources[i]);
-      if (!program)
-         return false;
-      gl.DeleteProgramsARB(1, &program);
-   }
-   return true;
-}
-
 void
 gl_compiler_compile(struct gl_compiler *compiler, const struct shader_file *file)
 {
-   const bool is_arb = file->sources[0].is_arb_program;
-   if (gl_compiler_select(compiler, file) &&
-       (is_arb ? compile_arb_programs(compiler, file) : compile_glsl(compiler, file))) {
-      for (unsigned i = 0; i < file->num_sources; i++)
-         compiler->listener(compiler->data, COMPILE_LINKED, file->sources[i].stage);
+   if (!gl_compiler_select(compiler, file))
+      return;
+
+   GLuint program = 0;
+   if (file->sources[0].is_arb_program) {
+      for (unsigned i = 0; i < file->num_sources; i++) {
+         program = gl_compiler_bind_arb(compiler, &file->sources[i]);
+         if (!program)
+            return;
+         gl.DeleteProgramsARB(1, &program);
+      }
+   } else {
+      program = gl_compiler_link(compiler, file);
+      gl.DeleteProgram(program);
    }
+
+   for (unsigned i = 0; program && i < file->num_sources; i++)
+      compiler->listener(compiler->data, COMPILE_LINKED, file->sources[i].stage);
 }

@@ -8,6 +8,7 @@
  * are any of "message", "linked", "skipped", "failed" and "refused".
  */
 
+#include <err.h>
 #include <errno.h>
 #include <ftw.h>
 #include <getopt.h>
@@ -52,19 +53,11 @@ struct worker {
    bool refused_a_file;
 };
 
-static _Noreturn void
-die(const char *subject, const char *problem)
-{
-   fprintf(stderr, "mesa-sched-runner: %s%s%s\n", subject, problem ? ": " : "",
-           problem ? problem : "");
-   exit(2);
-}
-
 static void *
 allocated(void *pointer)
 {
    if (!pointer)
-      die("out of memory", NULL);
+      errx(2, "out of memory");
    return pointer;
 }
 
@@ -73,7 +66,7 @@ create_compiler(compile_listener listener, void *data)
 {
    struct gl_compiler *compiler = gl_compiler_create(listener, data);
    if (!compiler)
-      die("the driver gives no OpenGL context", NULL);
+      errx(2, "the driver gives no OpenGL context");
    return compiler;
 }
 
@@ -169,7 +162,7 @@ queue_file(const char *path, const struct stat *status, int type, struct FTW *pl
 {
    (void)status;
    if (type == FTW_DNR)
-      die(path, "cannot read the directory");
+      errx(2, "%s: cannot read the directory", path);
 
    /* A file named on the command line may have any suffix. */
    const char *suffix = strrchr(path, '.');
@@ -196,18 +189,18 @@ print_log(char **paths, int num_paths, int num_threads)
 {
    for (int i = 0; i < num_paths; i++) {
       if (nftw(paths[i], queue_file, MAX_OPEN_DIRECTORIES, 0) != 0)
-         die(paths[i], strerror(errno));
+         err(2, "%s", paths[i]);
    }
    if (!queue.count)
-      die("no .shader_test files under the given paths", NULL);
+      errx(2, "no .shader_test files under the given paths");
    qsort(queue.jobs, queue.count, sizeof(*queue.jobs), compare_jobs);
 
    /* The first worker is this thread, so that `ulimit -s` and a debugger see the compiler. */
    struct worker *workers = allocated(calloc((size_t)num_threads, sizeof(*workers)));
    for (int i = 1; i < num_threads; i++) {
-      const int error = pthread_create(&workers[i].thread, NULL, work, &workers[i]);
-      if (error)
-         die("cannot start a thread", strerror(error));
+      errno = pthread_create(&workers[i].thread, NULL, work, &workers[i]);
+      if (errno)
+         err(2, "cannot start a thread");
    }
    work(&workers[0]);
    for (int i = 1; i < num_threads; i++)
@@ -229,7 +222,7 @@ parse_thread_count(const char *text)
    char *end;
    const long count = strtol(text, &end, 10);
    if (*end || count < 1 || count > MAX_THREADS)
-      die(text, "--threads takes a number from 1 to 256");
+      errx(2, "%s: --threads takes a number from 1 to %d", text, MAX_THREADS);
    return (int)count;
 }
 
@@ -254,15 +247,15 @@ main(int argc, char **argv)
          puts(usage);
          return 0;
       } else {
-         die("bad option", usage);
+         errx(2, "bad option: %s", usage);
       }
    }
    if (serving == (optind < argc))
-      die("give either paths or --serve", usage);
+      errx(2, "give either paths or --serve: %s", usage);
 
    const char *problem = gl_driver_open(true);
    if (problem)
-      die(problem, NULL);
+      errx(2, "%s", problem);
 
    bool all_read = true;
    if (serving)
@@ -271,6 +264,6 @@ main(int argc, char **argv)
       all_read = print_log(argv + optind, argc - optind, num_threads);
 
    if (fflush(stdout) != 0 || ferror(stdout))
-      die("cannot write the log", strerror(errno));
+      err(2, "cannot write the log");
    return all_read ? 0 : 1;
 }
