@@ -137,7 +137,8 @@ PASSES = (
     Term('ir3', "The pass that orders Adreno's instructions before registers are allocated.", family='adreno'),
     Term('ir3-post', "The pass that orders Adreno's instructions after registers are allocated.", family='adreno'),
     Term('gp', "The pass that orders the instructions of Mali's vertex processor.", family='mali'),
-    Term('elk', "The pass that orders Intel's instructions before registers are allocated.", family='intel'),
+    Term('elk', "The pass that orders Intel's instructions, before and after registers are allocated.",
+         family='intel'),
 )
 
 PROBLEMS = (

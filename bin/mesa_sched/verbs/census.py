@@ -33,7 +33,7 @@ def main(args: argparse.Namespace) -> int:
     work = workload.from_arguments(args, args.paths)
     target = arguments.target_named(args.target, work.vulkan)
     if target.family not in survey.FINDERS:
-        raise UserError(f"the census covers V3D, Adreno and Mali; {target.name}'s last scheduler is Mesa's own")
+        raise UserError(f"the census covers V3D, Adreno and Mali, and not {target.name}")
     with work.translated(arguments.limits_from(args), args.jobs) as work:
         return _census(args, target, work)
 
