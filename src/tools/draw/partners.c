@@ -164,7 +164,7 @@ finish_partner(struct shader_file *file, FILE *out, char **text, const char *sta
    fclose(out);
    if (file->num_sources == SHADER_FILE_MAX_SOURCES)
       give_up("the file has no room for a %s shader", stage);
-   file->sources[file->num_sources++] = (struct shader_source){stage, target, false, *text};
+   file->sources[file->num_sources++] = (struct shader_source){stage, target, false, *text, 0};
    file->is_separable = false;
 }
 
