@@ -239,7 +239,7 @@ class Module:
             raise Skipped('the pipeline depends on a size that is computed from specialization '
                           'constants; fold it with spirv-opt --freeze-spec-const '
                           '--fold-spec-const-op-composite')
-        return self._words[self._places[constant] + 3]
+        return int(self._words[self._places[constant] + 3])
 
     def _workgroup_constants(self, entry: EntryPoint) -> tuple[int, ...]:
         for target, (opcode, operands) in self._definitions.items():
