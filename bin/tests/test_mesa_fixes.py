@@ -213,3 +213,9 @@ def test_a_fill_survives_the_next_fill():
     """The QPU checker ends the compile if a value is read from an accumulator after a switch."""
     output = compile_shader('v3d42', 'two-fills-in-one-store', FLAVOUR, V3D_DEBUG='qpu')
     assert output.count('add tmuau') > 2
+
+
+@pytest.mark.parametrize('target', ['v3d42', 'v3d71'])
+def test_a_postponed_spill_keeps_the_lanes_that_were_not_written(target):
+    """The proof ends the compile if it does not."""
+    assert re.search(r' [1-9]\d*:\d+ spills:fills', compile_shader(target, 'postponed-conditional-spill'))
