@@ -189,7 +189,8 @@ def test_a_predicate_that_is_reloaded_after_its_loop_reads_no_shared_register(ta
 # Under spillall, stock Mesa 26.1 stops on the lookup for another reason.
 @pytest.mark.parametrize('target, name, variables', [('a750', 'atomic-in-full-file', {}),
                                                      ('a750', 'atomic-in-full-file', {'IR3_SHADER_DEBUG': 'spillall'}),
-                                                     ('a530', 'lookup-in-full-file', {})])
+                                                     ('a530', 'lookup-in-full-file', {}),
+                                                     ('a530', 'reload-in-full-half-file', {})])
 def test_a_result_finds_room_beside_its_live_operand(target, name, variables):
     for policy in ORDERS:
         assert 'CL shader' in compile_shader(target, name, MESA_SCHED_POLICY=policy, **variables)
