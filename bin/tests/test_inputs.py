@@ -15,7 +15,8 @@ from mesa_sched.base import targets
 from mesa_sched.base.errors import UserError
 from mesa_sched.inputs import arguments, display, shader_test, spirv, workload
 from mesa_sched.inputs.translation import Untranslatable
-from mesa_sched.measure import drivers, log, pairing, session
+from mesa_sched.measure import drivers, executables, log, pairing, session
+from mesa_sched.measure.worker import Event
 from shader_files import FRAGMENT, KERNEL, SEVERAL_ENTRY_POINTS, VERTEX, assemble, compile_to, write
 
 MISJUDGED = Path(__file__).parent / 'inputs/misjudged'
@@ -226,6 +227,12 @@ def test_the_size_of_shared_memory(declarations, words, size):
         {declarations}
         void main() {{ a[0] = a[1]; b = b; }}"""}))
     assert f'limit {size} maxComputeSharedMemorySize' in lines
+
+
+@pytest.mark.parametrize('fault, expected', [(log.CRASHED, (log.SKIPPED, 'needs Int16')),
+                                             (log.CHECK_FAILED, (log.CHECK_FAILED, 'why'))])
+def test_only_a_crash_is_put_down_to_a_capability_that_the_driver_does_not_advertise(fault, expected):
+    assert executables.as_opengl('v3d', [Event('lacks', 'Int16'), Event(fault, 'why')], []) == [expected]
 
 
 def test_debug_information_does_not_decide_validity():

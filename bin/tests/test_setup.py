@@ -186,6 +186,13 @@ def test_every_imported_module_is_installed_before_the_first_stage(monkeypatch):
     assert {f'module:{name}' for name in third_party} <= set(probes)
 
 
+def test_samples_follow_the_stages_and_one_that_finds_no_test_fails(monkeypatch, capsys):
+    for stage, passed in (('unit', ['a']), ('portability', ['b']), ('vulkan', [])):
+        monkeypatch.setitem(verb_test.STAGES, stage, lambda flavour, match, passed=passed: stages.Tally(passed))
+    assert verb_test.main(argparse.Namespace(only=['unit'], mesa=releases.DEFAULT, match='', samples=True)) == 1
+    assert capsys.readouterr().out == 'FAILED: the sample of vulkan passed no test\n2 passed, 1 failed\n'
+
+
 def test_an_engine_test_builds_no_driver(monkeypatch):
     goals = []
     monkeypatch.setattr(build, 'ensure', None)
