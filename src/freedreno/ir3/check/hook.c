@@ -71,12 +71,26 @@ ir3_check_schedule(const struct ir3_shader_variant *v)
    const struct sched_check *check = check_of(v);
    struct ir3_instruction *reader = check ? first_early_reader(v->ir) : NULL;
    if (!reader)
-      return true;
+      return ir3_check_terminators(v);
 
    if (check->aborts)
       show("the instruction", reader);
    sched_check_fail(check, "use-before-definition", "it comes before a value that it reads");
    return false;
+}
+
+bool
+ir3_check_terminators(const struct ir3_shader_variant *v)
+{
+   const struct sched_check *check = check_of(v);
+
+   foreach_block (block, &v->ir->block_list) {
+      if (check && block->successors[0] && !ir3_block_get_terminator(block)) {
+         sched_check_fail(check, "control-flow", "a block does not end in its branch");
+         return false;
+      }
+   }
+   return true;
 }
 
 static void

@@ -41,8 +41,9 @@ struct ir3_fault ir3_verify(const struct ir3_shader_variant *variant,
 void ir3_check_begin(struct ir3_shader_variant *variant, const struct nir_shader *nir);
 void ir3_check_end(struct ir3_shader_variant *variant);
 
-/* False if the scheduled SSA is not fit to be given to the allocator, which could crash on it. */
+/* False if the IR is not fit for the allocator, or for legalization, which could crash on it. */
 bool ir3_check_schedule(const struct ir3_shader_variant *variant);
+bool ir3_check_terminators(const struct ir3_shader_variant *variant);
 
 #ifdef __cplusplus
 }

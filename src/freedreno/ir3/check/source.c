@@ -271,7 +271,7 @@ read_copy(struct reader *r, unsigned part)
 static enum record_kind
 kind_of_instruction(struct ir3_instruction *instr)
 {
-   if (is_terminator(instr))
+   if (is_terminator(instr) && instr->opc != OPC_SHPE)
       return RECORD_BRANCH;
    const unsigned category = opc_cat(instr->opc);
    const bool is_arithmetic = instr->opc == OPC_MOV || (category >= 2 && category <= 4);
