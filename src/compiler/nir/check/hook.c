@@ -39,8 +39,8 @@ nir_check_end(struct sched_check *check)
    const struct nir_check_fault fault = nir_check_order(check->snapshot);
    if (fault.rule) {
       sched_check_fail(check, fault.rule, "in the old order:\n   %s\n   %s",
-                       fault.first ? nir_instr_as_str(fault.first, check) : "(a lost instruction)",
-                       fault.second ? nir_instr_as_str(fault.second, check) : "");
+                       nir_check_show(check, fault.first, "(a lost instruction)"),
+                       nir_check_show(check, fault.second, ""));
    }
    ralloc_free(check);
 }

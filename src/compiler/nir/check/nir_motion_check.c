@@ -72,8 +72,8 @@ read_scalar(struct nir_motion_snapshot *s, nir_src *src, unsigned component)
    nir_block *reader = nir_src_get_block(src);
    /* A phi reads at the end of a predecessor. */
    const bool at_end = !s->instr || s->instr->type == nir_instr_type_phi;
-   if (!def->meanings || (!at_end && def->position >= s->position) ||
-       !nir_block_dominates(def->block, reader)) {
+   if (!def->meanings || component >= src->ssa->num_components ||
+       (!at_end && def->position >= s->position) || !nir_block_dominates(def->block, reader)) {
       if (!s->fault.rule)
          s->fault = (struct nir_check_fault){"motion-dominance", s->instr, NULL};
       return 0;
@@ -287,9 +287,9 @@ nir_motion_check_end(struct sched_check *check)
 
    const struct nir_check_fault fault = nir_motion_compare(check->snapshot);
    if (fault.rule) {
-      sched_check_fail(check, fault.rule, "at %s",
-                       fault.first ? nir_instr_as_str(fault.first, check)
-                                   : "a branch, or an instruction that was added or lost");
+      sched_check_fail(
+         check, fault.rule, "at %s",
+         nir_check_show(check, fault.first, "a branch, or an instruction that was added or lost"));
    }
    ralloc_free(check);
 }

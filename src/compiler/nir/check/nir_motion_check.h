@@ -7,7 +7,6 @@
 #ifndef NIR_MOTION_CHECK_H
 #define NIR_MOTION_CHECK_H
 
-#include "sched/check.h"
 #include "nir_schedule_check.h"
 
 #ifdef __cplusplus

@@ -16,8 +16,14 @@
 struct record {
    nir_instr *instr;
    const nir_block *block;
+   struct definitions *by_def; /* those of its function */
    uint64_t fingerprint;
    unsigned position; /* in the new order, from 1 and through the whole shader; 0 if not found */
+};
+
+struct definitions {
+   unsigned count;
+   struct record *records[]; /* by nir_def.index */
 };
 
 struct nir_check_snapshot {
@@ -25,8 +31,8 @@ struct nir_check_snapshot {
    const nir_schedule_options *options;
    enum nir_check_contract contract;
    struct util_dynarray records; /* in the old order */
-   struct hash_table *by_instr;  /* nir_instr -> record */
-   struct hash_table *by_def;    /* nir_def -> record */
+   /* Each function's by_def, and the record of each instruction that defines nothing. */
+   struct hash_table *by_pointer;
 };
 
 struct visitors {
@@ -90,42 +96,56 @@ nir_check_take_snapshot(nir_shader *shader, const nir_schedule_options *options,
    s->shader = shader;
    s->options = options;
    s->contract = contract;
-   s->by_instr = _mesa_pointer_hash_table_create(s);
-   s->by_def = _mesa_pointer_hash_table_create(s);
+   s->by_pointer = _mesa_pointer_hash_table_create(s);
    util_dynarray_init(&s->records, s);
 
    nir_foreach_function_impl (impl, shader) {
+      struct definitions *by_def =
+         rzalloc_size(s, sizeof(*by_def) + impl->ssa_alloc * sizeof(struct record *));
+      by_def->count = impl->ssa_alloc;
+      _mesa_hash_table_insert(s->by_pointer, impl, by_def);
+
       nir_foreach_block (block, impl) {
          nir_foreach_instr (instr, block) {
             struct record *r = util_dynarray_grow(&s->records, struct record, 1);
-            *r = (struct record){instr, block, fingerprint(instr), 0};
+            *r = (struct record){instr, block, by_def, fingerprint(instr), 0};
          }
       }
    }
 
    util_dynarray_foreach (&s->records, struct record, r) {
-      _mesa_hash_table_insert(s->by_instr, r->instr, r);
-      if (nir_instr_def(r->instr))
-         _mesa_hash_table_insert(s->by_def, nir_instr_def(r->instr), r);
+      const nir_def *def = nir_instr_def(r->instr);
+      if (def)
+         r->by_def->records[def->index] = r;
+      else
+         _mesa_hash_table_insert(s->by_pointer, r->instr, r);
    }
    return s;
 }
 
-static struct record *
+static void *
 find(struct hash_table *table, const void *key)
 {
    const struct hash_entry *entry = _mesa_hash_table_search(table, key);
    return entry ? entry->data : NULL;
 }
 
+static struct record *
+definition(const struct definitions *by_def, const nir_def *def)
+{
+   return by_def && def->index < by_def->count ? by_def->records[def->index] : NULL;
+}
+
 static struct nir_check_fault
-locate_block(struct nir_check_snapshot *s, nir_block *block, unsigned *position)
+locate_block(struct nir_check_snapshot *s, const struct definitions *by_def, nir_block *block,
+             unsigned *position)
 {
    const nir_instr *above = NULL;
 
    nir_foreach_instr (instr, block) {
-      struct record *r = find(s->by_instr, instr);
-      if (!r || r->block != block || instr->block != block)
+      const nir_def *def = nir_instr_def(instr);
+      struct record *r = def ? definition(by_def, def) : find(s->by_pointer, instr);
+      if (!r || r->instr != instr || r->block != block || instr->block != block)
          return (struct nir_check_fault){"permutation", instr, NULL};
       if (r->fingerprint != fingerprint(instr))
          return (struct nir_check_fault){"unchanged", instr, NULL};
@@ -146,8 +166,9 @@ locate_instructions(struct nir_check_snapshot *s)
    unsigned position = 0;
 
    nir_foreach_function_impl (impl, s->shader) {
+      const struct definitions *by_def = find(s->by_pointer, impl);
       nir_foreach_block (block, impl) {
-         const struct nir_check_fault fault = locate_block(s, block, &position);
+         const struct nir_check_fault fault = locate_block(s, by_def, block, &position);
          if (fault.rule)
             return fault;
       }
@@ -160,7 +181,6 @@ locate_instructions(struct nir_check_snapshot *s)
 }
 
 struct source_walk {
-   struct hash_table *by_def;
    const struct record *user, *producer;
 };
 
@@ -168,15 +188,15 @@ static bool
 is_defined_above(nir_src *src, void *data)
 {
    struct source_walk *walk = data;
-   walk->producer = find(walk->by_def, src->ssa);
+   walk->producer = definition(walk->user->by_def, src->ssa);
    return walk->producer->block != walk->user->block ||
           walk->producer->position < walk->user->position;
 }
 
 static struct nir_check_fault
-check_sources(const struct nir_check_snapshot *s, const struct record *r)
+check_sources(const struct record *r)
 {
-   struct source_walk walk = {s->by_def, r, NULL};
+   struct source_walk walk = {r, NULL};
 
    /* A phi reads its sources at the end of a predecessor. */
    if (r->instr->type == nir_instr_type_phi || nir_foreach_src(r->instr, is_defined_above, &walk))
@@ -222,7 +242,7 @@ nir_check_order(struct nir_check_snapshot *s)
 
    util_dynarray_foreach (&s->records, struct record, r) {
       if (!fault.rule)
-         fault = check_sources(s, r);
+         fault = check_sources(r);
       if (!fault.rule)
          fault = check_accesses(s, places, r);
    }

@@ -7,6 +7,7 @@
 
 #include "compiler/nir/nir.h"
 #include "compiler/nir/nir_schedule.h"
+#include "sched/check.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -32,6 +33,13 @@ struct nir_check_fault {
    /* The instructions at fault, in their old order. Either may be NULL. */
    const nir_instr *first, *second;
 };
+
+/* Printing trusts the instruction to be well formed, so only a check that aborts does it. */
+static inline const char *
+nir_check_show(struct sched_check *check, const nir_instr *instr, const char *otherwise)
+{
+   return instr && check->aborts ? nir_instr_as_str(instr, check) : otherwise;
+}
 
 struct nir_check_snapshot;
 

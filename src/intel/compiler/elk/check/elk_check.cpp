@@ -156,6 +156,8 @@ elk_schedule_snapshot::compare() const
 {
    std::vector<unsigned> positions(entries.size());
    elk_schedule_fault fault = locate(positions);
+   if (fault.rule)
+      return fault;
 
    /* Blocks keep their ranges of positions, so one walk serves them all. */
    order_walk walk(shader);

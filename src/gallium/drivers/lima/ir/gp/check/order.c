@@ -34,9 +34,8 @@ reject_pair(struct gpir_snapshot *s, const char *rule, int node, const char *rel
 static int
 block_index(const struct gpir_snapshot *s, const gpir_block *block)
 {
-   if (!block)
-      return NONE;
-   return (struct block_record *)_mesa_hash_table_search(s->by_block, block)->data - s->blocks;
+   const struct hash_entry *entry = block ? _mesa_hash_table_search(s->by_block, block) : NULL;
+   return entry ? (struct block_record *)entry->data - s->blocks : NONE;
 }
 
 static struct operation
@@ -149,6 +148,8 @@ check_operands(struct gpir_snapshot *s, int node)
 
    /* The final scheduler follows the edges, so one that points backwards would deadlock it. */
    gpir_node_foreach_pred (s->nodes[node].node, dep) {
+      if (dep->pred->index >= s->index_count || s->nodes[dep->pred->index].node != dep->pred)
+         return gpir_check_reject(s, "node-added", "node %d depends on a stranger", node);
       if (!precedes(s, dep->pred->index, node))
          return reject_pair(s, "edge-order", node, "comes before", dep->pred->index);
    }

@@ -148,11 +148,12 @@ compare_effects(struct verifier *v, int b, const struct gpir_effects *expected,
          continue;
 
       int home = v->physical[reg];
-      if (found->registers[home] !=
-          (BITSET_TEST(sets->stored, reg) ? v->stored[reg] : expected->registers[home]))
+      if (home < 0 || home >= GPIR_PHYSICAL_REG_NUM ||
+          found->registers[home] !=
+             (BITSET_TEST(sets->stored, reg) ? v->stored[reg] : expected->registers[home]))
          return gpir_check_reject(v->s, "binary-register",
                                   "block %d does not leave register %d's value in $%d.%c", b, reg,
-                                  home / 4, "xyzw"[home % 4]);
+                                  home / 4, "xyzw"[home & 3]);
    }
    return true;
 }
@@ -174,8 +175,10 @@ check_block(struct verifier *v, int b)
 
    const gpir_codegen_instr *bundles = s->comp->prog->shader;
    int first = s->blocks[b].block->instr_offset, faulty;
-   int end = b + 1 < s->block_count ? s->blocks[b + 1].block->instr_offset
-                                    : s->comp->prog->state.shader_size / sizeof(*bundles);
+   int size = s->comp->prog->state.shader_size / sizeof(*bundles);
+   int end = b + 1 < s->block_count ? s->blocks[b + 1].block->instr_offset : size;
+   if (first < 0 || first > end || end > size)
+      return gpir_check_reject(s, "binary-bundle", "block %d lies outside the binary", b);
 
    const char *problem = gpir_run_bundles(v->terms, bundles + first, end - first, &found, &faulty);
    if (problem)

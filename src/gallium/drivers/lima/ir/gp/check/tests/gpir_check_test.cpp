@@ -440,6 +440,10 @@ TEST_F(gp_check, binary_bundle)
    compile_three_blocks();
    register_store()->branch = true;
    EXPECT_EQ(binary_verdict(), "binary-bundle");
+
+   compile_three_blocks();
+   comp->prog->state.shader_size = 0;
+   EXPECT_EQ(binary_verdict(), "binary-bundle");
 }
 
 TEST_F(gp_check, an_attribute_shares_no_port_with_a_register)
