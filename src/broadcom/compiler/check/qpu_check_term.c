@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 
 /* The table of terms and the few identities that it knows. All of them are exact on bits, and
- * floats are only commuted, but for the two that Mesa's passes on VIR take for granted.
+ * floats are only commuted, but for what Mesa's passes on VIR assume of fmov and vfpack.
  */
 
 #include "qpu_check_term.h"
@@ -85,7 +85,7 @@ qc_terms_init(struct qc_terms *terms, void *mem_ctx, unsigned num_instrs)
       .for_source = true,
    };
    util_dynarray_init(&terms->gathered, mem_ctx);
-   resize(terms, util_next_power_of_two(4 * (num_instrs + QC_PLACE_COUNT)));
+   resize(terms, util_next_power_of_two(2 * num_instrs + QC_PLACE_COUNT));
    terms->undefined = INTERN(UNDEFINED, 0, 0, NULL, NULL, NULL);
 }
 
@@ -190,19 +190,9 @@ operate(struct qc_terms *terms, const struct qc_expression *e)
                       _mesa_float_to_half(uif(a->is.number)));
    }
 
-   /* These hold only where the source has the same: fmov is no move for an integer, and two
-    * registers with one name differ wherever it is undefined.
-    */
+   /* Mesa takes fmov for a copy. That is not so for an integer, so the source must have it too. */
    qc_value term = commute(terms, *e);
-   if (term->in_source && op == V3D_QPU_A_FMOV)
-      return a;
-   return term->in_source && (laws & CANCELS) && a == b ? CONSTANT(0) : term;
-}
-
-qc_value
-qc_with_itself(struct qc_terms *terms, unsigned op, qc_value a)
-{
-   return laws_of[op] & IDEMPOTENT ? a : laws_of[op] & CANCELS ? qc_constant(terms, 0) : NULL;
+   return op == V3D_QPU_A_FMOV && term->in_source ? a : term;
 }
 
 static qc_value
@@ -383,6 +373,19 @@ qc_value
 qc_constant(struct qc_terms *terms, uint32_t value)
 {
    return qc_term(terms, QC_TERM_CONSTANT, 0, value, NULL, NULL, NULL);
+}
+
+/* Two registers with one name would not cancel, since they differ wherever it is undefined. */
+qc_value
+qc_with_itself(struct qc_terms *terms, unsigned op, qc_value a)
+{
+   if (!(laws_of[op] & CANCELS))
+      return laws_of[op] & IDEMPOTENT ? a : NULL;
+   if (terms->for_source)
+      return CONSTANT(0);
+
+   qc_gather(terms, CONSTANT(0));
+   return qc_term(terms, QC_TERM_ALU, op, 0, a, a, NULL);
 }
 
 qc_value

@@ -67,7 +67,7 @@ compute(unsigned op, uint32_t a, uint32_t b, uint32_t rtop, unsigned lane)
 
 struct Machine {
    const v3d_device_info &devinfo;
-   const unsigned seed;
+   const unsigned seed, scratch_size;
    const Outcome *source; /* null while the source itself runs */
    std::vector<Lanes> at;
 
@@ -114,7 +114,7 @@ struct Machine {
       at[QC_RTOP] = all(0);
    }
 
-   /* Private memory is no result. A store reaches it at the next tmuwt. */
+   /* Private memory is no result. A spill reaches it only at the next tmuwt. */
    bool access_private_memory(const Lanes &address, const Lanes &active)
    {
       bool is_private = false;
@@ -126,7 +126,8 @@ struct Machine {
       EACH_LANE
       {
          if (active[l] != INACTIVE && !operands.empty())
-            in_flight[address[l]] = operands[0].second[l];
+            (address[l] - SPILL_MEMORY < scratch_size ? memory : in_flight)[address[l]] =
+               operands[0].second[l];
          else if (active[l] != INACTIVE && memory.count(address[l]))
             loaded[l] = memory[address[l]];
       }
@@ -240,10 +241,12 @@ struct Machine {
       EACH_LANE
       {
          const uint32_t value = result[l];
-         bool bit = test == 0 ? !value : test == 1 ? value >> 31 : mix(in[0][l], in[1][l]) & 1;
-         if (alu.update)
-            bit = (bit == (form % 2 == 0)) && (flag[l] & 1) == (form < 2);
-         flag[l] = bit | ((result[l] | (alu.update ? flag[l] : 0)) & UNDEFINED);
+         const bool bit = test == 0   ? !value
+                          : test == 1 ? value >> 31
+                                      : mix(in[0][l], in[1][l]) & 1;
+         const uint64_t fresh = (bit ^ (alu.update && form % 2)) | (result[l] & UNDEFINED);
+         const uint64_t old = alu.update ? flag[l] ^ (form >= 2) : 1;
+         flag[l] = fresh && old ? 1 | ((fresh | old) & UNDEFINED) : 0;
       }
       writes.push_back({QC_FLAG_A, flag});
       if (alu.push)
@@ -306,7 +309,8 @@ struct Machine {
 Outcome
 run_source(const qpu_check_source &source, unsigned seed)
 {
-   Machine m = {*source.devinfo, seed, nullptr, std::vector<Lanes>(QC_TEMP + source.num_temps)};
+   Machine m = {*source.devinfo, seed, source.scratch_size, nullptr,
+                std::vector<Lanes>(QC_TEMP + source.num_temps)};
    m.start();
 
    for (unsigned b = 0, branches = 0; b < source.num_blocks;) {
@@ -327,10 +331,11 @@ run_source(const qpu_check_source &source, unsigned seed)
 }
 
 bool
-has_outcome(const v3d_device_info &devinfo, const qpu_check_binary &binary, unsigned seed,
+has_outcome(const qpu_check_source &source, const qpu_check_binary &binary, unsigned seed,
             const Outcome &wanted)
 {
-   Machine m = {devinfo, seed, &wanted, std::vector<Lanes>(QC_TEMP)};
+   const v3d_device_info &devinfo = *source.devinfo;
+   Machine m = {devinfo, seed, source.scratch_size, &wanted, std::vector<Lanes>(QC_TEMP)};
    unsigned ip = 0, uniform = 0, branches = 0, to_switch = 0, to_jump = 0, target = 0;
    m.start();
 

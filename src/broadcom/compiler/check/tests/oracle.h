@@ -25,7 +25,7 @@ struct Outcome {
 
 /* The seed chooses every input. A run that takes many branches is cut short. */
 Outcome run_source(const qpu_check_source &source, unsigned seed);
-bool has_outcome(const v3d_device_info &devinfo, const qpu_check_binary &binary, unsigned seed,
+bool has_outcome(const qpu_check_source &source, const qpu_check_binary &binary, unsigned seed,
                  const Outcome &wanted);
 
 #endif

@@ -155,7 +155,7 @@ main(int argc, char **argv)
       Program &p = loaded.back();
       for (unsigned seed = 0; seed < NUM_INPUTS; seed++) {
          Outcome outcome = run_source(p.source, seed);
-         if (has_outcome(p.devinfo, p.binary, seed, outcome))
+         if (has_outcome(p.source, p.binary, seed, outcome))
             p.outcomes[seed] = outcome;
       }
       if (!p.outcomes.empty() && !qpu_check(&p.source, &p.binary).rule)
@@ -180,7 +180,7 @@ main(int argc, char **argv)
 
          bool changes = false;
          for (auto &[seed, outcome] : p.outcomes)
-            changes = changes || !has_outcome(p.devinfo, p.binary, seed, outcome);
+            changes = changes || !has_outcome(p.source, p.binary, seed, outcome);
          counts[kind][changes][!!qpu_check(&p.source, &p.binary).rule]++;
          p.words[ip] = word;
          break;
