@@ -90,7 +90,7 @@ TEST(QpuAllocation, OnlyOneRegisterCancels)
 {
    expect_accepted(BOTH, "mov t1, rf4 | sub t2, t1, rf4 | stvpmv t2, t2",
                    "sub rf5, rf4, rf4 | stvpmv rf5, rf5");
-   expect_caught(BOTH, "vpm-order", "sub t3, t1, t2 | stvpmv rf4, 0",
+   expect_caught(BOTH, "dataflow", "sub t3, t1, t2 | stvpmv rf4, 0",
                  "sub rf5, rf6, {rf6/rf7} | stvpmv rf4, rf5");
 }
 
