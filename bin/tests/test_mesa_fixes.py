@@ -220,3 +220,9 @@ def test_a_fill_survives_the_next_fill():
 def test_a_postponed_spill_keeps_the_lanes_that_were_not_written(target):
     """The proof ends the compile if it does not."""
     assert re.search(r' [1-9]\d*:\d+ spills:fills', compile_shader(target, 'postponed-conditional-spill'))
+
+
+@pytest.mark.parametrize('target, wave', [('a530', 64), ('a630', 128), ('a750', 128)])
+def test_an_array_leaves_a_large_group_resident(target, wave):
+    waves = re.search(r'CL shader: .* (\d+) waves', compile_shader(target, 'array-in-large-group'))[1]
+    assert int(waves) * wave >= 1024
