@@ -2,15 +2,18 @@
 """Plants faults from outside the drivers, which have no way to make one.
 
     planted.py verify ...       the command, with the wrapper below in place of its drawing runner
-    planted.py FILE SEED ...    that wrapper
+    planted.py RUNNER FILE ...  that wrapper
 
 A file with the line `#define FAULT 0 // STAGE BLOCK` is run with FAULT set to 1 exactly when the real driver says that
-the policy `random` ordered that block. So the fault obeys the policy and the ranges, as a miscompile would.
+the policy `random` ordered that block. So the fault obeys the policy and the ranges, as a miscompile would. In place
+of STAGE BLOCK, `PATCH` sets it in any library but stock's, `OURS` on our side whatever the library, and `FALLBACK`
+has our side print the warning of a failed proof. In SPIR-V, our side gets 0.75 in place of each constant 0.3125.
 `#define NOISE 0` becomes a different number in each run.
 """
 import json
 import os
 import re
+import struct
 import subprocess
 import sys
 from pathlib import Path
@@ -22,15 +25,32 @@ def is_ordered_at_random(output, stage, block, name='nir'):
                for one in blocks)
 
 
-def wrap_runner(path, *words):
-    runner, text = os.environ['PLANTED_RUNNER'], Path(path).read_text(errors='replace')
+def plant_in_plan(plan):
+    for file in plan.parent.glob(f'{plan.name}*'):
+        changed = file.read_bytes().replace(struct.pack('f', 0.3125), struct.pack('f', 0.75))
+        file.with_name(f'planted-{file.name}').write_bytes(changed)
+    return plan.with_name(f'planted-{plan.name}')
+
+
+def wrap_runner(runner, path, *words):
+    is_ours = 'MESA_SCHED_DEBUG' in os.environ
+    is_stock = '/stock/' in os.environ.get('LD_LIBRARY_PATH', '').split(':')[0]
+    if 'vulkan' in Path(runner).name:
+        os.execv(runner, [runner, plant_in_plan(Path(path)) if is_ours else path, *words])
+
+    text = Path(path).read_text(errors='replace')
     changed = text.replace('#define NOISE 0', f'#define NOISE {os.getpid() % 4096}')
-    fault = re.search(r'#define FAULT 0 // (\w+) (\d+)', text)
-    if fault and os.environ['MESA_SCHED_POLICY'] != 'stock':
+    kind, block = (re.findall(r'#define FAULT 0 // (\w+) ?(\d*)', text) or [('', '')])[0]
+    if (kind == 'PATCH' and not is_stock) or (kind == 'OURS' and is_ours):
+        changed = changed.replace('#define FAULT 0', '#define FAULT 1')
+    if kind == 'FALLBACK' and is_ours:
+        print('MESA: warning: mesa-sched fell back: nir: planted', file=sys.stderr, flush=True)
+    if block and not is_stock and os.environ['MESA_SCHED_POLICY'] != 'stock':
         output = subprocess.run([runner, path, *words], env={**os.environ, 'MESA_SCHED_DEBUG': 'stats,explain'},
-                                input='', capture_output=True, text=True).stderr
-        if is_ordered_at_random(output, fault[1], int(fault[2])):
-            changed = text.replace('#define FAULT 0', '#define FAULT 1')
+                                stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE,
+                                text=True).stderr
+        if is_ordered_at_random(output, kind, int(block)):
+            changed = changed.replace('#define FAULT 0', '#define FAULT 1')
             # The changed source has another hash, which the driver must not tell of.
             print(*re.findall(r'^sched stats.*', output, re.M), sep='\n', file=sys.stderr, flush=True)
             os.environ['MESA_SCHED_DEBUG'] = ''
@@ -43,11 +63,11 @@ def wrap_runner(path, *words):
 
 def run_command():
     sys.path.insert(0, str(Path(__file__).parents[1]))
-    from mesa_sched import build, cli
+    from mesa_sched import cli
     from mesa_sched.verify import drawing
 
-    os.environ['PLANTED_RUNNER'] = str(build.ensure_tool('mesa-sched-draw'))
-    drawing.runner_command = lambda: [sys.executable, '-S', __file__]
+    real = drawing.runner_command
+    drawing.runner_command = lambda vulkan: [sys.executable, '-S', __file__, *real(vulkan)]
     sys.exit(cli.main())
 
 

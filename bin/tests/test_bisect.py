@@ -7,8 +7,9 @@ import sys
 import pytest
 
 from command import mesa_sched
-from mesa_sched import build
+from mesa_sched import build, cli
 from mesa_sched.base import paths
+from mesa_sched.overlay import series
 from mesa_sched.verify import bisection
 
 HERE = paths.ROOT / 'bin/tests'
@@ -48,6 +49,23 @@ def test_bisect_finds_the_shader_the_pass_and_the_block(tmp_path):
     assert bisect_planted_fault(tmp_path, 4, 'a630', 'ir3-post') <= 15
 
 
+@pytest.mark.parametrize('culprit', ['fixes/qpu-pack-low-half', 'fixes/ir3-jp-end', 'qpu-scheduler'])
+def test_bisect_ends_at_a_patch(tmp_path, monkeypatch, capsys, culprit):
+    """In place of each build, a list of the patches that it would have."""
+    def ensure(flavour):
+        (libdir := tmp_path / flavour.variant).mkdir(parents=True, exist_ok=True)
+        commits = series.select(flavour.release, flavour.variant).commits
+        (libdir / 'patches').write_text(''.join(f'{commit.name}\n' for commit in commits))
+        return libdir
+
+    monkeypatch.setattr(build, 'ensure', ensure)
+    script = 'cd "$GBM_BACKENDS_PATH"; grep -q shim patches && ! grep -qx $0 patches'
+    monkeypatch.setattr(sys, 'argv', ['mesa-sched', 'bisect', '--software', '--', 'sh', '-c', script, culprit])
+    assert cli.main() == 0
+    found = re.match(r'patch (\S+)\nfound in (\d+) runs', capsys.readouterr().out)
+    assert found[1] == culprit and int(found[2]) <= 10
+
+
 def search(shaders, needed, is_silent=False):
     """Against the documented meaning of the variables. The failure needs each (shader, pass, block) in `needed`."""
     def run(settings):
@@ -82,7 +100,7 @@ def test_the_search_finds_any_fault_in_few_runs():
 
 @pytest.mark.parametrize('script, status, cause', [
     ('echo it broke; false', 2, "fails with Mesa's own schedulers too\n   it broke"),
-    ('true', 2, 'passes with our schedulers'),
+    ('echo mesa-sched fell back:', 2, 'fails: a shader fell back'), ('true', 2, 'passes with our schedulers'),
     ('[ $MESA_SCHED_POLICY = stock ] || ! mkdir once', 1, 'comes and goes')])
 def test_bisect_says_when_there_is_nothing_to_find(tmp_path, script, status, cause):
     run = mesa_sched('bisect', '--', 'sh', '-c', script, cwd=tmp_path)

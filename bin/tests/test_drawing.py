@@ -13,6 +13,7 @@ from mesa_sched.build import environment
 from mesa_sched.system import board
 from mesa_sched.verify import device, timing
 from mesa_sched.verify.drawing import Drawing
+from plant_faults import shader_at
 
 FLAVOUR = build.Flavour(debug=True)
 DESKTOP = '''[require]
@@ -102,7 +103,7 @@ def test_a_lone_vertex_shader_shows_in_the_pixels_wherever_it_lands(tmp_path, li
         assert {output.name.split(',')[0] for output in outputs if output.is_written} == {'steered'}
         return outputs
 
-    assert pixels('3.0', '1.0') not in (pixels('4.0', '1.0'), pixels('3.0', '1.1'))
+    assert pixels('200.0', '1.0') not in (pixels('900.0', '1.0'), pixels('200.0', '1.1'))
 
 
 @pytest.mark.parametrize('target', FLAVOUR.offered(targets.DEFAULT))
@@ -110,10 +111,15 @@ def test_each_driver_takes_the_draws_and_gives_a_static_ratio(libdir, target):
     if (target, FLAVOUR.version) == ('hsw', '25.2.6'):
         pytest.skip("this release's crocus fails an assertion on these draws, with Mesa's scheduler too")
     variables = environment.for_target(target, libdir)
-    stock, ours = (draw(paths.SHADERS / 'ui/video-frame.shader_test', {**variables, 'MESA_SCHED_POLICY': policy})
-                   for policy in ('stock', 'random'))
-    ratios = [timing.static_ratio(workload, stock.messages(name), ours.messages(name))
-              for workload, name in stock.workloads().items()]
+    shader = shader_at(paths.SHADERS / 'ui/video-frame.shader_test', None)
+    variables['MESA_EXTENSION_OVERRIDE'] = '-GL_EXT_disjoint_timer_query -GL_ARB_timer_query'  # a shim answers none
+    stock, ours = ({**variables, 'MESA_SCHED_POLICY': policy} for policy in ('stock', 'random'))
+    assert (run := shader.run(ours)).problem is None
+    if target == 'mali400':  # its shim's fences never signal, so nothing can be timed
+        messages = [one.drawing.texts('message') for one in (shader.run(stock), run)]
+        ratios = [timing.static_ratio(workload, *messages) for workload in ('vertex', 'fragment')]
+    else:
+        ratios = [sample.static_ratio for sample in shader.sample([stock, stock, ours], 0).values()]
     assert len(ratios) == 2 and all(0.5 < ratio < 4 for ratio in ratios) and ratios != [1, 1]
 
 

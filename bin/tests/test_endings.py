@@ -10,6 +10,7 @@ import pytest
 
 import sample_logs
 from command import mesa_sched
+from mesa_sched import build
 from mesa_sched.base import paths
 
 COMMAND = paths.ROOT / 'bin/mesa-sched'
@@ -106,3 +107,9 @@ def test_control_characters_in_a_name_are_escaped(tmp_path, words):
     run = mesa_sched(*words, cwd=tmp_path)
     assert r'a\x1b]0;title\x07\x9b2J\x08' in run.stdout + run.stderr
     assert (run.stdout + run.stderr).replace('\n', '').isprintable()
+
+
+def test_the_runner_escapes_them_too(tmp_path):
+    (tmp_path / f'{NAME}.shader_test').write_text(SHADER)
+    run = mesa_sched('env', '--debug', '--target', 'a630', '--', build.ensure_tool('mesa-sched-runner'), tmp_path)
+    assert r'a\x1b]0;title\x07\x9b2J\x08.shader_test - failed' in run.stdout

@@ -337,7 +337,7 @@ def test_html_is_self_contained_and_names_stay_text(report: Reporter, tmp_path: 
 
     Parser().feed(page.read_text())
     assert not {tag for tag, _ in tags} & {'script', 'link', 'iframe'}
-    assert f'c: crashed: {name}' in texts
+    assert f'c: crashed: {name}'.replace('\x01', r'\x01') in texts
 
     images = [attributes['src'] for tag, attributes in tags if tag == 'img']
     assert len(images) == 2 and all(image.startswith('data:image/svg+xml') for image in images)

@@ -54,7 +54,7 @@ def links_with(name, other):
 def calls(sources):
     """Which files each one takes a function or a class from. In Mesa's style a definition's name starts a line."""
     units = {name: re.sub(r'"(?:\\.|[^"\\\n])*"', '', text) for name, text in sources.items()
-             if not name.endswith('.h') and not name.startswith(TOOLS + 'draw/')}
+             if not name.endswith('.h')}
     homes = defaultdict(set)
     for name, text in units.items():
         for head, function in re.findall(r'^(\w.*\n)?([a-z]\w*)(?:::~?\w+)?\([^;{]*\{', text, flags=re.M):
@@ -103,7 +103,7 @@ def test_our_files_form_no_circle_and_keep_to_the_layers(relation):
     (includes, 'src/freedreno/ir3/sched/classify.h', '#include "block.h"', circle),
     (includes, ENGINE + 'graph/builder.c', '#include "sched/pressure.h"', against_the_layers),
     (includes, 'src/compiler/nir/sched/plan.c', '#include "util/sched/list/walk.h"', against_the_layers),
-    (includes, TOOLS + 'runner/main.c', '#include "../vulkan/request.h"', against_the_layers),
+    (includes, TOOLS + 'runner/main.c', '#include "../draw/draw.h"', against_the_layers),
     (calls, TOOLS + 'common/shader_test.c', 'gl_compiler_create();', circle),
     (calls, ENGINE + 'list/walk.c', 'sched_advance();', circle),
     (calls, ENGINE + 'improve/shift.c', 'sched_search_done();', against_the_layers),

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: MIT
 """`verify` on softpipe, with faults planted by planted.py."""
 import contextlib
+import errno
 import html.parser
 import json
 import os
@@ -18,10 +19,12 @@ import pytest
 from command import mesa_sched
 from mesa_sched import build
 from mesa_sched.base import paths
+from mesa_sched.base.errors import UserError
 from mesa_sched.build import environment
-from mesa_sched.verify import comparing, timing
+from mesa_sched.verify import comparing, report
 from mesa_sched.verify.drawing import Output
 from mesa_sched.verify.journal import Journal
+from mesa_sched.verify.results import Result
 
 HERE = Path(__file__).parent
 VERIFY = ('verify', '--software', '--debug', '--output', 'out')
@@ -35,11 +38,11 @@ GLSL >= 1.30
 in vec4 place;
 uniform float scale;
 out float unseen;
-void main() { gl_Position = place + vec4(9, 0, 0, 0); unseen = place.x * scale + float(FAULT) * 0.01; }
+void main() { gl_Position = place + vec4(999, 0, 0, 0); unseen = place.x * scale + float(FAULT) * 0.01; }
 [fragment shader]
 #version 130
 in float unseen;
-void main() { gl_FragColor = vec4(unseen > 5.0); }
+void main() { gl_FragColor = vec4(unseen > 9999.0); }
 '''
 FRAGMENT = f'''[require]
 GLSL ES >= 1.00
@@ -79,6 +82,14 @@ def fragment(body, declarations=''):
 GOOD = fragment('gl_FragColor = u * u.x + u.y;')
 ENDLESS = fragment('vec4 c = u * u; while (FAULT == 1 && c.x > -9.0) c = abs(c.yzwx); gl_FragColor = c;',
                    '#define FAULT 0 // FS 0')
+
+
+def looking_up(body):
+    return fragment(f'gl_FragColor = u; {body}', '#define FAULT 0 // OURS\nuniform sampler2D map;')
+
+
+BIASED = 'texture2D(map, gl_FragCoord.xy * 0.1, -9.0 * float(FAULT))'
+STRIPE = 'floor(gl_FragCoord.x) == 5.0'
 
 
 def write(directory, **files):
@@ -140,14 +151,87 @@ def test_the_page_holds_the_images_and_keeps_text_as_text(miscompiled):
 
 def test_what_proves_nothing_is_no_pass(tmp_path):
     write(tmp_path, noisy=fragment('gl_FragColor = vec4(NOISE) / 4096.0;', '#define NOISE 0'),
-          discards=VERTEX.replace('// VS 0', '').replace('gl_FragColor', 'if (unseen < 50.0) discard; gl_FragColor'),
+          discards=VERTEX.replace('// VS 0', '').replace('gl_FragColor', 'if (unseen < 9999.0) discard; gl_FragColor'),
           idle=COMPUTE.split('#define')[0] + 'layout(local_size_x = 1) in;\nvoid main() {}\n', broken=fragment('no'),
-          divergent=fragment('gl_FragColor = texture2D(map, gl_FragCoord.xy * u.x, FAULT == 1 ? -3.0 : 0.0);',
-                             '#define FAULT 0 // FS 0\nuniform sampler2D map;'))
+          divergent=looking_up(f'if ({STRIPE}) gl_FragColor = {BIASED};'))
     run = planted(tmp_path)
     assert verdicts(tmp_path) == {'noisy': 'unstable', 'discards': 'blank', 'idle': 'blank', 'broken': 'skipped',
                                   'divergent': 'undefined'}
     assert run.returncode == 2 and 'nothing was verified' in run.stderr
+
+
+def test_only_divergent_pixels_are_excused(tmp_path):
+    commented = (HERE / 'inputs/verify/word-in-a-comment.shader_test').read_text()
+    write(tmp_path, comment=commented.replace('uv * 4.0', 'uv * 4.0, float(FAULT)').replace(
+              'precision', '#define FAULT 0 // OURS\nprecision'),
+          whole_quads=looking_up(f'if (gl_FragCoord.x < 6.0) gl_FragColor = {BIASED};'),
+          one_quad_more=looking_up(f'if (gl_FragCoord.x < 3.0) gl_FragColor = {BIASED};'),
+          not_the_level=looking_up(f'if ({STRIPE}) gl_FragColor = texture2D(map, u.xy) + float(FAULT);'),
+          racing=fragment('gl_FragData[0] = u + float(FAULT); gl_FragDepthEXT = float(NOISE) / 4096.0;',
+                          '#extension GL_EXT_frag_depth : require\n#define NOISE 0\n#define FAULT 0 // OURS'))
+    assert planted(tmp_path, '--no-bisect').returncode == 1
+    assert set(verdicts(tmp_path).values()) == {'mismatch'}
+    assert ': 64 of 1024 pixels' in results(tmp_path)['one_quad_more']['reason']
+    assert results(tmp_path)['not_the_level']['reason'].startswith('without mipmaps')
+
+
+def test_a_wrong_patch_and_a_fallback_are_failures(tmp_path):
+    write(tmp_path, **{kind: fragment('gl_FragColor = u * u + float(FAULT);', f'#define FAULT 0 // {kind}')
+                       for kind in ('PATCH', 'FALLBACK')})
+    run = planted(tmp_path)
+    assert run.returncode == 1 and verdicts(tmp_path) == {'PATCH': 'mismatch', 'FALLBACK': 'fallback'}
+    assert 'bisected: it needs none of our schedulers' in run.stdout and 'fell back: nir: planted' in run.stdout
+    setup = json.loads((tmp_path / 'out/report.json').read_text())['setup']
+    assert 'mesa-sched' in setup['Driver'] and 'mesa-sched' not in setup['Against']
+
+
+def test_the_installed_driver_can_be_the_reference(tmp_path):
+    """Stock's libraries stand in for the system's, and then ours do."""
+    write(tmp_path, good=GOOD)
+    for variant, status, text in (('stock', 0, 'the installed driver, OpenGL'), ('ours', 2, 'is ours')):
+        (tmp_path / variant).symlink_to(build.ensure(build.Flavour(debug=True, variant=variant)))
+        run = mesa_sched(*VERIFY, '--samples', '0', '--against', 'system', 'good.shader_test', cwd=tmp_path,
+                         LD_LIBRARY_PATH=str(tmp_path / variant))
+        assert run.returncode == status and text in run.stdout + run.stderr
+
+
+@pytest.mark.parametrize('variables, status, text', [
+    ({'MESA_SCHED_POLICY': 'stock'}, 2, 'our schedulers order nothing'),
+    ({'MESA_SCHED_SHADER_BISECT_LO': 'ffffffff'}, 2, 'our schedulers ordered no block'),
+    ({'MESA_SCHED_POLICY': 'stock', 'MESA_SCHED_VARIANT': 'ours'}, 0, 'Nothing of our schedulers was verified')])
+def test_a_run_without_our_code_is_bad_input_unless_bisect_asks_for_it(tmp_path, variables, status, text):
+    write(tmp_path, good=GOOD)
+    run = mesa_sched(*VERIFY, '--samples', '0', '.', cwd=tmp_path, **variables)
+    assert run.returncode == status and text in run.stdout + run.stderr
+
+
+def test_a_full_disk_is_named_and_leaves_no_empty_file(tmp_path, monkeypatch):
+    def full(descriptor):
+        raise OSError(errno.ENOSPC, 'No space')
+
+    with pytest.raises(UserError, match='cannot write .*journal.jsonl: No space'):
+        with Journal(tmp_path / 'journal.jsonl') as journal:
+            monkeypatch.setattr(os, 'fsync', full)
+            journal.announce('key', 'path', 'step')
+    assert not any(tmp_path.iterdir())
+
+
+def test_an_older_journal_and_report_still_open(tmp_path, capsys):
+    """Version 0.2.0 wrote both. The machine went down in the journal's last file."""
+    shutil.copy(HERE / 'inputs/verify/older-journal.jsonl', tmp_path / 'journal')
+    with Journal(tmp_path / 'journal') as journal:
+        assert [one.verdict for one in journal.results.values()] == ['skipped', 'mismatch', 'undefined', 'same', 'hang']
+    assert 'z.shader_test: the last run never came back' in capsys.readouterr().err
+
+    old = json.loads((HERE / 'inputs/verify/older-report.json').read_text())
+    found = report.Report(old['setup'], [Result.from_json(one) for one in old['results']])
+    assert 'pass nir, block 0' in found.text() and '1 of 4 files draw the same' in found.html()
+
+    def holds(new, old):
+        if isinstance(old, dict):
+            return all(holds(new[key], old[key]) for key in old)
+        return all(map(holds, new, old)) if isinstance(old, list) else new == old
+    assert holds(json.loads(found.json()), old)
 
 
 def test_a_hang_is_named_and_the_rest_go_on(tmp_path):
@@ -185,7 +269,8 @@ def test_after_a_reboot_the_next_run_names_the_culprit_and_goes_on(tmp_path):
     assert verdicts(tmp_path) == {'a': 'same', 'b': 'hang', 'c': 'same'}
     assert journal.read_text().count('"a.shader_test", "step": "our schedulers"') == 1
 
-    assert Journal(journal).results == {}, 'a run that finished is not resumed'
+    with Journal(journal) as reopened:
+        assert reopened.results == {}, 'a run that finished is not resumed'
 
 
 def test_an_interrupted_run_blames_no_file(tmp_path):
@@ -206,7 +291,7 @@ def test_an_illegal_order_is_stopped_and_bisected(tmp_path):
 
 def test_our_shaders_and_generated_ones_are_the_same_and_are_timed(tmp_path):
     names = ('compute/luminance-histogram', 'lighting/arb-lightmap', 'world/wireframe-geometry', 'ui/video-frame')
-    run = mesa_sched(*VERIFY, '--json', '--samples', '3', '--generated', '3',
+    run = mesa_sched(*VERIFY, '--json', '--samples', '2', '--generated', '3',
                      *(paths.SHADERS / f'{name}.shader_test' for name in names), cwd=tmp_path)
     assert run.returncode == 0, run.stdout + run.stderr
     found = json.loads(run.stdout)['results']
@@ -214,8 +299,9 @@ def test_our_shaders_and_generated_ones_are_the_same_and_are_timed(tmp_path):
     assert {one['verdict'] for one in found[4:]} - {'blank'} == {'same'}
     timings = [each for one in found for each in one['timings']]
     assert {each['workload'] for each in timings} == {'vertex', 'fragment', 'compute'}
-    assert all(len(each['our_seconds']) == 3 and 0 < each['least'] <= each['ratio'] <= each['greatest']
-               for each in timings)
+    assert all(len(each['our_seconds']) == len(each['control_seconds']) == 2
+               and 0 < each['interval'][0] <= each['ratio'] <= each['interval'][1] for each in timings)
+    assert 'from a software renderer, and mean nothing' in (tmp_path / 'out/report.txt').read_text()
 
 
 @pytest.mark.parametrize('api', ['gl', 'es'])
@@ -224,7 +310,7 @@ def test_a_trace_replays_and_compares(tmp_path, api):
     for name, colour in (('lit', 'vec4(at * 0.5 + 0.5, 0.25, 1.0)'), ('dark', 'vec4(0.0)')):
         subprocess.run(['apitrace', 'trace', '--api', 'egl', '--output', tmp_path / f'{name}.trace', sys.executable,
                         HERE / 'spinning_triangle.py', api, colour], env=variables, check=True, capture_output=True)
-    assert mesa_sched(*VERIFY, '--samples', '2', '.', cwd=tmp_path).returncode == 0
+    assert mesa_sched(*VERIFY, '--samples', '1', '.', cwd=tmp_path).returncode == 0
     assert verdicts(tmp_path) == {'lit': 'same', 'dark': 'blank'}
     assert [one['workload'] for one in results(tmp_path)['lit']['timings']] == ['frame']
     if api == 'gl':
@@ -236,7 +322,7 @@ def test_a_trace_replays_and_compares(tmp_path, api):
     shader, = tmp_path.glob('FS_*.glsl')
     shader.write_text(shader.read_text().replace('0.25', '0.75'))
     (tmp_path / 'eglretrace').write_text(f'''#!/bin/sh
-[ "$MESA_SCHED_POLICY" = stock ] || export MESA_SHADER_READ_PATH=.
+[ -z "$MESA_SCHED_POLICY" ] || export MESA_SHADER_READ_PATH=.
 exec {shutil.which("eglretrace")} "$@"\n''')
     (tmp_path / 'eglretrace').chmod(0o755)
     run = mesa_sched(*VERIFY, '--no-bisect', 'lit.trace', cwd=tmp_path, PATH=f'{tmp_path}:{os.environ["PATH"]}')
@@ -245,7 +331,7 @@ exec {shutil.which("eglretrace")} "$@"\n''')
 
 
 @pytest.mark.parametrize('words, cause', [
-    (['absent'], 'absent: no such file'), (['empty'], 'no .shader_test files'),
+    (['absent'], 'absent: no such file'), (['empty'], 'empty: no .shader_test'),
     (['junk.trace'], 'not a trace'), (['junk.shader_test'], 'no [require] section'),
     (['--output', 'junk.trace'], 'junk.trace is a file'), (['--x11'], '--x11 is for a GPU')])
 def test_bad_input_is_named(tmp_path, words, cause):
@@ -270,8 +356,6 @@ def test_the_tolerance(element, stock, ours, verdict, width):
     assert ('same' if found.is_identical else 'mismatch' if found.differences else 'close') == verdict
 
 
-def test_the_sides_take_turns_to_go_first():
-    order, seconds = [], iter([2, 1, 4, 2, 2, 3])
-    found = timing.alternate('fragment', 'clock', *(lambda side=side: order.append(side) or next(seconds)
-                                                    for side in 'so'), 3)
-    assert (''.join(order), found.least, found.ratio, found.greatest) == ('soosso', 0.5, 1.5, 2)
+def test_the_planted_slowdown_draws_the_same(tmp_path):
+    shutil.copy(HERE / 'inputs/verify/a-tenth-slower.shader_test', tmp_path)
+    assert planted(tmp_path).returncode == 0

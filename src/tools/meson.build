@@ -2,6 +2,7 @@
 
 # Every program is declared here, and not in its folder, so that it is built as src/tools/NAME.
 common = files('common/gl.c', 'common/shader_test.c')
+drawing = files('common/records.c', 'common/values.c')
 egl = dependency('egl')
 
 # Each program's files and libraries. EGL is the system's libEGL.so.1; the library path selects a
@@ -10,17 +11,25 @@ programs = {
   'runner' : [files('runner/main.c') + common, [egl, dependency('threads')]],
   'draw' : [
     files(
-      'draw/blocks.c', 'draw/inputs.c', 'draw/main.c', 'draw/outputs.c', 'draw/partners.c',
-      'draw/passes.c', 'draw/textures.c', 'draw/values.c',
-    ) + common,
+      'draw/blocks.c', 'draw/framebuffer.c', 'draw/inputs.c', 'draw/main.c', 'draw/objects.c',
+      'draw/outputs.c', 'draw/partners.c', 'draw/passes.c', 'draw/textures.c',
+    ) + common + drawing,
     [egl],
   ],
   'sections' : [files('sections/main.c', 'common/shader_test.c'), []],
   'settings' : [files('settings/main.c', '../util/sched/support/settings.c'), []],
 }
 if get_option('vulkan')
+  pipelines = files('common/vulkan/instance.c', 'common/vulkan/pipeline.c', 'common/vulkan/request.c')
   programs += {
-    'vulkan-runner' : [files('vulkan/main.c', 'vulkan/pipeline.c', 'vulkan/request.c'), [dependency('vulkan')]],
+    'vulkan-runner' : [files('vulkan/main.c') + pipelines, [dependency('vulkan')]],
+    'vulkan-draw' : [
+      files(
+        'vulkan_draw/gpu.c', 'vulkan_draw/main.c', 'vulkan_draw/plan.c', 'vulkan_draw/resources.c',
+        'vulkan_draw/round.c',
+      ) + pipelines + drawing,
+      [dependency('vulkan')],
+    ],
   }
 endif
 

@@ -9,6 +9,7 @@ from ..base import paths, targets
 from ..base.errors import UserError
 
 VULKAN_DRIVERS = ('broadcom', 'freedreno')
+SOFTPIPE = {'LIBGL_ALWAYS_SOFTWARE': 'true', 'GALLIUM_DRIVER': 'softpipe'}
 
 
 def write_vulkan_manifests(libdir: Path, drivers: tuple[str, ...]) -> None:
@@ -39,8 +40,7 @@ def for_libraries(libdir: Path) -> dict[str, str]:
 
 def for_softpipe(libdir: Path) -> dict[str, str]:
     """The same, on softpipe with our NIR pass hooked in."""
-    return {**for_libraries(libdir), 'LIBGL_ALWAYS_SOFTWARE': 'true', 'GALLIUM_DRIVER': 'softpipe',
-            'MESA_SCHED_SOFTPIPE': 'true'}
+    return {**for_libraries(libdir), **SOFTPIPE, 'MESA_SCHED_SOFTPIPE': 'true'}
 
 
 def for_target(target: targets.Target | str, libdir: Path) -> dict[str, str]:

@@ -50,25 +50,25 @@ _COUNTED_IN = {
     'maxPerStageDescriptorStorageBuffers': (Descriptor.STORAGE_BUFFER,),
     'maxPerStageDescriptorInputAttachments': (Descriptor.INPUT_ATTACHMENT,),
 }
-_NUMERIC = re.compile(r'(?P<prefix>[a-z]+?)??(?P<bits>8|16|64)?'
-                      r'(?:_t|vec(?P<width>\d)|mat(?P<columns>\d)(?:x(?P<rows>\d))?)?')
+NUMERIC = re.compile(r'(?P<prefix>[a-z]+?)??(?P<bits>8|16|64)?'
+                     r'(?:_t|vec(?P<width>\d)|mat(?P<columns>\d)(?:x(?P<rows>\d))?)?')
 
 
-def _dimensions(item: Reflected, module: Module) -> list[int]:
+def dimensions(item: Reflected, module: Module) -> list[int]:
     """The outermost is last."""
     return [size if is_literal else module.size(size)
             for size, is_literal in zip(item.get('array', ()), item.get('array_size_is_literal', ()))]
 
 
 def _bytes_of(member: Reflected, types: dict[str, Reflected], module: Module) -> int:
-    if dimensions := _dimensions(member, module):
-        return dimensions[-1] * int(member['array_stride'])
+    if sizes := dimensions(member, module):
+        return sizes[-1] * int(member['array_stride'])
     if member.get('physical_pointer'):
         return 8
     if member['type'] in types:
         return max((inner['offset'] + _bytes_of(inner, types, module) for inner in types[member['type']]['members']),
                    default=0)
-    numeric = _NUMERIC.fullmatch(member['type'])
+    numeric = NUMERIC.fullmatch(member['type'])
     if not numeric:
         raise Skipped(f'we cannot size a push constant of the type {member["type"]}')
     if numeric['columns']:
@@ -81,6 +81,14 @@ def _descriptor(list_name: str, resource: Reflected) -> Descriptor:
     if resource['type'].endswith('Buffer'):
         return Descriptor.STORAGE_TEXEL_BUFFER if list_name == 'images' else Descriptor.UNIFORM_TEXEL_BUFFER
     return _BY_LIST[list_name]
+
+
+def reflect(file: Path, limits: Limits) -> Reflected:
+    result = tools.run(['spirv-cross', file, '--reflect'], file.parent, limits)
+    try:
+        return dict(json.loads(result.stdout, strict=False))
+    except ValueError:
+        raise Refused(f'spirv-cross cannot reflect it: {result.stderr.strip()}') from None
 
 
 @dataclass
@@ -98,18 +106,13 @@ class Layout:
         self.bindings[place] = kind if earlier == kind else Descriptor.COMBINED_IMAGE_SAMPLER, max(count, earlier_count)
 
     def add(self, shader: Shader, file: Path, limits: Limits) -> None:
-        result = tools.run(['spirv-cross', file, '--reflect'], file.parent, limits)
-        try:
-            reflected = json.loads(result.stdout, strict=False)
-        except ValueError:
-            raise Refused(f'spirv-cross cannot reflect it: {result.stderr.strip()}') from None
-
+        reflected = reflect(file, limits)
         places = set()
         for list_name in _BY_LIST:
             if list_name == 'subpass_inputs' and shader.entry.stage is not Stage.FRAGMENT:
                 continue  # they belong to another entry point
             for resource in reflected.get(list_name, ()):
-                count = math.prod(size or UNSIZED_COUNT for size in _dimensions(resource, shader.module))
+                count = math.prod(size or UNSIZED_COUNT for size in dimensions(resource, shader.module))
                 places.add(place := (resource.get('set', 0), resource.get('binding', 0)))
                 self._bind(place, _descriptor(list_name, resource), count)
                 if list_name == 'subpass_inputs':

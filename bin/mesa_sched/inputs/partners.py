@@ -30,14 +30,14 @@ def missing(stages: Collection[Stage]) -> set[Stage]:
     return {Stage.VERTEX, Stage.FRAGMENT, *(() if tessellation.isdisjoint(stages) else tessellation)} - set(stages)
 
 
-def _type(slot: Slot) -> str:
+def type_name(slot: Slot) -> str:
     kind, bits = slot.scalar
     return f'{kind[0]}{bits}vec{slot.width}' if slot.width > 1 else f'{kind}{bits}_t'
 
 
-def _declaration(slot: Slot, keyword: str, name: str, per_vertex: bool) -> str:
+def declaration(slot: Slot, keyword: str, name: str, per_vertex: bool) -> str:
     return (f'layout(location = {slot.location}{f", component = {slot.component}" * bool(slot.component)}) '
-            f'{"patch " * slot.is_patch}{keyword} {_type(slot)} {name}{"[]" * per_vertex};')
+            f'{"patch " * slot.is_patch}{keyword} {type_name(slot)} {name}{"[]" * per_vertex};')
 
 
 def write(stage: Stage, inputs: Sequence[Slot], outputs: Sequence[Slot]) -> str:
@@ -46,12 +46,12 @@ def write(stage: Stage, inputs: Sequence[Slot], outputs: Sequence[Slot]) -> str:
     for number, slot in enumerate(inputs):
         per_vertex = stage in (Stage.CONTROL, Stage.EVALUATION) and not slot.is_patch
         is_flat = stage is Stage.FRAGMENT and (slot.scalar.kind != 'float' or slot.scalar.bits == 64)
-        declarations.append(_declaration(slot, 'flat ' * is_flat + 'in', f'in{number}', per_vertex))
+        declarations.append(declaration(slot, 'flat ' * is_flat + 'in', f'in{number}', per_vertex))
         statements += [f'sum.{"xyzw"[:slot.width]} += {f"vec{slot.width}" if slot.width > 1 else "float"}'
                        f'(in{number}{subscript});' for subscript in (('[0]', '[1]', '[2]') if per_vertex else ('',))]
     for number, slot in enumerate(outputs):
         per_vertex = stage is Stage.CONTROL and not slot.is_patch
-        declarations.append(_declaration(slot, 'out', f'out{number}', per_vertex))
-        statements.append(f'out{number}{"[gl_InvocationID]" * per_vertex} = {_type(slot)}(sum * {number + 2}.0);')
+        declarations.append(declaration(slot, 'out', f'out{number}', per_vertex))
+        statements.append(f'out{number}{"[gl_InvocationID]" * per_vertex} = {type_name(slot)}(sum * {number + 2}.0);')
     return '\n'.join(['#extension GL_EXT_shader_explicit_arithmetic_types : require', _LAYOUTS[stage], *declarations,
                       'void main() {', *statements, _ENDS[stage], '}', ''])

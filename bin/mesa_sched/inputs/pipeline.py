@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-"""Describes a pipeline to the Vulkan runner, in the form that src/tools/vulkan/request.h gives."""
+"""Describes a pipeline to the Vulkan runner, as src/tools/common/vulkan/request.h asks."""
 
 import math
 from collections import Counter

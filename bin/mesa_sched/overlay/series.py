@@ -80,8 +80,9 @@ def _our_files(root: Path) -> dict[str, Path]:
 
 
 def select(release: str, variant: str, root: Path = paths.ROOT) -> Overlay:
+    """The variant may also be a commit's name. It is then stock and the series as far as that commit."""
     series = root / 'patches/series'
-    unclaimed, commits = _our_files(root), []
+    unclaimed, commits, is_past = _our_files(root), [], False
     # A line that begins with a space goes on from the one before.
     for entry in re.findall(r'^\S.*(?:\n[ \t].*)*', re.sub('#.*', '', series.read_text(encoding='utf-8-sig')), re.M):
         name, first_variant, *places = [*str(entry).split(), '']
@@ -89,8 +90,12 @@ def select(release: str, variant: str, root: Path = paths.ROOT) -> Overlay:
         if first_variant not in VARIANTS:
             raise UserError(f'{series}: {name} must be followed by one of {", ".join(VARIANTS)}')
         files = {file: unclaimed.pop(file) for file in list(unclaimed) if f'{file}/'.startswith(prefixes)}
-        if VARIANTS.index(first_variant) <= VARIANTS.index(variant):
+        reached = variant if variant in VARIANTS else VARIANTS[0 if is_past else -1]
+        if VARIANTS.index(first_variant) <= VARIANTS.index(reached):
             commits.append(_commit(root, release, name, files))
+        is_past |= name == variant
+    if variant not in VARIANTS and not is_past:
+        raise UserError(f'"{variant}" is neither a variant nor a line of {series}')
     if unclaimed:
         raise UserError(f'no line of {series} brings in {", ".join(unclaimed)}')
     return Overlay(commits)

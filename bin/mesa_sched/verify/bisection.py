@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-"""Narrows a failure to the shader, pass and block whose schedule causes it.
+"""Narrows a failure to the shader, pass and block whose schedule causes it, or else to one of our patches.
 
 Each run gives a part of the work to our schedulers and the rest to Mesa's. The drivers' statistics
 say which shaders, passes and blocks there are, so each step halves what exists and not what could.
@@ -12,6 +12,9 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 POLICY = 'MESA_SCHED_POLICY'
+# The build under test, for a command that chooses its own. It also says that the policy is no oversight.
+VARIANT = 'MESA_SCHED_VARIANT'
+FELL_BACK = 'mesa-sched fell back:'
 SHADER_RANGE = ('MESA_SCHED_SHADER_BISECT_LO', 'MESA_SCHED_SHADER_BISECT_HI')
 BLOCK_RANGE = ('MESA_SCHED_BLOCK_BISECT_LO', 'MESA_SCHED_BLOCK_BISECT_HI')
 PASSES = ('nir', 'qpu', 'ir3', 'ir3-post', 'gp', 'elk')
@@ -51,6 +54,7 @@ class Finding:
     blocks: list[int] = field(default_factory=list)  # none, if the passes fail with every block in source order
     runs: int = 0
     is_confirmed: bool = False
+    is_outside_schedulers: bool = False
 
     @property
     def assignments(self) -> str:
@@ -59,6 +63,9 @@ class Finding:
     def __str__(self) -> str:
         if not self.is_confirmed:
             return 'the failure comes and goes, so it could not be narrowed'
+        if self.is_outside_schedulers:
+            return ("it needs none of our schedulers. `mesa-sched bisect --hardware -- mesa-sched verify FILE`, or the "
+                    'same with --software twice, finds the patch')
         shader = (f'{self.stage} shader {self.shaders[0]}'.strip() if len(self.shaders) == 1 else
                   f'shaders {" and ".join(self.shaders)} together')
         blocks = ('with every block in source order' if not self.blocks else f'block {self.blocks[0]}'
@@ -87,6 +94,11 @@ def _narrow(count: int, fails: Callable[[int, int], bool]) -> list[int]:
     if last == 0 or fails(last, last):
         return [last]
     return [bisect.bisect_left(range(1, last), True, key=lambda start: not fails(start, last)), last]
+
+
+def find_patch(names: Sequence[str], fails_through: Callable[[str], bool]) -> str:
+    """The first with which the series fails. It is known to pass with none of them, and to fail with all."""
+    return names[bisect.bisect_left(names[:-1], True, key=fails_through)]
 
 
 class Bisector:

@@ -2,7 +2,7 @@
 """Decides whether two runs wrote the same, and pictures where they did not."""
 import base64
 import io
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy
@@ -24,7 +24,13 @@ Array = NDArray[Any]
 
 class Comparison(NamedTuple):
     is_identical: bool
-    differences: list[Difference]  # the first few that are beyond the tolerance
+    differences: list[Difference]  # the first few that are beyond the tolerance, and not excused
+    unequal: frozenset[str]  # each resource that differs at all
+
+
+class Excuses(NamedTuple):
+    resources: frozenset[str] = frozenset()  # in which stock differs from itself
+    pixels: Mapping[str, Array] = {}  # of each draw, those that have no defined value
 
 
 def _values(output: Output) -> Array:
@@ -76,19 +82,29 @@ def _describe(output: Output, stock: Array, ours: Array, wrong: Array) -> Differ
                        'where': _data_uri(numpy.where(pixels[..., None], (213, 0, 50), (235, 235, 235)))})
 
 
-def compare(stock: Sequence[Output], ours: Sequence[Output]) -> Comparison:
-    def shapes(outputs: Sequence[Output]) -> list[tuple[str, int, int]]:
-        return [(output.name, output.width, len(output.data)) for output in outputs]
+def compare(stock: Sequence[Output], ours: Sequence[Output], excuses: Excuses = Excuses()) -> Comparison:
+    """Another release of Mesa may list the outputs in another order."""
+    by_name = {output.name: output for output in ours}
+    if lone := {output.name for output in stock} ^ by_name.keys():
+        return Comparison(False, [Difference(min(lone), 'only one side has this output')], frozenset())
 
-    if shapes(stock) != shapes(ours):
-        return Comparison(False, [Difference('all', f'the sides have unlike outputs, {len(stock)} and {len(ours)}')])
-
-    is_identical = True
+    unequal = set()
     differences: list[Difference] = []
-    for old, new in zip(stock, ours):
-        if old.data == new.data or not _unequal(a := _values(old), b := _values(new)).any():
+    for old in stock:
+        new = by_name[old.name]
+        is_alike = (old.element, old.width, len(old.data)) == (new.element, new.width, len(new.data))
+        if old.data == new.data or is_alike and not _unequal(_values(old), _values(new)).any():
             continue
-        is_identical = False
-        if len(differences) < _MOST_SHOWN and (wrong := _beyond_tolerance(a, b)).any():
-            differences.append(_describe(old, a, b, wrong))
-    return Comparison(is_identical, differences)
+        unequal.add(old.resource)
+        if len(differences) == _MOST_SHOWN or old.resource in excuses.resources:
+            continue
+        if not is_alike:
+            differences.append(Difference(old.name, 'the sides give it unlike forms' if old.data and new.data else
+                                          f'only {"stock writes" if old.data else "ours writes"} to it'))
+            continue
+        wrong = _beyond_tolerance(_values(old), _values(new))
+        if old.role == 'pixels' and old.draw in excuses.pixels:
+            wrong = wrong & ~excuses.pixels[old.draw][..., None]
+        if wrong.any():
+            differences.append(_describe(old, _values(old), _values(new), wrong))
+    return Comparison(not unequal, differences, frozenset(unequal))

@@ -18,22 +18,24 @@ _SOFTWARE_RENDERERS = ('softpipe', 'llvmpipe', 'swrast')
 
 @dataclass(frozen=True)
 class Device:
+    """With no board and no target, it is softpipe."""
     flavour: build.Flavour
-    libdir: Path
-    variables: dict[str, str]
-    renderer: str
-    version: str
+    target: targets.Target | None = None
 
+    def libdir(self, variant: str) -> Path:
+        return build.ensure(replace(self.flavour, variant=variant))
 
-def add_software_argument(parser: 'argparse._ActionsContainer') -> None:
-    parser.add_argument('--software', action='store_true', help='softpipe, with our NIR pass hooked in')
+    def variables(self, variant: str) -> dict[str, str]:
+        if self.target:
+            return environment.for_target(self.target, self.libdir(variant))
+        return (environment.for_libraries if self.flavour.board else environment.for_softpipe)(self.libdir(variant))
 
 
 def add_arguments(parser: argparse.ArgumentParser, required: bool) -> None:
     group = parser.add_mutually_exclusive_group(required=required)
     group.add_argument('--target', metavar='T', help=f'one of: {" ".join(targets.ALL)}')
     group.add_argument('--hardware', action='store_true', help="no shim: use this machine's GPU")
-    add_software_argument(group)
+    group.add_argument('--software', action='store_true', help='softpipe, with our NIR pass hooked in')
     build.add_vulkan_argument(parser)
     add_window_arguments(parser)
 
@@ -62,53 +64,46 @@ def require_drawing(drawing: Drawing, allow_software: bool) -> None:
         raise UserError(f'no GPU: Mesa loaded {renderer}, a software renderer. Unset LIBGL_ALWAYS_SOFTWARE, '
                         'or ask for it with --software')
     if drawing.problem:
-        raise UserError(f'the built driver cannot draw on {renderer or "this GPU"}: {drawing.problem.reason}')
+        raise UserError(f'the driver cannot draw on {renderer or "this GPU"}: {drawing.problem.reason}')
     if not drawing.wrote('pixels'):
         raise UserError(f'no GPU: {renderer} takes commands and draws nothing, as a drm-shim does')
 
 
-def _board_flavour(flavour: build.Flavour) -> build.Flavour:
+def find_gpu(flavour: build.Flavour) -> Device:
     packages.require('build')
     flavour = replace(flavour, board=board.find_gpu())
     if flavour.vulkan and not board.DRIVERS[flavour.board].vulkan:
         raise UserError(f'--vulkan builds v3dv and Turnip, and neither drives this {flavour.board} GPU')
     if flavour.board == 'i915' and not flavour.has_crocus:
         raise UserError(f'Mesa {flavour.mesa} builds crocus only with its OpenCL C compiler: see docs/building.md')
-    return flavour
+    return Device(flavour)
 
 
 def open_gpu(flavour: build.Flavour) -> Device:
-    flavour = _board_flavour(flavour)
-    libdir = build.ensure(flavour)
-    variables = environment.for_libraries(libdir)
+    gpu = find_gpu(flavour)
+    variables = gpu.variables(flavour.variant)
     # The Vulkan loader is shown no driver but the GPU's, so it has nothing to fall back to.
-    renderer, version = f'{flavour.board}, through Vulkan', ''
+    renderer = f'{gpu.flavour.board}, through Vulkan'
     if not flavour.vulkan:
         drawing = probe(variables)
         require_drawing(drawing, allow_software=False)
-        renderer, version = drawing.text('renderer'), drawing.text('version')
+        renderer = drawing.text('renderer')
     say(f'GPU: {renderer} ({board.describe_machine()})')
-    return Device(flavour, libdir, variables, renderer, version)
+    return gpu
 
 
-def open_softpipe(flavour: build.Flavour) -> Device:
-    libdir = build.ensure(flavour)
-    variables = environment.for_softpipe(libdir)
-    drawing = probe(variables)
-    require_drawing(drawing, allow_software=True)
-    return Device(flavour, libdir, variables, drawing.text('renderer'), drawing.text('version'))
+def chosen_from(args: argparse.Namespace) -> Device | None:
+    flavour = flavour_from(args, args.hardware)
+    if args.hardware:
+        return open_gpu(flavour)
+    if args.software:
+        if flavour.vulkan:
+            raise UserError('--software is softpipe, which has no Vulkan')
+        return Device(flavour)
+    return None if args.target is None else Device(flavour, targets.lookup(args.target))
 
 
 def variables_from(args: argparse.Namespace) -> dict[str, str] | None:
     """The environment for the chosen device, if one was chosen."""
-    flavour = flavour_from(args, args.hardware)
-    if args.hardware:
-        return open_gpu(flavour).variables
-    if args.software:
-        if flavour.vulkan:
-            raise UserError('--software is softpipe, which has no Vulkan')
-        return environment.for_softpipe(build.ensure(flavour))
-    if args.target is not None:
-        target = targets.lookup(args.target)
-        return environment.for_target(target, build.ensure(flavour))
-    return None
+    chosen = chosen_from(args)
+    return chosen.variables(chosen.flavour.variant) if chosen else None

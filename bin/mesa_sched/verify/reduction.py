@@ -19,6 +19,7 @@ from ..base.errors import UserError, say
 from . import bisection
 
 PLACEHOLDER = '{}'
+_STOCK = {bisection.POLICY: 'stock', bisection.VARIANT: 'ours'}
 _PASSES = Path(__file__).with_name('reduction.json')
 _HEADER = re.compile(rb'^([ \t]*\[(?:require|test|[a-z]+(?: [a-z]+)+)\].*\n)', re.M | re.I)
 _INITIALISER = re.compile(rb'\b(float|u?int|bool|[biud]?vec[234]|mat[234]) +\w+ *= *([^;]+);')
@@ -93,7 +94,7 @@ class Reduction:
         elif text not in ending.output:
             raise UserError(f'the command fails, but does not print "{text}"')
         status = ending.status if ending.status > 0 else 128 - ending.status  # as the shell gives it
-        return Failure(status, text, self.run(**{bisection.POLICY: 'stock'}).status == 0)
+        return Failure(status, text, self.run(**_STOCK).status == 0)
 
     def _script(self, failure: Failure, saves: bool) -> str:
         """C-Vise runs this in a directory that holds its copies of the shaders."""
@@ -111,7 +112,8 @@ class Reduction:
             f'(exec {command}) </dev/null >"$output" 2>&1',
             f'[ $? = {failure.status} ] || exit 1',
             *[f'grep -qF -e {shlex.quote(failure.text)} "$output" || exit 1'] * bool(failure.text),
-            *[f'(export {bisection.POLICY}=stock; exec {command}) </dev/null || exit 1'] * failure.passes_on_stock,
+            *[f'(export {bisection.as_assignments(_STOCK)}; exec {command}) </dev/null || exit 1']
+            * failure.passes_on_stock,
             *[f'best={shlex.quote(str(self._output.absolute()))}',
               f'exec 9>{shlex.quote(str(self._directory / "lock"))} && flock 9',
               'size() { LC_ALL=C tr -d "[:space:]" <"$1" | wc -c; }',

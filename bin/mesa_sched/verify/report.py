@@ -3,40 +3,45 @@
 import dataclasses
 import json
 import statistics
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
 import jinja2
 from tabulate import tabulate
 
-from . import comparing, results
+from ..base.errors import harmless
+from . import comparing, results, timing
 from .results import Result, Timing
 
 JSON_VERSION = 1
-_TIMING_HEADERS = ('file', 'work', 'stock ms', 'ours / stock', 'least', 'greatest', 'static')
-_SUMMARY_HEADERS = ('work', 'files', 'ours / stock', 'faster', 'slower', 'unclear', 'static')
-_TIMING_NOTE = ("Ratios are ours over stock, so lower is better. A file's is the median of its samples, with the least "
-                'and the greatest; it is faster or slower only if all its samples agree. "static" is the same ratio by '
-                "the compiler's own count. Those of each kind of work are geometric means.")
+_RATIO_HEADERS = ('ours / stock', 'interval', 'control', 'verdict', 'static')
+_TIMING_HEADERS = ('file', 'work', 'stock ms', *_RATIO_HEADERS)
+_SUMMARY_HEADERS = ('work', 'files', results.FASTER, results.SLOWER, *_RATIO_HEADERS)
+_TIMING_NOTE = ('Ratios are ours over stock, so lower is better, and are geometric means. "control" is the interval of '
+                f'stock over itself. With a confidence of {timing.CONFIDENCE:.0%}, no interval misses. A ratio is '
+                "faster or slower only if its interval leaves out 1 and it lies outside the control's. "
+                '"static" is the same ratio by the compiler\'s own count.')
+_SOFTWARE_NOTE = 'These times come from a software renderer, and mean nothing for any GPU. '
 
 
-def _ratio(value: float | None) -> str:
-    return '-' if value is None else f'{value:.3f}'
-
-
-def _summary_row(workload: str, timings: Sequence[Timing]) -> list[str]:
-    static = [one.static_ratio for one in timings if one.static_ratio]
-    faster, slower = sum(one.greatest < 1 for one in timings), sum(one.least > 1 for one in timings)
-    return [workload, str(len(timings)), _ratio(statistics.geometric_mean(one.ratio for one in timings)), str(faster),
-            str(slower), str(len(timings) - faster - slower),
-            _ratio(statistics.geometric_mean(static) if static else None)]
+def _ratio_cells(one: Timing) -> list[str]:
+    intervals = ['{:.3f} to {:.3f}'.format(*ends) if ends else '-' for ends in (one.interval, one.control_interval)]
+    return [f'{one.ratio:.3f}', *intervals, one.verdict, '-' if one.static_ratio is None else f'{one.static_ratio:.3f}']
 
 
 @dataclasses.dataclass
 class Report:
     setup: dict[str, str]
     results: list[Result]
+    is_software: bool = False
+
+    def __post_init__(self) -> None:
+        self._by_workload = defaultdict(list)
+        for one in (timings := [one for result in self.results for one in result.timings]):
+            self._by_workload[one.workload].append(one)
+        self._means = {name: timing.mean_of(each) for name, each in self._by_workload.items()}
+        timing.judge([*timings, *self._means.values()])
 
     @property
     def counts(self) -> dict[str, int]:
@@ -56,21 +61,21 @@ class Report:
         blocks = sum(result.blocks_scheduled for result in passed)
         return (f'{len(passed)} of {len(self.results)} files draw the same, {len(failed)} failed, and '
                 f'{len(self.results) - len(passed) - len(failed)} were not compared. '
-                f'Our schedulers ordered {blocks} blocks in those that passed.')
+                + (f'Our schedulers ordered {blocks} blocks in those that passed.' if blocks else
+                   'Nothing of our schedulers was verified.'))
 
     def _timing_rows(self) -> list[list[str]]:
-        return [[result.path, one.workload, f'{1000 * statistics.median(one.stock_seconds):.2f}',
-                 *map(_ratio, (one.ratio, one.least, one.greatest, one.static_ratio))]
+        return [[result.path, one.workload, f'{1000 * statistics.median(one.stock_seconds):.2f}', *_ratio_cells(one)]
                 for result in self.results for one in result.timings]
 
     def _summary_rows(self) -> list[list[str]]:
-        timings = [one for result in self.results for one in result.timings]
-        return [_summary_row(workload, [one for one in timings if one.workload == workload])
-                for workload in sorted({one.workload for one in timings})]
+        verdicts = {name: [one.verdict for one in timings] for name, timings in self._by_workload.items()}
+        return [[name, *map(str, (len(found), found.count(results.FASTER), found.count(results.SLOWER))),
+                 *_ratio_cells(self._means[name])] for name, found in sorted(verdicts.items())]
 
     def _timing_note(self) -> str:
         clocks = sorted({one.clock for result in self.results for one in result.timings})
-        return f'Timed by {" and ".join(clocks)}. {_TIMING_NOTE}'
+        return f'{_SOFTWARE_NOTE * self.is_software}Timed by {" and ".join(clocks)}. {_TIMING_NOTE}'
 
     def text(self) -> str:
         def table(rows: Sequence[Sequence[object]], headers: Sequence[str] = ()) -> str:
@@ -82,11 +87,13 @@ class Report:
         parts.append('\n'.join(describe(result) for result in (*self._others, *self.having(*results.FAILURES))))
         parts += [table([(count, verdict, results.MEANINGS[verdict]) for verdict, count in self.counts.items()]),
                   self.headline]
-        return '\n\n'.join(filter(None, parts)) + '\n'
+        return harmless('\n\n'.join(filter(None, parts)) + '\n')
 
     def json(self) -> str:
         return json.dumps({'version': JSON_VERSION, 'setup': self.setup, 'tolerance': comparing.TOLERANCE,
-                           'counts': self.counts, 'results': [dataclasses.asdict(one) for one in self.results]},
+                           'is_software': self.is_software, 'counts': self.counts,
+                           'means': [dataclasses.asdict(one) for one in self._means.values()],
+                           'results': [dataclasses.asdict(one) for one in self.results]},
                           indent=1, allow_nan=False) + '\n'
 
     def html(self) -> str:

@@ -6,18 +6,22 @@ from typing import Any
 from .bisection import Finding
 
 SAME, CLOSE = 'same', 'close'
-MISMATCH, HANG, CRASH = 'mismatch', 'hang', 'crash'
+MISMATCH, HANG, CRASH, FALLBACK = 'mismatch', 'hang', 'crash', 'fallback'
 UNSTABLE, UNDEFINED, BLANK, SKIPPED, REFUSED = 'unstable', 'undefined', 'blank', 'skipped', 'refused'
+UNTOUCHED = 'untouched'
+FASTER, SLOWER, UNCLEAR = 'faster', 'slower', 'unclear'
 
 PASSES = (SAME, CLOSE)
-FAILURES = (MISMATCH, HANG, CRASH)
+FAILURES = (MISMATCH, HANG, CRASH, FALLBACK)
 MEANINGS = {
     MISMATCH: 'ours differs from stock',
     HANG: 'it never finished',
     CRASH: 'ours crashed, or a checker stopped it',
+    FALLBACK: 'our code failed its proof, and the driver compiled the shader another way',
     REFUSED: 'the file cannot be read',
     UNSTABLE: 'not compared: stock differs from itself',
-    UNDEFINED: 'not compared: it differs only in the mipmap level, which a branch can leave undefined',
+    UNDEFINED: 'not compared: it differs only in pixels that take a derivative in divergent flow',
+    UNTOUCHED: 'not compared: our schedulers ordered none of it',
     BLANK: 'not compared: it draws nothing',
     SKIPPED: 'not compared: it cannot be run here',
     CLOSE: 'equal within the tolerance',
@@ -34,15 +38,20 @@ class Difference:
 
 @dataclass
 class Timing:
-    """Ratios are ours over stock. Each sample is a batch on each side, one straight after the other."""
+    """Ratios are ours over stock. The control is stock again, over stock."""
     workload: str
     clock: str
     stock_seconds: list[float]
     our_seconds: list[float]
-    ratio: float  # the samples' median
+    ratio: float  # the samples' geometric mean
     least: float
     greatest: float
     static_ratio: float | None = None
+    control_seconds: list[float] = field(default_factory=list)
+    # These depend on how many timings the report has.
+    interval: list[float] | None = None
+    control_interval: list[float] | None = None
+    verdict: str = UNCLEAR
 
 
 @dataclass

@@ -1,23 +1,17 @@
 # SPDX-License-Identifier: MIT
-"""The two kinds of file that can be verified, behind one interface."""
+"""What shaders and traces have in common, so that one examination serves both."""
 import abc
-import math
-from collections.abc import Callable, Sequence
+import hashlib
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 
-from . import comparing, timing
-from .bisection import Settings
-from .drawing import Drawing, Problem
-from .results import Timing
+from . import results
+from .bisection import FELL_BACK, Settings
+from .comparing import Array, Comparison, Excuses
+from .drawing import Problem
+from .timing import Sample
 
-TRACE_SUFFIX = '.trace'
-TRACE_TIME_FACTOR = 20
-
-# Long enough to drown the cost of a submission, and far below any kernel's limit for a job.
-_BATCH_SECONDS = 0.02
-_MOST_REPEATS = 200
 # A back end that gives up on a shader only says so, and skips the draw.
 _REJECTIONS = ('gpir: ', 'ppir: ', 'Failed to compile')
 
@@ -28,11 +22,25 @@ class Options:
     seconds: float
     samples: int
     timed_size: int
-    mipmaps: bool = True
+
+
+class Untimed(Exception):
+    def __init__(self, side: int, problem: Problem) -> None:
+        self.side, self.problem = side, problem
+
+
+def complaint_in(driver_output: str) -> Problem | None:
+    """A fault after which the driver went on."""
+    for line in driver_output.splitlines():
+        if FELL_BACK in line:
+            return Problem(results.FALLBACK, line[line.index(FELL_BACK):])
+        if line.startswith(_REJECTIONS):
+            return Problem('failed', line)
+    return None
 
 
 class Run(abc.ABC):
-    """One side's run of a file."""
+    """One side's finished run of a subject."""
     problem: Problem | None
     driver_output: str
 
@@ -41,56 +49,39 @@ class Run(abc.ABC):
     def is_blank(self) -> bool: ...
 
     @abc.abstractmethod
-    def compare(self, other: 'Run') -> comparing.Comparison: ...
+    def compare(self, other: 'Run', excuses: Excuses = Excuses()) -> Comparison: ...
+
+
+class Subject(abc.ABC):
+    """A program or a trace."""
+
+    def __init__(self, path: Path, options: Options) -> None:
+        self.path, self.options = path, options
+
+    def _files(self) -> Sequence[Path]:
+        """All that its result depends on."""
+        return [self.path]
+
+    def digest(self) -> str:
+        digest = hashlib.sha256()
+        for file in self._files():
+            if not file.is_file():
+                raise OSError(0, 'not a regular file')
+            with file.open('rb') as stream:
+                while chunk := stream.read(1 << 20):
+                    digest.update(chunk)
+        return digest.hexdigest()
+
+    def source(self) -> str:
+        return ''
 
     @abc.abstractmethod
-    def time_against(self, ours: 'Run', announce: Callable[[str], None]) -> list[Timing]:
-        """A side that fails meanwhile gets a problem."""
+    def run(self, variables: Settings, flat: bool = False) -> Run:
+        """If `flat`, no texture has mipmaps."""
 
-    def close(self) -> None:
-        pass
+    def undefined_pixels(self, variables: Settings, flat: bool) -> Mapping[str, Array]:
+        return {}
 
-
-class ShaderRun(Run):
-    def __init__(self, path: Path, variables: Settings, options: Options) -> None:
-        self._options = options
-        self._drawing = Drawing(path, options.seed, variables, options.seconds, options.mipmaps)
-        self.driver_output = self._drawing.driver_output
-        rejections = [line for line in self.driver_output.splitlines() if line.startswith(_REJECTIONS)]
-        self.problem = self._drawing.problem or (Problem('failed', rejections[0]) if rejections else None)
-
-    @property
-    def is_blank(self) -> bool:
-        """Captured vertices do not make up for a fragment shader that never ran to its end."""
-        roles: Sequence[str] = ('pixels', 'memory', *['vertices'] * ('fragment' not in self._drawing.workloads()))
-        return not any(map(self._drawing.wrote, roles))
-
-    def compare(self, other: Run) -> comparing.Comparison:
-        assert isinstance(other, ShaderRun)
-        return comparing.compare(self._drawing.outputs, other._drawing.outputs)
-
-    def _time(self, workload: str, repeats: int) -> float | None:
-        seconds = self._drawing.time(workload, self._options.timed_size, repeats)
-        self.problem = self._drawing.problem
-        return seconds
-
-    def time_against(self, ours: Run, announce: Callable[[str], None]) -> list[Timing]:
-        assert isinstance(ours, ShaderRun)
-        timings = []
-        for workload, pass_name in self._drawing.workloads().items():
-            announce(f'timing its {workload} work on both sides')
-            once = self._time(workload, 1)
-            if once is None or ours._time(workload, 1) is None:
-                break
-            repeats = math.ceil(_BATCH_SECONDS / max(once, _BATCH_SECONDS / _MOST_REPEATS))
-            if found := timing.alternate(workload, self._drawing.text('drawn'), partial(self._time, workload, repeats),
-                                         partial(ours._time, workload, repeats), self._options.samples):
-                found.static_ratio = timing.static_ratio(workload, self._drawing.messages(pass_name),
-                                                         ours._drawing.messages(pass_name))
-                timings.append(found)
-            if self.problem or ours.problem:
-                break
-        return timings
-
-    def close(self) -> None:
-        self._drawing.close()
+    @abc.abstractmethod
+    def sample(self, sides: Sequence[Settings], number: int) -> dict[str, Sample]:
+        """Times each workload on each of timing.SIDES, or raises Untimed."""

@@ -1,29 +1,83 @@
 # SPDX-License-Identifier: MIT
-"""Times the two sides in turns, and finds the ratio that the compiler's statistics predict."""
+"""Decides what the times say, and finds the ratio that the compiler's statistics predict.
+
+Where a process's memory happens to lie moves its times by several per cent for as long as it lives. So a sample is
+three new processes, for stock, for stock again as a control, and for ours, and an interval is taken over the samples.
+"""
+import math
 import re
 import statistics
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from typing import NamedTuple
 
 from ..measure import log, scoring
+from . import results
 from .results import Timing
 
+STOCK, CONTROL, OURS = SIDES = range(3)
+# That no interval of a whole report misses its true value.
+CONFIDENCE = 0.99
+# A coarse timer can give every sample the same value, and so an interval of no width.
+_LEAST_CHANGE = 0.01
 # How the drivers name these stages. The rest come before the rasteriser.
 _STAGES = {'fragment': r'MESA_SHADER_FRAGMENT|FRAG|FS', 'compute': r'MESA_SHADER_COMPUTE|CL|CS'}
 
-# Runs a batch and gives its seconds, or None if it failed.
-Batch = Callable[[], float | None]
+
+class Sample(NamedTuple):
+    """Of one workload."""
+    clock: str
+    seconds: Sequence[float]  # of each side
+    static_ratio: float | None = None
 
 
-def alternate(workload: str, clock: str, stock: Batch, ours: Batch, samples: int) -> Timing | None:
-    """Each side goes first in turn, so that a GPU that is warming up or changing its clock favours neither."""
-    seconds: tuple[list[float], list[float]] = ([], [])
-    for sample in range(samples):
-        for side in (1, 0) if sample % 2 else (0, 1):
-            if not (taken := (stock, ours)[side]()):
-                return None
-            seconds[side].append(taken)
-    ratios = [new / old for old, new in zip(*seconds)]
-    return Timing(workload, clock, *seconds, statistics.median(ratios), min(ratios), max(ratios))
+def turns(number: int) -> list[int]:
+    """Each side goes first in turn, so that a GPU that is warming up or changing its clock favours none."""
+    return [(number + side) % len(SIDES) for side in SIDES]
+
+
+def _timing(workload: str, clock: str, seconds: Sequence[list[float]], static: float | None) -> Timing:
+    ratios = [new / old for old, new in zip(seconds[STOCK], seconds[OURS])]
+    return Timing(workload, clock, seconds[STOCK], seconds[OURS], statistics.geometric_mean(ratios), min(ratios),
+                  max(ratios), static, seconds[CONTROL])
+
+
+def from_samples(workload: str, samples: Sequence[Sample]) -> Timing:
+    return _timing(workload, samples[0].clock, [[one.seconds[side] for one in samples] for side in SIDES],
+                   samples[0].static_ratio)
+
+
+def mean_of(timings: Sequence[Timing]) -> Timing:
+    """Each of its samples is the geometric mean of the files' samples of that number."""
+    sides = zip(*((one.stock_seconds, one.control_seconds, one.our_seconds) for one in timings))
+    static = [one.static_ratio for one in timings if one.static_ratio]
+    return _timing(timings[0].workload, timings[0].clock,
+                   [list(map(statistics.geometric_mean, zip(*files))) for files in sides],
+                   statistics.geometric_mean(static) if static else None)
+
+
+def _interval(stock: Sequence[float], other: Sequence[float], confidence: float) -> list[float] | None:
+    """Student's, on the logarithms of the ratios."""
+    from scipy import special
+
+    logarithms = [math.log(new / old) for old, new in zip(stock, other)]
+    if (count := len(logarithms)) < 2:
+        return None
+    half = float(special.stdtrit(count - 1, (1 + confidence) / 2)) * statistics.stdev(logarithms) / math.sqrt(count)
+    # Two or three samples bound almost nothing, and JSON has no infinity.
+    return [math.exp(statistics.fmean(logarithms) + sign * min(half, math.log(1000))) for sign in (-1, 1)]
+
+
+def judge(timings: Sequence[Timing]) -> None:
+    """Fills in the intervals and verdicts. They share the risk, by Bonferroni's rule, so many files add no flukes."""
+    for one in timings:
+        one.interval, one.control_interval = ours, control = [
+            _interval(one.stock_seconds, seconds, 1 - (1 - CONFIDENCE) / len(timings))
+            for seconds in (one.our_seconds, one.control_seconds)]
+        one.verdict = results.UNCLEAR
+        if ours and control and ours[1] < 1 and one.ratio < min(control[0], 1 - _LEAST_CHANGE):
+            one.verdict = results.FASTER
+        if ours and control and ours[0] > 1 and one.ratio > max(control[1], 1 + _LEAST_CHANGE):
+            one.verdict = results.SLOWER
 
 
 def _costs(workload: str, messages: Sequence[str]) -> dict[str, int]:

@@ -26,7 +26,8 @@
    X(EGLImageTargetTexture2DOES) X(Enable) X(EnableClientState) X(EnableVertexAttribArray) \
    X(EndQuery) X(EndTransformFeedback) X(Finish) X(FogCoordPointer) X(Fogfv) \
    X(FramebufferRenderbuffer) X(FramebufferTexture1D) X(FramebufferTexture2D) \
-   X(FramebufferTextureLayer) X(GenBuffers) X(GenFramebuffers) X(GenProgramsARB) X(GenQueries) \
+   X(FramebufferTextureLayer) X(FrontFace) X(GenBuffers) X(GenFramebuffers) X(GenProgramsARB) \
+   X(GenQueries) \
    X(GenRenderbuffers) X(GenTextures) X(GenVertexArrays) X(GetActiveAttrib) X(GetActiveUniform) \
    X(GetActiveUniformBlockName) X(GetActiveUniformBlockiv) X(GetActiveUniformsiv) \
    X(GetAttribLocation) X(GetError) X(GetIntegerv) X(GetProgramInfoLog) X(GetProgramInterfaceiv) \

@@ -15,47 +15,22 @@ struct member {
    GLint outer_length, outer_stride; /* of a storage block's array of structures or of arrays */
 };
 
-struct block {
-   struct stream stream;
-   size_t size;
-   uint8_t *data;
-   bool *is_float;
-};
-
-static struct block
-make_block(const struct draw *draw, const char *name, size_t size)
-{
-   return (struct block){open_stream(draw, name), size, allocate(size), allocate(size / 4)};
-}
-
 static void
-fill_value(struct block *block, const struct member *member, const struct value_type *type,
-           size_t start)
+fill_member(const struct draw *draw, struct block *block, const char *name,
+            const struct member *member)
 {
-   const size_t size = scalar_size(type), stride = (size_t)member->matrix_stride;
-   const bool by_rows = member->is_row_major && type->columns > 1;
-   double value[16];
-   next_uniform(&block->stream, type, value);
+   const struct shape *shape = &find_value_type((GLenum)member->gl_type, name)->shape;
+   const size_t stride = (size_t)member->matrix_stride;
+   const bool by_rows = member->is_row_major && shape->columns > 1;
+   char *own_name = format_text("%s %d", name, member->offset);
+   struct stream stream = stream_for(draw, own_name);
+   free(own_name);
 
-   for (size_t i = 0; i < type->columns * type->rows; i++) {
-      const size_t column = i / type->rows, row = i % type->rows;
-      const size_t at =
-         start + (by_rows ? row * stride + column * size : column * stride + row * size);
-      if (at + size > block->size)
-         give_up("the driver places a member outside its block");
-      memcpy(block->data + at, (const uint8_t *)value + i * size, size);
-      block->is_float[at / 4] = type->scalar == SCALAR_FLOAT;
-   }
-}
-
-static void
-fill_member(struct block *block, const struct member *member)
-{
-   const struct value_type *type = find_value_type((GLenum)member->gl_type, "a block's member");
    for (GLint outer = 0; outer < member->outer_length; outer++) {
       for (GLint i = 0; i < member->length; i++) {
          const GLint at = member->offset + outer * member->outer_stride + i * member->array_stride;
-         fill_value(block, member, type, (size_t)at);
+         fill_value(block, &stream, shape, (size_t)at, by_rows ? shape->bytes : stride,
+                    by_rows ? stride : shape->bytes);
       }
    }
 }
@@ -72,7 +47,7 @@ set_uniform_block(const struct draw *draw, GLuint index)
    gl.GetActiveUniformBlockiv(draw->program, index, GL_UNIFORM_BLOCK_ACTIVE_UNIFORM_INDICES,
                               uniforms);
 
-   struct block block = make_block(draw, name, (size_t)size);
+   struct block block = make_block((size_t)size);
    for (GLint i = 0; i < count; i++) {
       static const GLenum properties[] = {GL_UNIFORM_TYPE,          GL_UNIFORM_OFFSET,
                                           GL_UNIFORM_SIZE,          GL_UNIFORM_ARRAY_STRIDE,
@@ -84,14 +59,14 @@ set_uniform_block(const struct draw *draw, GLuint index)
 
       struct member member = {.outer_length = 1};
       memcpy(&member, answers, sizeof(answers));
-      fill_member(&block, &member);
+      fill_member(draw, &block, name, &member);
    }
 
    gl.UniformBlockBinding(draw->program, index, index);
    gl.BindBufferBase(GL_UNIFORM_BUFFER, index,
                      make_buffer(GL_UNIFORM_BUFFER, block.data, block.size));
    free(block.data);
-   free(block.is_float);
+   free(block.float_sizes);
    free(uniforms);
 }
 
@@ -137,7 +112,7 @@ bind_writable(struct draw *draw, GLenum target, GLuint binding, const char *name
                                       .role = OUTPUT_MEMORY,
                                       .buffer = buffer,
                                       .size = block.size,
-                                      .is_float = block.is_float});
+                                      .float_sizes = block.float_sizes});
    free(block.data);
 }
 
@@ -164,11 +139,10 @@ set_storage_block(struct draw *draw, GLuint index)
    char name[MAX_NAME_LENGTH];
    gl.GetProgramResourceName(draw->program, kind, index, sizeof(name), NULL, name);
    struct block block =
-      make_block(draw, name,
-                 (size_t)resource_property(draw, kind, index, GL_BUFFER_DATA_SIZE) +
-                    (size_t)unsized_stride * (UNSIZED_LENGTH - 1));
+      make_block((size_t)resource_property(draw, kind, index, GL_BUFFER_DATA_SIZE) +
+                 (size_t)unsized_stride * (UNSIZED_LENGTH - 1));
    for (GLint i = 0; i < count; i++)
-      fill_member(&block, &members[i]);
+      fill_member(draw, &block, name, &members[i]);
 
    /* OpenGL ES fixes the binding in the shader. */
    if (!draw->file->is_es)
@@ -187,11 +161,11 @@ set_counter_buffer(struct draw *draw, GLuint index)
    const GLint binding = resource_property(draw, kind, index, GL_BUFFER_BINDING);
    char *name = format_text("of counters %d", binding);
 
-   struct block block = make_block(draw, name, (size_t)size);
-   fill_member(&block, &(struct member){.gl_type = GL_UNSIGNED_INT,
-                                        .length = size / 4,
-                                        .array_stride = 4,
-                                        .outer_length = 1});
+   struct block block = make_block((size_t)size);
+   fill_member(
+      draw, &block, name,
+      &(struct member){
+         .gl_type = GL_UNSIGNED_INT, .length = size / 4, .array_stride = 4, .outer_length = 1});
    bind_writable(draw, kind, (GLuint)binding, name, block);
    free(name);
 }

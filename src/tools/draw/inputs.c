@@ -15,22 +15,6 @@
 #define NUM_ARB_PARAMETERS      96
 #define NUM_ARB_TEXTURE_UNITS   8
 
-GLuint
-make_buffer(GLenum target, const void *data, size_t size)
-{
-   GLuint buffer;
-   gl.GenBuffers(1, &buffer);
-   gl.BindBuffer(target, buffer);
-   gl.BufferData(target, (GLsizeiptr)size, data, GL_STATIC_DRAW);
-   return buffer;
-}
-
-static size_t
-value_size(const struct value_type *type)
-{
-   return scalar_size(type) * type->columns * type->rows;
-}
-
 static void
 write_corner(unsigned vertex, float out[2])
 {
@@ -47,14 +31,14 @@ bind_vertex_data(const struct draw *draw, const char *name, const struct value_t
 {
    const size_t count = (size_t)draw->num_vertices * (size_t)length;
    uint8_t *data = allocate(count * value_size(type));
-   struct stream stream = open_stream(draw, name);
+   struct stream stream = stream_for(draw, name);
    const bool is_grid = strcmp(name, CORNER_ATTRIBUTE) == 0;
 
    for (size_t i = 0; i < count; i++) {
       if (is_grid)
          write_corner((unsigned)i, (float *)(data + i * value_size(type)));
       else
-         next_attribute(&stream, type, data + i * value_size(type));
+         next_attribute(&stream, &type->shape, data + i * value_size(type));
    }
    make_buffer(GL_ARRAY_BUFFER, data, count * value_size(type));
    free(data);
@@ -67,16 +51,18 @@ set_attribute(const struct draw *draw, const char *name, const struct value_type
    bind_vertex_data(draw, name, type, length);
 
    const GLsizei stride = (GLsizei)value_size(type) * length;
-   const GLint rows = (GLint)type->rows;
-   for (unsigned column = 0; column < type->columns * (unsigned)length; column++, location++) {
-      const void *offset = (const void *)(column * type->rows * scalar_size(type));
-      if (type->scalar == SCALAR_FLOAT)
+   const GLint rows = (GLint)type->shape.rows;
+   for (unsigned column = 0; column < type->shape.columns * (unsigned)length;
+        column++, location++) {
+      const void *offset = (const void *)((size_t)column * type->shape.rows * type->shape.bytes);
+      if (is_single(type))
          gl.VertexAttribPointer(location, rows, GL_FLOAT, GL_FALSE, stride, offset);
-      else if (type->scalar == SCALAR_DOUBLE)
+      else if (type->shape.scalar == SCALAR_FLOAT)
          gl.VertexAttribLPointer(location, rows, GL_DOUBLE, stride, offset);
       else
-         gl.VertexAttribIPointer(
-            location, rows, type->scalar == SCALAR_INT ? GL_INT : GL_UNSIGNED_INT, stride, offset);
+         gl.VertexAttribIPointer(location, rows,
+                                 type->shape.scalar == SCALAR_INT ? GL_INT : GL_UNSIGNED_INT,
+                                 stride, offset);
       gl.EnableVertexAttribArray(location);
    }
 }
@@ -108,31 +94,32 @@ set_value_uniform(const struct draw *draw, const char *name, const struct value_
       GLint integers[16];
       GLuint naturals[16];
    } value;
-   struct stream stream = open_stream(draw, name);
-   next_uniform(&stream, type, &value);
+   struct stream stream = stream_for(draw, name);
+   next_uniform(&stream, &type->shape, &value);
 
    /* clang-format off */
 #define FOR_VECTORS(suffix) \
    (__typeof__(gl.Uniform1##suffix)[]){ \
       gl.Uniform1##suffix, gl.Uniform2##suffix, gl.Uniform3##suffix, gl.Uniform4##suffix, \
-   }[type->rows - 1]
+   }[type->shape.rows - 1]
 #define FOR_MATRICES(suffix) \
    (__typeof__(gl.UniformMatrix2##suffix)[3][3]){ \
       {gl.UniformMatrix2##suffix, gl.UniformMatrix2x3##suffix, gl.UniformMatrix2x4##suffix}, \
       {gl.UniformMatrix3x2##suffix, gl.UniformMatrix3##suffix, gl.UniformMatrix3x4##suffix}, \
       {gl.UniformMatrix4x2##suffix, gl.UniformMatrix4x3##suffix, gl.UniformMatrix4##suffix}, \
-   }[type->columns - 2][type->rows - 2]
+   }[type->shape.columns - 2][type->shape.rows - 2]
    /* clang-format on */
 
-   if (type->columns > 1 && type->scalar == SCALAR_DOUBLE)
+   const bool is_double = type->shape.bytes == sizeof(double);
+   if (type->shape.columns > 1 && is_double)
       FOR_MATRICES(dv)(location, 1, GL_FALSE, value.wides);
-   else if (type->columns > 1)
+   else if (type->shape.columns > 1)
       FOR_MATRICES(fv)(location, 1, GL_FALSE, value.singles);
-   else if (type->scalar == SCALAR_DOUBLE)
+   else if (is_double)
       FOR_VECTORS(dv)(location, 1, value.wides);
-   else if (type->scalar == SCALAR_FLOAT)
+   else if (type->shape.scalar == SCALAR_FLOAT)
       FOR_VECTORS(fv)(location, 1, value.singles);
-   else if (type->scalar == SCALAR_UINT)
+   else if (type->shape.scalar == SCALAR_UINT)
       FOR_VECTORS(uiv)(location, 1, value.naturals);
    else
       FOR_VECTORS(iv)(location, 1, value.integers);
@@ -199,14 +186,14 @@ set_conventional_attributes(const struct draw *draw)
 static const GLfloat *
 next_floats(struct stream *stream, GLenum gl_type, GLfloat out[16])
 {
-   next_uniform(stream, find_value_type(gl_type, ""), out);
+   next_uniform(stream, &find_value_type(gl_type, "")->shape, out);
    return out;
 }
 
 static void
 set_fixed_function_state(const struct draw *draw)
 {
-   struct stream stream = open_stream(draw, "gl_");
+   struct stream stream = stream_for(draw, "gl_");
    GLfloat value[16];
 
    for (GLenum i = 0; i < 2 + NUM_TEXTURE_COORDINATES; i++) {
@@ -230,7 +217,7 @@ set_fixed_function_state(const struct draw *draw)
 static void
 set_arb_inputs(struct draw *draw)
 {
-   struct stream stream = open_stream(draw, "program");
+   struct stream stream = stream_for(draw, "program");
    GLfloat value[16];
 
    for (unsigned i = 0; i < draw->file->num_sources; i++) {

@@ -1,95 +1,18 @@
 /* SPDX-License-Identifier: MIT */
 
-/* Runs one .shader_test file on seeded inputs, for `mesa-sched verify`.
- *
- * It answers on stdout with one record a line, and sends the driver's own output to stderr:
- *
- *    renderer TEXT, version TEXT
- *    skipped WHY, failed WHY, refused WHY, undrawn WHY     each ends the run
- *    pass NAME
- *    message TEXT                                          from the driver's compiler
- *    output ROLE WRITTEN ELEMENT WIDTH CHANNELS HEX NAME   the width of a buffer is 0
- *    workload NAME PASS                                    what can be timed
- *    drawn CLOCK
- *
- * It then takes requests from stdin, so that two processes can take turns on the GPU:
- *
- *    WORKLOAD SIZE REPEATS      is answered by "seconds N"
- */
+/* Runs one .shader_test file on seeded inputs, for `mesa-sched verify`: see common/records.h. */
 
 #include "draw.h"
 
-#include <signal.h>
-#include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/prctl.h>
-#include <unistd.h>
 
-#define MAX_TIMED_SIZE 2048
-
-static const char *const workload_names[NUM_WORKLOADS] = {"vertex", "fragment", "compute"};
-
-static FILE *records;
-
-static _Noreturn void
-die(const char *problem)
-{
-   fprintf(stderr, "mesa-sched-draw: %s\n", problem);
-   exit(2);
-}
-
-void *
-allocate(size_t size)
-{
-   void *memory = calloc(1, size ? size : 1);
-   if (!memory)
-      die("out of memory");
-   return memory;
-}
-
-__attribute__((format(printf, 1, 0))) static char *
-format_list(const char *format, va_list args)
-{
-   char *text;
-   if (vasprintf(&text, format, args) < 0)
-      die("out of memory");
-   return text;
-}
-
-char *
-format_text(const char *format, ...)
-{
-   va_list args;
-   va_start(args, format);
-   char *text = format_list(format, args);
-   va_end(args);
-   return text;
-}
-
-void
-send_record(const char *format, ...)
-{
-   va_list args;
-   va_start(args, format);
-   char *text = format_list(format, args);
-   va_end(args);
-
-   fprintf(records, "%.*s\n", (int)strcspn(text, "\n"), text);
-   fflush(records);
-   free(text);
-}
-
-void
-give_up(const char *format, ...)
-{
-   va_list args;
-   va_start(args, format);
-   send_record("undrawn %s", format_list(format, args));
-   va_end(args);
-   _Exit(0); /* this may be inside a call to the driver */
-}
+struct timing {
+   struct draw *draw;
+   struct pass passes[NUM_WORKLOADS];
+   const struct pass *prepared;
+   GLuint query; /* 0 if the driver has no timer */
+};
 
 static void
 send_event(void *data, enum compile_event event, const char *text)
@@ -128,29 +51,55 @@ describe_context(struct draw *draw)
 }
 
 static void
-serve_timing(struct draw *draw, const struct pass timed[NUM_WORKLOADS])
+prepare_timing(void *data, enum workload workload, int size)
 {
-   for (int i = 0; i < NUM_WORKLOADS; i++) {
-      if (timed[i].name)
-         send_record("workload %s %s", workload_names[i], timed[i].name);
-   }
-   send_record("drawn %s", has_timer_query(draw) ? "timer query" : "finished batch");
+   struct timing *timing = data;
+   struct draw *draw = timing->draw;
+   const struct pass *pass = timing->prepared = &timing->passes[workload];
 
-   int prepared = -1, prepared_size = 0, size;
-   unsigned repeats;
-   for (char name[16]; scanf("%15s %d %u", name, &size, &repeats) == 3;) {
-      int workload = 0;
-      while (workload < NUM_WORKLOADS && strcmp(name, workload_names[workload]) != 0)
-         workload++;
-      if (workload == NUM_WORKLOADS || !timed[workload].name || size < 1 || size > MAX_TIMED_SIZE)
-         die("the file has no such workload");
-
-      if (workload != prepared || size != prepared_size)
-         prepare_timing(draw, &timed[workload], (enum workload)workload, size);
-      prepared = workload;
-      prepared_size = size;
-      send_record("seconds %.9f", time_batch(draw, &timed[workload], repeats));
+   draw->num_vertices = workload == WORKLOAD_VERTEX ? count_timed_vertices(size) : NUM_VERTICES;
+   if (workload == WORKLOAD_COMPUTE) {
+      GLint local[3];
+      gl.GetProgramiv(pass->program, GL_COMPUTE_WORK_GROUP_SIZE, local);
+      draw->num_groups = count_timed_groups(size, (unsigned)(local[0] * local[1] * local[2]));
    }
+   begin_round(draw, pass, TIMED_ROUND, workload == WORKLOAD_VERTEX ? 1 : size);
+}
+
+static double
+run_batch(void *data, unsigned repeats)
+{
+   const struct timing *timing = data;
+   GLuint64 nanoseconds = 0;
+   if (timing->query)
+      gl.BeginQuery(GL_TIME_ELAPSED, timing->query);
+   submit_pass(timing->draw, timing->prepared, repeats);
+   if (timing->query)
+      gl.EndQuery(GL_TIME_ELAPSED);
+   gl.Finish();
+   if (timing->query)
+      gl.GetQueryObjectui64v(timing->query, GL_QUERY_RESULT, &nanoseconds);
+   return (double)nanoseconds * 1e-9;
+}
+
+static void
+offer_timing(struct timing *timing)
+{
+   const struct draw *draw = timing->draw;
+   const char *renderer = gl_compiler_renderer(draw->compiler);
+   struct timer timer = {
+      .is_software = strstr(renderer, "softpipe") || strstr(renderer, "llvmpipe"),
+      .data = timing,
+      .prepare = prepare_timing,
+      .run = run_batch,
+      .has_own_clock = gl_compiler_has_extension(
+         draw->compiler, draw->file->is_es ? "GL_EXT_disjoint_timer_query" : "GL_ARB_timer_query"),
+   };
+   if (timer.has_own_clock)
+      gl.GenQueries(1, &timing->query);
+   for (int i = 0; i < NUM_WORKLOADS; i++)
+      timer.has[i] = timing->passes[i].name != NULL;
+   serve_timing(&timer);
 }
 
 int
@@ -158,20 +107,7 @@ main(int argc, char **argv)
 {
    static struct shader_file file;
    static struct draw draw = {.file = &file};
-
-   char *end = NULL;
-   draw.is_flat = argc == 4 && strcmp(argv[3], "--no-mipmaps") == 0;
-   if (argc == 3 + draw.is_flat)
-      draw.seed = strtoull(argv[2], &end, 10);
-   if (!end || *end)
-      die("usage: mesa-sched-draw FILE SEED [--no-mipmaps]");
-
-   /* An endless shader must not outlive the command that is there to stop it. */
-   prctl(PR_SET_PDEATHSIG, SIGKILL);
-
-   records = fdopen(dup(STDOUT_FILENO), "w");
-   if (!records || dup2(STDERR_FILENO, STDOUT_FILENO) < 0)
-      die("cannot write to stdout");
+   draw.options = open_records(argc, argv);
 
    /* A variable that is read before it is written would hold whatever its register did, which
     * depends on the schedule. A partner stage cannot ask how a varying is interpolated.
@@ -186,13 +122,13 @@ main(int argc, char **argv)
       die("the driver gives no OpenGL context");
    send_record("renderer %s", gl_compiler_renderer(draw.compiler));
 
-   struct pass timed[NUM_WORKLOADS] = {0};
-   if (!shader_file_load(&file, argv[1])) {
+   struct timing timing = {.draw = &draw};
+   if (!shader_file_load(&file, draw.options.path)) {
       send_event(&draw, COMPILE_REFUSED, file.error);
    } else if (gl_compiler_select(draw.compiler, &file)) {
       describe_context(&draw);
-      if (run_passes(&draw, timed))
-         serve_timing(&draw, timed);
+      if (run_passes(&draw, timing.passes))
+         offer_timing(&timing);
    }
    return 0;
 }

@@ -109,6 +109,12 @@ read_variable(GLuint program, GLenum which, GLuint index, struct variable *varia
       variable->location = variable->name[strlen(split_name)] - '0';
 }
 
+static int
+compare_names(const void *a, const void *b)
+{
+   return strcmp(((const struct variable *)a)->name, ((const struct variable *)b)->name);
+}
+
 /* The inputs of the file's first stage, or the outputs of its last. Before 3.1, OpenGL ES cannot be
  * asked for them, but Mesa's OpenGL always can, and it accepts GLSL ES.
  */
@@ -129,6 +135,8 @@ read_interface(struct draw *draw, const struct shader_file *file, GLenum which,
    interface->count = (unsigned)count;
    for (GLuint i = 0; i < interface->count; i++)
       read_variable(program, which, i, &interface->variables[i]);
+   /* Another release of Mesa may list them in another order. */
+   qsort(interface->variables, interface->count, sizeof(struct variable), compare_names);
 
    if (needs_desktop)
       gl_compiler_select(draw->compiler, draw->file);
@@ -187,8 +195,8 @@ declare_varyings(FILE *out, const struct interface *varyings, const char *storag
 
       if (v->location >= 0)
          fprintf(out, "layout(location = %d) ", v->location);
-      fprintf(out, "%s%s %s %s", v->type->scalar == SCALAR_FLOAT ? "" : "flat ", storage,
-              v->type->name, v->name);
+      fprintf(out, "%s%s %s %s", is_single(v->type) ? "" : "flat ", storage, v->type->name,
+              v->name);
       if (v->is_array)
          fprintf(out, "[%d]", v->length);
       fputs(";\n", out);
@@ -203,7 +211,7 @@ for_each_scalar(FILE *out, const struct interface *varyings,
    unsigned number = 0;
    for (unsigned i = 0; i < varyings->count; i++) {
       const struct variable *v = &varyings->variables[i];
-      const unsigned rows = v->type->rows, columns = v->type->columns;
+      const unsigned rows = v->type->shape.rows, columns = v->type->shape.columns;
 
       for (unsigned at = 0; !is_built_in(v) && at < (unsigned)v->length * columns * rows; at++) {
          char element[16] = "", column[16] = "", row[16] = "";
@@ -215,7 +223,7 @@ for_each_scalar(FILE *out, const struct interface *varyings,
             snprintf(row, sizeof(row), "[%u]", at % rows);
 
          char *place = format_text("%s%s%s%s", v->name, element, column, row);
-         write(out, place, v->type->scalar, number++);
+         write(out, place, v->type->shape.scalar, number++);
          free(place);
       }
    }

@@ -14,17 +14,11 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
-#define NUM_GROUPS 2
-/* Each may have a few elements of an unsized array to itself. */
-#define MAX_INVOCATIONS (UNSIZED_LENGTH / 4)
 /* The least that OpenGL ES 3.0 can capture at once. */
 #define MAX_FEEDBACK_WORDS 64
 /* Geometry and tessellation shaders make more vertices. GL drops those that do not fit. */
 #define FEEDBACK_GROWTH 8
-/* Timing uses the last round, whose variants are the last that the compiler reports. */
-#define TIMED_ROUND (NUM_ROUNDS - 1)
 
 static GLint
 program_property(GLuint program, GLenum property)
@@ -63,7 +57,7 @@ output_primitive(const struct pass *pass)
                                                                            : GL_TRIANGLES;
 }
 
-static void
+void
 begin_round(struct draw *draw, const struct pass *pass, unsigned round, int size)
 {
    forget_outputs(draw);
@@ -75,8 +69,8 @@ begin_round(struct draw *draw, const struct pass *pass, unsigned round, int size
 }
 
 /* Groups lie along x alone: a shader that indexes by x would otherwise race with itself. */
-static void
-submit(const struct draw *draw, const struct pass *pass, unsigned repeats)
+void
+submit_pass(const struct draw *draw, const struct pass *pass, unsigned repeats)
 {
    const bool is_compute = has_stage(pass->stages, GL_COMPUTE_SHADER);
    const GLenum primitive = input_primitive(pass);
@@ -93,10 +87,10 @@ submit(const struct draw *draw, const struct pass *pass, unsigned repeats)
 static void
 run_pass(struct draw *draw, const struct pass *pass)
 {
-   for (unsigned round = 0; round < NUM_ROUNDS; round++) {
+   for (unsigned round = 0; round < NUM_ROUNDS && !draw->options.is_timed; round++) {
       begin_round(draw, pass, round, IMAGE_SIZE);
       remember_outputs(draw);
-      submit(draw, pass, 1);
+      submit_pass(draw, pass, 1);
       send_outputs(draw, pass->name);
    }
 }
@@ -104,8 +98,7 @@ run_pass(struct draw *draw, const struct pass *pass)
 static unsigned
 count_words(const struct variable *v)
 {
-   return (unsigned)v->length * v->type->columns * v->type->rows * (unsigned)scalar_size(v->type) /
-          4;
+   return (unsigned)v->length * (unsigned)value_size(v->type) / 4;
 }
 
 static void
@@ -118,7 +111,7 @@ capture(struct draw *draw, const struct pass *pass, const struct variable *const
    for (unsigned i = 0; i < count; i++) {
       names[i] = variables[i]->name;
       for (unsigned word = 0; word < count_words(variables[i]); word++)
-         is_float[stride++] = variables[i]->type->scalar == SCALAR_FLOAT;
+         is_float[stride++] = is_single(variables[i]->type);
    }
    gl.TransformFeedbackVaryings(pass->program, (GLsizei)count, names, GL_INTERLEAVED_ATTRIBS);
    gl.LinkProgram(pass->program);
@@ -139,17 +132,17 @@ capture(struct draw *draw, const struct pass *pass, const struct variable *const
          .role = OUTPUT_VERTICES,
          .buffer = make_buffer(GL_TRANSFORM_FEEDBACK_BUFFER, unwritten, 4 * words),
          .size = 4 * words,
-         .is_float = allocate(words),
+         .float_sizes = allocate(4 * words),
       };
-      for (size_t i = 0; i < words; i++)
-         output.is_float[i] = is_float[i % stride];
+      for (size_t i = 0; i < 4 * words; i++)
+         output.float_sizes[i] = is_float[i / 4 % stride] ? sizeof(float) : 0;
       watch_output(draw, output);
       remember_outputs(draw);
 
       gl.BindBufferBase(GL_TRANSFORM_FEEDBACK_BUFFER, 0, output.buffer);
       gl.Enable(GL_RASTERIZER_DISCARD);
       gl.BeginTransformFeedback(output_primitive(pass));
-      submit(draw, pass, 1);
+      submit_pass(draw, pass, 1);
       gl.EndTransformFeedback();
       gl.Disable(GL_RASTERIZER_DISCARD);
       send_outputs(draw, pass->name);
@@ -162,7 +155,6 @@ static void
 run_feedback(struct draw *draw, const struct shader_file *stages, const struct interface *varyings)
 {
    static const struct interface no_colours;
-   send_record("pass feedback");
    const struct pass pass = {"feedback", gl_compiler_link(draw->compiler, stages), stages,
                              &no_colours};
 
@@ -189,7 +181,6 @@ static struct pass
 link_and_run(struct draw *draw, const char *name, const struct shader_file *stages,
              const struct interface *colours)
 {
-   send_record("pass %s", name);
    const struct pass pass = {name, gl_compiler_link(draw->compiler, stages), stages, colours};
    if (!pass.program)
       return (struct pass){0};
@@ -249,7 +240,7 @@ run_graphics(struct draw *draw, struct pass timed[NUM_WORKLOADS])
       if (pass.name && has_fragment)
          timed[WORKLOAD_FRAGMENT] = pass;
    }
-   if (has_feedback) {
+   if (has_feedback && !draw->options.is_timed) {
       const struct shader_file stages = without_stage(&whole, GL_FRAGMENT_SHADER);
       if (!has_fragment || read_interface(draw, &stages, GL_PROGRAM_OUTPUT, &varyings))
          run_feedback(draw, &stages, &varyings);
@@ -263,7 +254,6 @@ run_arb_programs(struct draw *draw, struct pass timed[NUM_WORKLOADS])
    static struct interface colours;
    colours = one_colour();
    const struct pass pass = {"plain", 0, draw->file, &colours};
-   send_record("pass %s", pass.name);
 
    for (unsigned i = 0; i < draw->file->num_sources; i++) {
       const struct shader_source *source = &draw->file->sources[i];
@@ -289,64 +279,4 @@ run_passes(struct draw *draw, struct pass timed[NUM_WORKLOADS])
       return run_graphics(draw, timed);
    timed[WORKLOAD_COMPUTE] = link_and_run(draw, "plain", draw->file, NULL);
    return timed[WORKLOAD_COMPUTE].name != NULL;
-}
-
-/* Loads one part of the GPU with about size * size invocations, and the others as little as it can.
- */
-void
-prepare_timing(struct draw *draw, const struct pass *pass, enum workload workload, int size)
-{
-   const unsigned invocations = (unsigned)(size * size);
-   draw->num_vertices = NUM_VERTICES;
-
-   if (workload == WORKLOAD_VERTEX) {
-      /* Their attributes must fit in a small board's memory. */
-      draw->num_vertices *= invocations / 16 / NUM_VERTICES + 1;
-   } else if (workload == WORKLOAD_COMPUTE) {
-      GLint local[3];
-      gl.GetProgramiv(pass->program, GL_COMPUTE_WORK_GROUP_SIZE, local);
-      const unsigned most = invocations < MAX_INVOCATIONS ? invocations : MAX_INVOCATIONS;
-      const unsigned groups = most / (unsigned)(local[0] * local[1] * local[2]);
-      draw->num_groups = groups ? groups : 1;
-   }
-
-   begin_round(draw, pass, TIMED_ROUND, workload == WORKLOAD_VERTEX ? 1 : size);
-   submit(draw, pass, 1);
-   gl.Finish();
-}
-
-bool
-has_timer_query(const struct draw *draw)
-{
-   return gl_compiler_has_extension(
-      draw->compiler, draw->file->is_es ? "GL_EXT_disjoint_timer_query" : "GL_ARB_timer_query");
-}
-
-static double
-seconds_now(void)
-{
-   struct timespec now;
-   clock_gettime(CLOCK_MONOTONIC, &now);
-   return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
-}
-
-double
-time_batch(struct draw *draw, const struct pass *pass, unsigned repeats)
-{
-   if (!has_timer_query(draw)) {
-      const double start = seconds_now();
-      submit(draw, pass, repeats);
-      gl.Finish();
-      return seconds_now() - start;
-   }
-
-   GLuint query;
-   GLuint64 nanoseconds;
-   gl.GenQueries(1, &query);
-   gl.BeginQuery(GL_TIME_ELAPSED, query);
-   submit(draw, pass, repeats);
-   gl.EndQuery(GL_TIME_ELAPSED);
-   gl.Finish();
-   gl.GetQueryObjectui64v(query, GL_QUERY_RESULT, &nanoseconds);
-   return (double)nanoseconds * 1e-9;
 }

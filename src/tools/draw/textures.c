@@ -10,9 +10,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define NUM_LAYERS  4
-#define NUM_FACES   6
-#define NUM_LEVELS  6 /* down to one texel */
 #define MAX_SAMPLES 4
 
 /* From OpenGL ES's headers, which cannot be included beside OpenGL's. */
@@ -25,6 +22,7 @@ enum format_index {
    FORMAT_INT,
    FORMAT_UINT,
    FORMAT_DEPTH,
+   FORMAT_HALF,
 };
 
 /* clang-format off */
@@ -38,7 +36,7 @@ static const struct texel_format formats[] = {
    [FORMAT_WIDE] = REAL("rgba32f", RGBA32F),
    [FORMAT_INT] = INTEGERS("rgba32", RGBA32, GL_RGBA_INTEGER, INT),
    [FORMAT_DEPTH] = {"", GL_DEPTH_COMPONENT16, GL_DEPTH_COMPONENT, GL_UNSIGNED_SHORT},
-   REAL("rgba16f", RGBA16F),
+   [FORMAT_HALF] = REAL("rgba16f", RGBA16F),
    {"r32f", GL_R32F, GL_RED, GL_FLOAT},
    {"rgba8_snorm", GL_RGBA8_SNORM, GL_RGBA, GL_BYTE},
    INTEGERS("rgba16", RGBA16, GL_RGBA_INTEGER, SHORT),
@@ -91,16 +89,12 @@ static uint32_t *
 make_noise(struct stream *stream, const struct texel_format *format, size_t num_texels)
 {
    uint32_t *words = allocate(4 * num_texels * sizeof(*words));
-   const bool is_narrow = format->type != GL_FLOAT && !is_integer(format);
-
-   for (size_t i = 0; i < (is_narrow ? 1 : 4) * num_texels; i++) {
-      if (format->type == GL_FLOAT) {
-         const float value = next_between(stream, 0, 1);
-         memcpy(&words[i], &value, sizeof(value));
-      } else {
-         /* An integer texel may be an index or a count. */
-         words[i] = next_bits(stream) & (is_integer(format) ? 3 : UINT32_MAX);
-      }
+   if (format->type == GL_FLOAT || is_integer(format)) {
+      next_texels(stream, is_integer(format) ? SCALAR_UINT : SCALAR_FLOAT, sizeof(*words),
+                  4 * num_texels, words);
+   } else {
+      for (size_t i = 0; i < num_texels; i++)
+         words[i] = next_bits(stream);
    }
    return words;
 }
@@ -155,20 +149,6 @@ upload_layer(const struct texture *t, int level, int layer, const void *texels)
       gl.TexSubImage2D(face, level, 0, 0, width, width, layout, type, texels);
    else
       gl.TexSubImage3D(face, level, 0, 0, layer, width, width, 1, layout, type, texels);
-}
-
-void
-attach_layer(const struct texture *t, GLenum attachment, int layer)
-{
-   if (t->target == GL_TEXTURE_1D)
-      gl.FramebufferTexture1D(GL_FRAMEBUFFER, attachment, t->target, t->name, 0);
-   else if (t->target == GL_TEXTURE_CUBE_MAP)
-      gl.FramebufferTexture2D(GL_FRAMEBUFFER, attachment,
-                              GL_TEXTURE_CUBE_MAP_POSITIVE_X + (GLenum)layer, t->name, 0);
-   else if (t->layers == 1)
-      gl.FramebufferTexture2D(GL_FRAMEBUFFER, attachment, t->target, t->name, 0);
-   else
-      gl.FramebufferTextureLayer(GL_FRAMEBUFFER, attachment, t->name, 0, layer);
 }
 
 static void
@@ -280,7 +260,7 @@ set_image(struct draw *draw, const char *name, const struct opaque_type *type, G
 
    /* A texture unit that no sampler has yet. */
    gl.ActiveTexture(GL_TEXTURE0 + (GLenum)draw->num_texture_units);
-   struct stream stream = open_stream(draw, name);
+   struct stream stream = stream_for(draw, name);
    const struct texture texture =
       bind_new_texture(type->target, declared_format(draw->file, name, type->format), IMAGE_SIZE);
 
@@ -305,9 +285,14 @@ set_sampler(struct draw *draw, const char *name, const struct opaque_type *type,
       gl.Uniform1i(location, unit);
 
    gl.ActiveTexture(GL_TEXTURE0 + (GLenum)unit);
-   struct stream stream = open_stream(draw, name);
+   struct stream stream = stream_for(draw, name);
    const GLenum target = type->target;
-   const struct texture texture = bind_new_texture(target, &formats[type->format], IMAGE_SIZE);
+   const bool is_bright =
+      has_bright_textures(draw->round) && draw->gl_version >= 300 &&
+      type->format == FORMAT_COLOUR &&
+      (target == GL_TEXTURE_2D || target == GL_TEXTURE_RECTANGLE || target == GL_TEXTURE_CUBE_MAP);
+   const struct texture texture =
+      bind_new_texture(target, &formats[is_bright ? FORMAT_HALF : type->format], IMAGE_SIZE);
 
    if (target == GL_TEXTURE_BUFFER)
       fill_texel_buffer(&texture, &stream);
@@ -317,7 +302,7 @@ set_sampler(struct draw *draw, const char *name, const struct opaque_type *type,
       fill_samples(&texture, &stream);
    else
       fill_levels(&texture, &stream,
-                  draw->is_flat || target == GL_TEXTURE_RECTANGLE ? 1 : NUM_LEVELS);
+                  draw->options.is_flat || target == GL_TEXTURE_RECTANGLE ? 1 : NUM_LEVELS);
 }
 
 bool

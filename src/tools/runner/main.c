@@ -46,7 +46,7 @@ static struct {
 
 struct worker {
    pthread_t thread;
-   const char *path;
+   char *path; /* as it is printed */
    FILE *log;
    unsigned num_shaders;
    double seconds;
@@ -59,6 +59,19 @@ allocated(void *pointer)
    if (!pointer)
       errx(2, "out of memory");
    return pointer;
+}
+
+/* A copy in which each character that a terminal would obey is escaped. */
+static char *
+printable(const char *path)
+{
+   char *text = allocated(calloc(strlen(path) + 1, sizeof("\\xff"))), *end = text;
+   for (const unsigned char *at = (const unsigned char *)path; *at; at++) {
+      const bool is_c1 = at[0] == 0xc2 && at[1] >= 0x80 && at[1] < 0xa0; /* in UTF-8 */
+      at += is_c1;
+      end += sprintf(end, is_c1 || *at < ' ' || *at == 0x7f ? "\\x%02x" : "%c", *at);
+   }
+   return text;
 }
 
 static struct gl_compiler *
@@ -145,9 +158,10 @@ work(void *data)
    for (size_t i = queue.num_taken++; i < queue.count; i = queue.num_taken++) {
       char *log;
       size_t length;
-      worker->path = queue.jobs[i].path;
+      worker->path = printable(queue.jobs[i].path);
       worker->log = allocated(open_memstream(&log, &length));
-      compile_path(compiler, worker->path, log_event, worker);
+      compile_path(compiler, queue.jobs[i].path, log_event, worker);
+      free(worker->path);
       fclose(worker->log);
       finish_job(&queue.jobs[i], allocated(log));
    }
@@ -162,7 +176,7 @@ queue_file(const char *path, const struct stat *status, int type, struct FTW *pl
 {
    (void)status;
    if (type == FTW_DNR)
-      errx(2, "%s: cannot read the directory", path);
+      errx(2, "%s: cannot read the directory", printable(path));
 
    /* A file named on the command line may have any suffix. */
    const char *suffix = strrchr(path, '.');
@@ -189,7 +203,7 @@ print_log(char **paths, int num_paths, int num_threads)
 {
    for (int i = 0; i < num_paths; i++) {
       if (nftw(paths[i], queue_file, MAX_OPEN_DIRECTORIES, 0) != 0)
-         err(2, "%s", paths[i]);
+         err(2, "%s", printable(paths[i]));
    }
    if (!queue.count)
       errx(2, "no .shader_test files under the given paths");

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 
 /* The worker of `mesa-sched run --vulkan`: see common/serve.h. Each path is a request, as in
- * request.h. Its records are:
+ * common/vulkan/request.h. Its records are:
  *
  *    executable NAME           one of VK_KHR_pipeline_executable_properties
  *    statistic VALUE NAME      of the executable above
@@ -16,7 +16,8 @@
 #include <unistd.h>
 
 #include "../common/serve.h"
-#include "pipeline.h"
+#include "../common/vulkan/instance.h"
+#include "../common/vulkan/pipeline.h"
 
 #define MAX_EXECUTABLES 16
 #define MAX_STATISTICS  64
@@ -40,74 +41,17 @@ send_lack(const char *lack)
    send_record("skipped", text);
 }
 
-/* Mesa only warns of a capability that the GPU lacks, and goes on to compile what it cannot. There
- * is no way to stop it from here but to leave. Narrow integers are let through: shaders declare
- * them to unpack and convert, which v3dv can do.
- */
-static VKAPI_ATTR VkBool32 VKAPI_CALL
-hear_driver(VkDebugUtilsMessageSeverityFlagBitsEXT severity, VkDebugUtilsMessageTypeFlagsEXT types,
-            const VkDebugUtilsMessengerCallbackDataEXT *message, void *data)
+static void
+hear_lack(const char *lack, bool is_fatal)
 {
-   (void)types, (void)data;
-   static const char mark[] = " SPIR-V capability: ", prefix[] = "SpvCapability";
-
-   const char *name = strstr(message->pMessage, mark);
-   if (name) {
-      name += strlen(mark);
-      name += strncmp(name, prefix, strlen(prefix)) == 0 ? strlen(prefix) : 0;
-      char lack[MAX_TEXT / 2];
-      snprintf(lack, sizeof(lack), "the SPIR-V capability %.*s", (int)strcspn(name, " \n"), name);
-      if (strncmp(name, "Int8", 4) == 0 || strncmp(name, "Int16", 5) == 0) {
-         send_record("lacks", lack);
-         return VK_FALSE;
-      }
-      send_lack(lack);
-      send_record("leaving", "");
-      send_done(0);
-      _exit(0);
+   if (!is_fatal) {
+      send_record("lacks", lack);
+      return;
    }
-
-   if (severity == VK_DEBUG_UTILS_MESSAGE_SEVERITY_ERROR_BIT_EXT)
-      fprintf(stderr, "%s\n", message->pMessage);
-   return VK_FALSE;
-}
-
-static VkInstance
-create_instance(void)
-{
-   /* Every pipeline is to be compiled, and by the driver alone. */
-   setenv("MESA_SHADER_CACHE_DISABLE", "true", 1);
-   setenv("V3DV_ENABLE_PIPELINE_CACHE", "off", 1);
-   setenv("VK_LOADER_LAYERS_DISABLE", "~implicit~", 1);
-
-   const VkApplicationInfo application = {
-      .sType = VK_STRUCTURE_TYPE_APPLICATION_INFO,
-      .pEngineName = "mesa-sched",
-      .apiVersion = VK_API_VERSION_1_3,
-   };
-   const VkInstanceCreateInfo info = {
-      .sType = VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO,
-      .pApplicationInfo = &application,
-      .enabledExtensionCount = 1,
-      .ppEnabledExtensionNames = &(const char *){VK_EXT_DEBUG_UTILS_EXTENSION_NAME},
-   };
-   VkInstance instance;
-   REQUIRE(vkCreateInstance(&info, NULL, &instance));
-
-   const VkDebugUtilsMessengerCreateInfoEXT listener = {
-      .sType = VK_STRUCTURE_TYPE_DEBUG_UTILS_MESSENGER_CREATE_INFO_EXT,
-      .messageSeverity = VK_DEBUG_UTILS_MESSAGE_SEVERITY_WARNING_BIT_EXT |
-                         VK_DEBUG_UTILS_MESSAGE_SEVERITY_ERROR_BIT_EXT,
-      .messageType = VK_DEBUG_UTILS_MESSAGE_TYPE_GENERAL_BIT_EXT |
-                     VK_DEBUG_UTILS_MESSAGE_TYPE_VALIDATION_BIT_EXT,
-      .pfnUserCallback = hear_driver,
-   };
-   const PFN_vkCreateDebugUtilsMessengerEXT create_messenger =
-      (PFN_vkCreateDebugUtilsMessengerEXT)vkGetInstanceProcAddr(instance,
-                                                                "vkCreateDebugUtilsMessengerEXT");
-   VkDebugUtilsMessengerEXT messenger;
-   REQUIRE(create_messenger(instance, &listener, NULL, &messenger));
-   return instance;
+   send_lack(lack);
+   send_record("leaving", "");
+   send_done(0);
+   _exit(0);
 }
 
 static void
@@ -231,19 +175,19 @@ send_executables(const struct runner *runner, VkPipeline pipeline)
 static double
 measure(const struct runner *runner, const struct request *request)
 {
-   VkPipeline pipeline;
+   struct pipeline pipeline;
    const double start = cpu_seconds(CLOCK_PROCESS_CPUTIME_ID);
    const VkResult result = pipeline_create(runner->device, request, &pipeline);
    const double seconds = cpu_seconds(CLOCK_PROCESS_CPUTIME_ID) - start;
 
    if (result == VK_SUCCESS) {
-      send_executables(runner, pipeline);
-      vkDestroyPipeline(runner->device, pipeline, NULL);
+      send_executables(runner, pipeline.handle);
    } else {
       char text[MAX_TEXT];
       snprintf(text, sizeof(text), "the driver gave no pipeline, but VkResult %d", result);
       send_record("rejected", text);
    }
+   pipeline_destroy(runner->device, &pipeline);
    return seconds;
 }
 
@@ -287,7 +231,7 @@ main(int argc, char **argv)
 
    buffer_by_line();
    struct runner runner = {0};
-   create_device(&runner, create_instance());
+   create_device(&runner, instance_create(hear_lack));
    serve_paths(runner.identity, serve_request, &runner);
 
    /* On the shim, v3dv crashes when its device is destroyed. */

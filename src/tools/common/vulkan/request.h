@@ -5,8 +5,11 @@
  *
  *    stage BIT ENTRY_POINT           its SPIR-V is the file PATH.BIT
  *    robust BOOLEAN                  for buffers and images
- *    subgroup SIZE INVOCATIONS       of the compute stage and its workgroup; SIZE is 0 if any will
- * do binding SET BINDING TYPE COUNT push BYTES attribute LOCATION FORMAT colour LOCATION FORMAT
+ *    subgroup SIZE INVOCATIONS       of the compute stage and its workgroup; SIZE is 0 for any
+ *    binding SET BINDING TYPE COUNT
+ *    push BYTES
+ *    attribute LOCATION FORMAT
+ *    colour LOCATION FORMAT
  *    input INDEX FORMAT              an input attachment
  *    topology TOPOLOGY
  *    limit LEAST NAME                a member of VkPhysicalDeviceLimits
@@ -52,6 +55,11 @@ struct request {
    VkPrimitiveTopology topology;
    uint64_t subgroup_size, invocations;
    bool is_robust;
+
+   /* Not from the file. It gives each attribute a place of its own, and adds a depth buffer and a
+    * dynamic viewport.
+    */
+   bool is_drawn;
 
    /* What it needs and cannot have, or empty. The rest is then incomplete. */
    char lack[128];

@@ -9,12 +9,6 @@
 #include <err.h>
 
 #define PATCH_CONTROL_POINTS 3
-#define VERTEX_BYTES         16 /* the attributes all lie at offset 0, and none is wider */
-
-struct layout {
-   VkDescriptorSetLayout sets[REQUEST_MAX_SETS];
-   VkPipelineLayout handle;
-};
 
 void
 require_success(VkResult result, const char *call)
@@ -24,7 +18,7 @@ require_success(VkResult result, const char *call)
 }
 
 static void
-create_layout(VkDevice device, const struct request *request, struct layout *layout)
+create_layout(VkDevice device, const struct request *request, struct pipeline *pipeline)
 {
    for (uint32_t i = 0; i < request->num_sets; i++) {
       const VkDescriptorSetLayoutCreateInfo set = {
@@ -32,17 +26,17 @@ create_layout(VkDevice device, const struct request *request, struct layout *lay
          .bindingCount = request->sets[i].num_bindings,
          .pBindings = request->sets[i].bindings,
       };
-      REQUIRE(vkCreateDescriptorSetLayout(device, &set, NULL, &layout->sets[i]));
+      REQUIRE(vkCreateDescriptorSetLayout(device, &set, NULL, &pipeline->sets[i]));
    }
 
    const VkPipelineLayoutCreateInfo info = {
       .sType = VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO,
       .setLayoutCount = request->num_sets,
-      .pSetLayouts = layout->sets,
+      .pSetLayouts = pipeline->sets,
       .pushConstantRangeCount = request->push_bytes > 0,
       .pPushConstantRanges = &(VkPushConstantRange){request->stage_bits, 0, request->push_bytes},
    };
-   REQUIRE(vkCreatePipelineLayout(device, &info, NULL, &layout->handle));
+   REQUIRE(vkCreatePipelineLayout(device, &info, NULL, &pipeline->layout));
 }
 
 static void
@@ -67,17 +61,20 @@ describe_attachments(const struct request_attachments *list, VkAttachmentReferen
 static VkRenderPass
 create_render_pass(VkDevice device, const struct request *request)
 {
-   VkAttachmentDescription attachments[2 * REQUEST_MAX_ATTACHMENTS];
-   VkAttachmentReference colours[REQUEST_MAX_ATTACHMENTS], inputs[REQUEST_MAX_ATTACHMENTS];
+   VkAttachmentDescription attachments[2 * REQUEST_MAX_ATTACHMENTS + 1];
+   VkAttachmentReference colours[REQUEST_MAX_ATTACHMENTS], inputs[REQUEST_MAX_ATTACHMENTS], depth;
    uint32_t count = 0;
    describe_attachments(&request->colours, colours, attachments, &count);
    describe_attachments(&request->inputs, inputs, attachments, &count);
+   describe_attachments(&(struct request_attachments){request->is_drawn, {PIPELINE_DEPTH_FORMAT}},
+                        &depth, attachments, &count);
 
    const VkSubpassDescription subpass = {
       .inputAttachmentCount = request->inputs.count,
       .pInputAttachments = inputs,
       .colorAttachmentCount = request->colours.count,
       .pColorAttachments = colours,
+      .pDepthStencilAttachment = request->is_drawn ? &depth : NULL,
    };
    const VkRenderPassCreateInfo info = {
       .sType = VK_STRUCTURE_TYPE_RENDER_PASS_CREATE_INFO,
@@ -91,21 +88,35 @@ create_render_pass(VkDevice device, const struct request *request)
    return pass;
 }
 
+static VkPipelineCreateFlags
+flags_for(const struct request *request)
+{
+   return request->is_drawn ? 0 : VK_PIPELINE_CREATE_CAPTURE_STATISTICS_BIT_KHR;
+}
+
 static VkResult
 create_graphics(VkDevice device, const struct request *request,
-                const VkPipelineShaderStageCreateInfo *stages, VkPipelineLayout layout,
-                VkPipelineCache cache, VkPipeline *pipeline)
+                const VkPipelineShaderStageCreateInfo *stages, VkPipelineCache cache,
+                struct pipeline *pipeline)
 {
    VkPipelineColorBlendAttachmentState blends[REQUEST_MAX_ATTACHMENTS];
    for (uint32_t i = 0; i < request->colours.count; i++)
       blends[i] = (VkPipelineColorBlendAttachmentState){.colorWriteMask = 0xf};
 
+   VkVertexInputAttributeDescription attributes[REQUEST_MAX_ATTRIBUTES];
+   VkVertexInputBindingDescription vertices = {.stride = PIPELINE_ATTRIBUTE_BYTES};
+   for (uint32_t i = 0; i < request->num_attributes; i++) {
+      attributes[i] = request->attributes[i];
+      attributes[i].offset = request->is_drawn ? i * PIPELINE_ATTRIBUTE_BYTES : 0;
+      vertices.stride = attributes[i].offset + PIPELINE_ATTRIBUTE_BYTES;
+   }
+
    const VkPipelineVertexInputStateCreateInfo input = {
       .sType = VK_STRUCTURE_TYPE_PIPELINE_VERTEX_INPUT_STATE_CREATE_INFO,
       .vertexBindingDescriptionCount = 1,
-      .pVertexBindingDescriptions = &(VkVertexInputBindingDescription){.stride = VERTEX_BYTES},
+      .pVertexBindingDescriptions = &vertices,
       .vertexAttributeDescriptionCount = request->num_attributes,
-      .pVertexAttributeDescriptions = request->attributes,
+      .pVertexAttributeDescriptions = attributes,
    };
    const VkPipelineInputAssemblyStateCreateInfo assembly = {
       .sType = VK_STRUCTURE_TYPE_PIPELINE_INPUT_ASSEMBLY_STATE_CREATE_INFO,
@@ -135,9 +146,21 @@ create_graphics(VkDevice device, const struct request *request,
       .attachmentCount = request->colours.count,
       .pAttachments = blends,
    };
+   const VkPipelineDepthStencilStateCreateInfo depth = {
+      .sType = VK_STRUCTURE_TYPE_PIPELINE_DEPTH_STENCIL_STATE_CREATE_INFO,
+      .depthTestEnable = VK_TRUE,
+      .depthWriteEnable = VK_TRUE,
+      .depthCompareOp = VK_COMPARE_OP_ALWAYS,
+   };
+   const VkPipelineDynamicStateCreateInfo dynamic = {
+      .sType = VK_STRUCTURE_TYPE_PIPELINE_DYNAMIC_STATE_CREATE_INFO,
+      .dynamicStateCount = 2,
+      .pDynamicStates = (VkDynamicState[]){VK_DYNAMIC_STATE_VIEWPORT, VK_DYNAMIC_STATE_SCISSOR},
+   };
+   pipeline->pass = create_render_pass(device, request);
    const VkGraphicsPipelineCreateInfo info = {
       .sType = VK_STRUCTURE_TYPE_GRAPHICS_PIPELINE_CREATE_INFO,
-      .flags = VK_PIPELINE_CREATE_CAPTURE_STATISTICS_BIT_KHR,
+      .flags = flags_for(request),
       .stageCount = request->num_stages,
       .pStages = stages,
       .pVertexInputState = &input,
@@ -147,25 +170,26 @@ create_graphics(VkDevice device, const struct request *request,
       .pRasterizationState = &raster,
       .pMultisampleState = &samples,
       .pColorBlendState = &blend,
-      .layout = layout,
-      .renderPass = create_render_pass(device, request),
+      .pDepthStencilState = request->is_drawn ? &depth : NULL,
+      .pDynamicState = request->is_drawn ? &dynamic : NULL,
+      .layout = pipeline->layout,
+      .renderPass = pipeline->pass,
    };
-   const VkResult result = vkCreateGraphicsPipelines(device, cache, 1, &info, NULL, pipeline);
-   vkDestroyRenderPass(device, info.renderPass, NULL);
-   return result;
+   return vkCreateGraphicsPipelines(device, cache, 1, &info, NULL, &pipeline->handle);
 }
 
 static VkResult
-create_compute(VkDevice device, const VkPipelineShaderStageCreateInfo *stage,
-               VkPipelineLayout layout, VkPipelineCache cache, VkPipeline *pipeline)
+create_compute(VkDevice device, const struct request *request,
+               const VkPipelineShaderStageCreateInfo *stage, VkPipelineCache cache,
+               struct pipeline *pipeline)
 {
    const VkComputePipelineCreateInfo info = {
       .sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
-      .flags = VK_PIPELINE_CREATE_CAPTURE_STATISTICS_BIT_KHR,
+      .flags = flags_for(request),
       .stage = *stage,
-      .layout = layout,
+      .layout = pipeline->layout,
    };
-   return vkCreateComputePipelines(device, cache, 1, &info, NULL, pipeline);
+   return vkCreateComputePipelines(device, cache, 1, &info, NULL, &pipeline->handle);
 }
 
 static VkPipelineShaderStageCreateInfo
@@ -187,7 +211,7 @@ create_stage(VkDevice device, const struct request_stage *stage, const void *opt
 }
 
 VkResult
-pipeline_create(VkDevice device, const struct request *request, VkPipeline *pipeline)
+pipeline_create(VkDevice device, const struct request *request, struct pipeline *pipeline)
 {
    /* Mesa's drivers honour both of these without their features being enabled. */
    const VkPipelineShaderStageRequiredSubgroupSizeCreateInfo subgroups = {
@@ -206,24 +230,30 @@ pipeline_create(VkDevice device, const struct request *request, VkPipeline *pipe
    VkPipelineShaderStageCreateInfo stages[REQUEST_MAX_STAGES] = {0};
    for (uint32_t i = 0; i < request->num_stages; i++)
       stages[i] = create_stage(device, &request->stages[i], options);
-   struct layout layout = {0};
-   create_layout(device, request, &layout);
+   *pipeline = (struct pipeline){0};
+   create_layout(device, request, pipeline);
 
    /* Given no cache, Turnip uses one of its own, and would not compile a repeated shader. */
    const VkPipelineCacheCreateInfo empty = {.sType = VK_STRUCTURE_TYPE_PIPELINE_CACHE_CREATE_INFO};
    VkPipelineCache cache;
    REQUIRE(vkCreatePipelineCache(device, &empty, NULL, &cache));
 
-   const VkResult result =
-      request->stage_bits == VK_SHADER_STAGE_COMPUTE_BIT
-         ? create_compute(device, &stages[0], layout.handle, cache, pipeline)
-         : create_graphics(device, request, stages, layout.handle, cache, pipeline);
+   const VkResult result = request->stage_bits == VK_SHADER_STAGE_COMPUTE_BIT
+                              ? create_compute(device, request, &stages[0], cache, pipeline)
+                              : create_graphics(device, request, stages, cache, pipeline);
 
    vkDestroyPipelineCache(device, cache, NULL);
-   vkDestroyPipelineLayout(device, layout.handle, NULL);
-   for (uint32_t i = 0; i < request->num_sets; i++)
-      vkDestroyDescriptorSetLayout(device, layout.sets[i], NULL);
    for (uint32_t i = 0; i < request->num_stages; i++)
       vkDestroyShaderModule(device, stages[i].module, NULL);
    return result;
+}
+
+void
+pipeline_destroy(VkDevice device, const struct pipeline *pipeline)
+{
+   vkDestroyPipeline(device, pipeline->handle, NULL);
+   vkDestroyRenderPass(device, pipeline->pass, NULL);
+   vkDestroyPipelineLayout(device, pipeline->layout, NULL);
+   for (uint32_t i = 0; i < REQUEST_MAX_SETS; i++)
+      vkDestroyDescriptorSetLayout(device, pipeline->sets[i], NULL);
 }
