@@ -296,3 +296,10 @@ def test_generated_shaders_pass_the_checkers(target):
 @pytest.mark.parametrize('target', [name for name in WITH_VULKAN if targets.lookup(name).family == 'adreno'])
 def test_the_inputs_that_once_gave_wrong_code_compile_to_right_code(target):
     wrong_code.check(target, '--vulkan')
+
+
+@pytest.mark.parametrize('policy', ['best', 'random'])
+@pytest.mark.parametrize('target', ['a630', 'a660', 'a750'])
+def test_the_code_of_every_subgroup_macro_is_proved(target, policy):
+    result = measure(target, paths.ROOT / 'bin/tests/inputs/vulkan/subgroup-macros.comp', MESA_SCHED_POLICY=policy)
+    assert len(by_stage(result)) == 1

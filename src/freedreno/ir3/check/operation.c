@@ -103,7 +103,10 @@ ir3_check_copied_part(const struct ir3_instruction *instr)
       if (instr->cat1.round || (from == TYPE_F16 && (src & IR3_REG_CONST)) ||
           is_half_type(to) != !!(dst & IR3_REG_HALF))
          return -1;
-      return from == to || (from == TYPE_U32 && to == TYPE_U16) ? 0 : -1;
+      /* An 8-bit value is the low byte of a half register, and the rest means nothing. */
+      const bool keeps_low_bits = (from == TYPE_U16 || from == TYPE_S16) &&
+                                  (to == TYPE_U16 || to == TYPE_S16 || to == TYPE_U8);
+      return from == to || keeps_low_bits || (from == TYPE_U32 && to == TYPE_U16) ? 0 : -1;
    }
 
    if (src & (IR3_REG_CONST | IR3_REG_IMMED))

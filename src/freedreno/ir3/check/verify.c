@@ -41,9 +41,6 @@ static bool
 prove(struct program *p, const struct ir3_source *source)
 {
    const struct ir3_shader_variant *v = p->variant;
-   if (source->defect)
-      return reject_at(p, NO_ADDRESS, "source", source->defect);
-
    struct proof *proof = rzalloc(p, struct proof);
    proof->p = p;
    proof->source = source;
@@ -72,6 +69,9 @@ prove(struct program *p, const struct ir3_source *source)
 struct ir3_fault
 ir3_verify(const struct ir3_shader_variant *variant, const struct ir3_source *source)
 {
+   if (source && source->defect)
+      return (struct ir3_fault){"source", source->defect, NO_ADDRESS, NULL};
+
    struct program *p = rzalloc(NULL, struct program);
    p->variant = variant;
    util_dynarray_init(&p->accesses, p);
