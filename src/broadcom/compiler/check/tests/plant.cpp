@@ -128,7 +128,8 @@ plant(Program &p, unsigned ip, Kind kind, std::mt19937 &random)
       else
          change_source(p, qpu, qpu.alu.add, operand, reg);
    } else if (kind == DESTINATION && (by_signal || alu.dest < QC_RTOP)) {
-      write_to(reg % QC_R0, reg >= QC_R0);
+      /* The packer asserts that a VPM load writes the register file. */
+      write_to(reg % QC_R0, reg >= QC_R0 && !(instr.traits & QC_VPM_LOAD));
    } else if ((kind == COPY && !by_signal && is_copy && alu.dest < QC_RTOP) ||
               (kind == FILL && qpu.sig.ldtmu && p.binary.spill_size > p.source.scratch_size)) {
       write_to(V3D_QPU_WADDR_NOP, true);
