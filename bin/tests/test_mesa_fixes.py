@@ -211,8 +211,8 @@ def test_a_ubo_load_may_end_its_block(target):
 
 
 def test_a_fill_survives_the_next_fill():
-    """The QPU checker ends the compile if a value is read from an accumulator after a switch."""
-    output = compile_shader('v3d42', 'two-fills-in-one-store', FLAVOUR, V3D_DEBUG='qpu')
+    """The proof ends the compile if a value is read from an accumulator after a switch. It takes Mesa's own order."""
+    output = compile_shader('v3d42', 'two-fills-in-one-store', FLAVOUR, V3D_DEBUG='qpu', MESA_SCHED_POLICY='stock')
     assert output.count('add tmuau') > 2
 
 
