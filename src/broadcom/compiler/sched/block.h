@@ -112,6 +112,8 @@ enum qpu_sched_effect {
    QPU_LAST_THRSW = 1 << 27,
    QPU_BARRIER = 1 << 28,  /* not classified: issues alone, and nothing passes it */
    QPU_ANYTHING = 1 << 29, /* set on every operation, for a barrier to conflict with */
+   QPU_DERIVATIVE = 1 << 30,
+   QPU_THREAD_STATE = 1u << 31, /* copies an index, a position or the flags to a register */
 };
 
 #define QPU_TMU_WRITE (QPU_TMU_PARAMETER | QPU_TMU_DATA | QPU_TMU_LOOKUP | QPU_TMU_CONFIG_WRITE)
@@ -127,9 +129,10 @@ enum qpu_sched_effect {
 #define QPU_KEEPS_CONSTANT (QPU_UNIFORM | QPU_MSF_WRITE | QPU_BARRIER)
 
 struct qpu_sched_op {
-   struct qinst *inst; /* NULL for a join that the scheduler added */
-   uint32_t effects;   /* enum qpu_sched_effect */
-   uint32_t conflicts; /* the effects that cannot share its instruction */
+   struct qinst *inst;         /* NULL for a join that the scheduler added */
+   uint32_t effects;           /* enum qpu_sched_effect */
+   uint32_t conflicts;         /* the effects that cannot share its instruction */
+   uint32_t untried_producers; /* see untried.h */
 
    /* Values, or SCHED_NONE. `coef` is the one that ldvary leaves in r5 or rf0. */
    uint32_t src[2];

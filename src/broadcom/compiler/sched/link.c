@@ -5,6 +5,8 @@
  */
 
 #include "commit.h"
+#include "machine.h"
+#include "untried.h"
 
 static bool
 is_branch(const struct qinst *inst)
@@ -58,6 +60,12 @@ lay_out(struct v3d_compile *c)
    c->qpu_inst_count = address;
 }
 
+static bool
+has_unusual_result(const struct qinst *inst)
+{
+   return qpu_sched_alu_effects(&inst->qpu) & QPU_UNUSUAL_RESULT;
+}
+
 /* Only instructions with no timing rule of their own are copied. Mesa's validator reads straight
  * on past a branch, and would take a copied multop for one whose result a later switch destroys.
  */
@@ -67,8 +75,8 @@ can_run_early(const struct v3d_device_info *devinfo, const struct qinst *inst)
    const struct v3d_qpu_instr *qpu = &inst->qpu;
 
    return !is_branch(inst) && inst->uniform == ~0 && !qpu->sig.thrsw && !qpu->sig.ldvary &&
-          !v3d_qpu_writes_unifa(devinfo, qpu) && !v3d_qpu_uses_sfu(qpu) && !v3d_qpu_uses_vpm(qpu) &&
-          !v3d_qpu_writes_tmu(devinfo, qpu) && !inst->is_tlb_z_write &&
+          !v3d_qpu_writes_unifa(devinfo, qpu) && !has_unusual_result(inst) &&
+          !v3d_qpu_uses_vpm(qpu) && !v3d_qpu_writes_tmu(devinfo, qpu) && !inst->is_tlb_z_write &&
           qpu->alu.add.op != V3D_QPU_A_SETMSF && qpu->alu.mul.op != V3D_QPU_M_MULTOP;
 }
 
@@ -83,7 +91,13 @@ fill_from_target(const struct v3d_compile *c, struct qblock *block, struct qinst
    if (list_is_empty(&target->instructions) || target == block)
       return 0;
 
-   for (struct qinst *inst = branch; (inst = next_in_block(block, inst));)
+   /* A result from just before the branch may not have settled by the first slot. */
+   struct qinst *kept = branch;
+   if (branch->link.prev != &block->instructions &&
+       has_unusual_result(list_entry(branch->link.prev, struct qinst, link)))
+      kept = next_in_block(block, branch);
+
+   for (struct qinst *inst = kept; (inst = next_in_block(block, inst));)
       slot = !v3d_qpu_is_nop(&inst->qpu) ? NULL : slot ? slot : inst;
 
    for (struct qinst *inst = list_first_entry(&target->instructions, struct qinst, link);

@@ -6,6 +6,7 @@
 
 #include "machine.h"
 #include "compat.h"
+#include "untried.h"
 
 #define SIGNAL_CODES 32
 
@@ -72,7 +73,7 @@ add_op_effects(enum v3d_qpu_add_op op)
    case V3D_QPU_A_FMIN: case V3D_QPU_A_FMAX: case V3D_QPU_A_VFMIN: case V3D_QPU_A_VFMAX:
    case V3D_QPU_A_FROUND: case V3D_QPU_A_FTRUNC: case V3D_QPU_A_FFLOOR: case V3D_QPU_A_FCEIL:
    case V3D_QPU_A_FTOIN: case V3D_QPU_A_FTOIZ: case V3D_QPU_A_FTOUZ: case V3D_QPU_A_FTOC:
-   case V3D_QPU_A_ITOF: case V3D_QPU_A_UTOF: case V3D_QPU_A_FDX: case V3D_QPU_A_FDY:
+   case V3D_QPU_A_ITOF: case V3D_QPU_A_UTOF:
    case V3D_QPU_A_ADD: case V3D_QPU_A_SUB: case V3D_QPU_A_VADD: case V3D_QPU_A_VSUB:
    case V3D_QPU_A_MIN: case V3D_QPU_A_MAX: case V3D_QPU_A_UMIN: case V3D_QPU_A_UMAX:
    case V3D_QPU_A_SHL: case V3D_QPU_A_SHR: case V3D_QPU_A_ASR: case V3D_QPU_A_ROR:
@@ -80,14 +81,19 @@ add_op_effects(enum v3d_qpu_add_op op)
    case V3D_QPU_A_NEG: case V3D_QPU_A_CLZ: case V3D_QPU_A_MOV: case V3D_QPU_A_FMOV:
    case V3D_QPU_A_VFPACK: case V3D_QPU_A_VPACK: case V3D_QPU_A_V8PACK: case V3D_QPU_A_V10PACK:
    case V3D_QPU_A_V11FPACK:
+      return 0;
+
+   case V3D_QPU_A_FDX: case V3D_QPU_A_FDY:
+      return QPU_DERIVATIVE;
+
    case V3D_QPU_A_TIDX: case V3D_QPU_A_EIDX: case V3D_QPU_A_IID: case V3D_QPU_A_SAMPID:
    case V3D_QPU_A_XCD: case V3D_QPU_A_YCD: case V3D_QPU_A_FXCD: case V3D_QPU_A_FYCD:
    case V3D_QPU_A_REVF:
-      return 0;
+      return QPU_THREAD_STATE;
 
    case V3D_QPU_A_VFLA: case V3D_QPU_A_VFLNA: case V3D_QPU_A_VFLB: case V3D_QPU_A_VFLNB:
    case V3D_QPU_A_FLAFIRST: case V3D_QPU_A_FLNAFIRST:
-      return QPU_FLAGS_READ;
+      return QPU_THREAD_STATE | QPU_FLAGS_READ;
 
    case V3D_QPU_A_RECIP: case V3D_QPU_A_RSQRT: case V3D_QPU_A_RSQRT2: case V3D_QPU_A_EXP:
    case V3D_QPU_A_LOG: case V3D_QPU_A_SIN:
@@ -141,6 +147,12 @@ mul_op_effects(enum v3d_qpu_mul_op op)
    default:
       return MUL_OP_NEEDS_CLEAR_RTOP(op) ? QPU_RTOP_READ : QPU_BARRIER;
    }
+}
+
+uint32_t
+qpu_sched_alu_effects(const struct v3d_qpu_instr *qpu)
+{
+   return add_op_effects(qpu->alu.add.op) | mul_op_effects(qpu->alu.mul.op);
 }
 
 static uint32_t
@@ -202,13 +214,6 @@ conflicting_effects(const struct qpu_sched_target *target, uint32_t effects)
       QPU_TLB | QPU_TMU_WRITE | QPU_SYNC,
       QPU_UNIFORM | QPU_UNIFA_READ,
    };
-   /* These break no known rule, but no GPU has run them. */
-   const uint32_t untried[][2] = {
-      {QPU_VARYING, QPU_TLB_WRITE | QPU_UNIFA_WRITE | QPU_MSF_WRITE},
-      {QPU_TMU_READ | QPU_UNIFORM | QPU_UNIFA_READ, QPU_MSF_WRITE},
-      {QPU_TLB_WRITE | QPU_SYNC, QPU_UNIFA_WRITE},
-      {QPU_VPM_WAIT, QPU_UNIFORM | QPU_UNIFA_READ},
-   };
    const uint32_t pairs[][2] = {
       {QPU_TMU_CONFIG_SIGNAL, tmu_operand},
       {QPU_TMU_READ, vpm},
@@ -227,14 +232,7 @@ conflicting_effects(const struct qpu_sched_target *target, uint32_t effects)
             conflicts &= ~pairs[i][!side];
       }
    }
-
-   for (unsigned i = 0; i < ARRAY_SIZE(untried); i++) {
-      for (unsigned side = 0; side < 2; side++) {
-         if (effects & untried[i][side])
-            conflicts |= untried[i][!side];
-      }
-   }
-   return conflicts;
+   return conflicts | qpu_sched_untried_partners(target, effects);
 }
 
 static void
@@ -404,6 +402,12 @@ qpu_sched_decode_op(const struct qpu_sched_target *target, struct qinst *inst, u
    op.effects |= signal_effects(&qpu->sig) | (vir_has_uniform(inst) ? QPU_UNIFORM : 0) |
                  (inst->is_tlb_z_write ? QPU_TLB_Z_WRITE : 0);
 
+   /* Mesa gives tmuwt a register that nothing reads. On 4.2 no GPU has run it into the file. */
+   if (qpu->alu.add.op == V3D_QPU_A_TMUWT) {
+      inst->qpu.alu.add.waddr = V3D_QPU_WADDR_NOP;
+      inst->qpu.alu.add.magic_write = true;
+   }
+
    if (qpu->alu.add.op != V3D_QPU_A_NOP)
       decode_add(target, &op);
    else if (qpu->alu.mul.op != V3D_QPU_M_NOP)
@@ -413,18 +417,20 @@ qpu_sched_decode_op(const struct qpu_sched_target *target, struct qinst *inst, u
 
    assert(!(op.effects & QPU_BARRIER) && "the QPU scheduler has not classified this instruction");
    op.conflicts = conflicting_effects(target, op.effects);
+   op.untried_producers = qpu_sched_untried_producers(&op);
    return op;
 }
 
 /* The branch has already chosen the next uniform, and read the flags and the sample mask. A late
- * result could land in whichever block comes next, and no GPU has run a store there.
+ * result could land in whichever block comes next. No GPU has run a store there, nor a read of the
+ * flags after a conditional branch.
  */
 uint32_t
 qpu_sched_barred_from_branch_slots(const struct qpu_sched_block *block)
 {
    return QPU_UNIFORM | QPU_UNIFA_WRITE | QPU_VARYING | QPU_MSF_WRITE | QPU_BARRIER |
-          QPU_LATE_RESULT | QPU_VPM_WRITE | QPU_VPM_WAIT | QPU_TMU_DATA |
-          (qpu_sched_block_branches_always(block) ? 0 : QPU_FLAGS_WRITE);
+          QPU_UNUSUAL_RESULT | QPU_VPM_WRITE | QPU_VPM_WAIT | QPU_TMU_DATA |
+          (qpu_sched_block_branches_always(block) ? 0 : QPU_FLAGS_READ | QPU_FLAGS_WRITE);
 }
 
 /* The fewest instructions from this operation to the end of its block, itself included. */
@@ -444,14 +450,13 @@ qpu_sched_tail(const struct qpu_sched_block *block, const struct qpu_sched_op *o
       if (op->kind == QPU_KIND_THRSW || (op->effects & qpu_sched_barred_from_branch_slots(block)))
          return 1 + branch_length;
    } else if (block->ends_program) {
-      if (op->kind == QPU_KIND_THRSW ||
-          (op->effects & (QPU_VARYING | QPU_UNIFA_WRITE | QPU_FLAGS_READ | QPU_FLAGS_WRITE)) ||
+      if (op->kind == QPU_KIND_THRSW || (op->effects & (QPU_BARRED_FROM_END | QPU_UNIFA_WRITE)) ||
           (block->target->has_accumulators && (op->effects & (QPU_VPM_WAIT | QPU_TMU_READ))))
          return 1 + QPU_THRSW_LENGTH;
       if (op->effects & (QPU_UNIFORM | QPU_UNIFA_READ))
          return QPU_THRSW_LENGTH;
-   } else if (op->effects & QPU_LATE_RESULT) {
-      return QPU_LATE_LATENCY;
+   } else if (op->effects & QPU_UNUSUAL_RESULT) {
+      return qpu_sched_settling_time(op->effects);
    }
    return 1;
 }

@@ -18,5 +18,6 @@ libbroadcom_compiler_files += files(
   'registers.c',
   'slots.c',
   'sums.c',
+  'untried.c',
   'values.c',
 )

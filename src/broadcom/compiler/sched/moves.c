@@ -93,6 +93,7 @@ add_fused_form(void *mem_ctx, struct qpu_sched_block *block, struct qpu_sched_op
    form.dst = move->dst;
    form.effects = move->effects;
    form.conflicts = move->conflicts;
+   form.untried_producers = move->untried_producers;
    form.flag_use = move->flag_use;
    form.producer = move->producer = producer->node;
    form.immediate_form = qpu_sched_add_immediate_form(block, &form);

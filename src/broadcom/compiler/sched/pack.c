@@ -215,8 +215,11 @@ qpu_sched_hand_over(const struct qpu_sched_block *block, const struct qpu_sched_
 
    if (block->branch != SCHED_NONE && !qpu_sched_block_branches_always(block) &&
        !next->is_branch_target && !block->has_barrier && !next->has_barrier) {
-      while (start > packing->branch_tick &&
-             qpu_sched_bundle_is_empty(&packing->bundles[start - 1]))
+      /* A late result from just before the branch has not settled by the first slot. */
+      const int32_t branch = packing->branch_tick;
+      const bool unsettled = branch > 0 && (packing->bundles[branch - 1].effects & QPU_LATE_RESULT);
+
+      while (start > branch + unsettled && qpu_sched_bundle_is_empty(&packing->bundles[start - 1]))
          start--;
    }
 

@@ -25,8 +25,8 @@ struct qpu_sched_value_state {
    int32_t def_tick; /* QPU_LONG_AGO until it is defined here */
    int32_t write_tick;
    int32_t use_tick;     /* of its latest use */
+   uint32_t writer;      /* the effects of its latest write */
    bool is_computed;     /* it came from an ALU */
-   bool lands_late;      /* of its latest write: see QPU_LATE_RESULT */
    bool shares_register; /* with the other side of a copy that was not issued */
 };
 

@@ -9,9 +9,10 @@
 #include "registers.h"
 #include "slots.h"
 #include "sums.h"
+#include "untried.h"
 
 /* What may run in a borrowed delay slot, and so on a path that does not need it. */
-#define HARMLESS_EFFECTS (QPU_ANYTHING | QPU_FLAGS_READ)
+#define HARMLESS_EFFECTS QPU_ANYTHING
 
 /* The edges to and from a move that may vanish assume that it does. */
 static void
@@ -119,6 +120,8 @@ is_too_soon(const struct qpu_sched_packer *p, const struct qpu_sched_op *op)
    if (p->tick < p->block->borrowed && (op->effects & ~HARMLESS_EFFECTS))
       return true;
    if ((op->effects & QPU_UNIFA_READ) && p->tick < hazards->unifa_tick + QPU_UNIFA_LATENCY)
+      return true;
+   if (op->untried_producers && qpu_sched_read_is_untried(p, op))
       return true;
    if (!p->allow_stall && qpu_sched_reads_register(p, op, p->late_reg))
       return true;

@@ -25,6 +25,7 @@
  */
 
 #include "registers.h"
+#include "untried.h"
 
 /* Renaming prefers the registers that the thread end does not restrict. */
 #define RESTRICTED_RF BITFIELD64_MASK(4)
@@ -94,7 +95,7 @@ release(struct qpu_sched_packer *p, unsigned reg, int32_t free_tick)
 }
 
 /* An instruction reads before it writes, so the one that makes the last read may reuse the
- * register. The one that makes the last write may not, nor the next if that write lands late.
+ * register. A write that nothing reads keeps it until it has settled, for two at least.
  */
 static void
 release_if_dead(struct qpu_sched_packer *p, uint32_t value, int32_t tick)
@@ -102,8 +103,15 @@ release_if_dead(struct qpu_sched_packer *p, uint32_t value, int32_t tick)
    const struct qpu_sched_value_state *state = &p->regs.values[value];
    const unsigned reg = p->out->reg[value];
 
-   if (!state->uses_left && p->regs.file[reg].holder == value)
-      release(p, reg, MAX2(tick, state->write_tick + (state->lands_late ? QPU_LATE_LATENCY : 1)));
+   if (state->uses_left || p->regs.file[reg].holder != value)
+      return;
+
+   if (tick <= state->write_tick)
+      release(p, reg, state->write_tick + MAX2(qpu_sched_settling_time(state->writer), 2));
+   else
+      release(
+         p, reg,
+         MAX2(tick, state->write_tick + (state->writer & QPU_LATE_RESULT ? QPU_LATE_LATENCY : 1)));
 }
 
 static uint32_t
@@ -155,7 +163,7 @@ taken_branch_needs(const struct qpu_sched_block *block, unsigned reg, int32_t ti
 }
 
 /* Whether a partial write could overtake the write before it, which no read makes it wait for. The
- * implicit write of rf0 has a path of its own on 7.1, and no GPU has run a write straight after it.
+ * implicit write of rf0 has a path of its own on 7.1, and is given as long as a late result.
  */
 static bool
 overtakes_last_write(const struct qpu_sched_packer *p, const struct qpu_sched_op *op, int32_t tick)
@@ -165,8 +173,8 @@ overtakes_last_write(const struct qpu_sched_packer *p, const struct qpu_sched_op
    if (op->src[0] == op->dst || op->src[1] == op->dst)
       return false;
    if (p->out->reg[op->dst] == p->block->target->implicit_reg)
-      return tick == 0 || tick < state->write_tick + QPU_LATE_LATENCY;
-   return state->lands_late && tick < state->write_tick + QPU_LATE_LATENCY;
+      return tick < MAX2(state->write_tick, -1) + qpu_sched_settling_time(QPU_LATE_RESULT);
+   return tick < state->write_tick + qpu_sched_settling_time(state->writer);
 }
 
 /* Whether `op` may start its value in `reg`. */
@@ -338,10 +346,8 @@ qpu_sched_commit_registers(struct qpu_sched_packer *p, const struct qpu_sched_op
          use(p, op->src[s], tick);
    }
 
-   /* When a result that nothing reads lands is unknown, so it counts as late. */
    if (op->dst != SCHED_NONE)
-      p->regs.values[op->dst].lands_late =
-         (op->effects & QPU_LATE_RESULT) || !p->block->values[op->dst].uses;
+      p->regs.values[op->dst].writer = op->effects;
 
    if (op->dst != SCHED_NONE && p->block->values[op->dst].def == op->node) {
       p->regs.values[op->dst].is_computed = op->units;
@@ -370,10 +376,10 @@ qpu_sched_coalesce(struct qpu_sched_packer *p, const struct qpu_sched_op *copy)
 
    /* It is the copy's read that makes a later partial write wait for a late result. */
    struct qpu_sched_value_state *from = &p->regs.values[source], *to = &p->regs.values[copy->dst];
-   if (from->lands_late && (result->is_rewritten || result->pinned))
+   if ((from->writer & QPU_LATE_RESULT) && (result->is_rewritten || result->pinned))
       return false;
 
-   to->lands_late = from->lands_late;
+   to->writer = from->writer;
    from->shares_register = to->shares_register = true;
    use(p, source, p->tick);
    define(p, copy->dst, reg, p->tick);

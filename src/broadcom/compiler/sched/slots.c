@@ -8,6 +8,7 @@
 #include "immediates.h"
 #include "machine.h"
 #include "ports.h"
+#include "untried.h"
 
 #define LAST_SLOT (QPU_THRSW_LENGTH - 1)
 
@@ -38,7 +39,8 @@ qpu_sched_close_bundle(struct qpu_sched_packer *p)
 static bool
 fits_switch_slot(const struct qpu_sched_packer *p, uint32_t effects, unsigned signals, int slot)
 {
-   if (effects & (QPU_UNIFA_WRITE | QPU_VPM_WAIT | QPU_BARRIER))
+   if (effects &
+       (QPU_UNIFA_WRITE | QPU_VPM_WAIT | QPU_BARRIER | (slot == LAST_SLOT ? QPU_THREAD_STATE : 0)))
       return false;
    if (p->block->target->has_accumulators)
       return slot == 0 || !(effects & (QPU_VARYING | (slot == LAST_SLOT ? QPU_TMU_READ : 0)));
@@ -171,8 +173,10 @@ static bool
 fits_end_slot(struct qpu_sched_packer *p, const struct qpu_sched_bundle *bundle, int slot)
 {
    const struct qpu_sched_target *target = p->block->target;
-   const uint32_t barred = QPU_VARYING | QPU_FLAGS_READ | QPU_FLAGS_WRITE |
-                           (target->has_accumulators ? QPU_TMU_READ : 0) |
+   const uint32_t barred = QPU_BARRED_FROM_END |
+                           (target->has_accumulators ? QPU_TMU_READ
+                            : slot == 0              ? QPU_TMU_WAIT
+                                                     : 0) |
                            (slot > 0 ? QPU_UNIFORM | QPU_UNIFA_READ : 0) |
                            (slot == LAST_SLOT ? QPU_TLB_Z_WRITE | QPU_TMU_WAIT : 0);
 
@@ -242,15 +246,15 @@ qpu_sched_finish_block(struct qpu_sched_packer *p)
 
    pad_to(out, p->block->borrowed);
 
-   /* No late result lands in the next block. */
+   /* Every result has settled before the next block. */
    const bool falls_into_next = p->block->branch == SCHED_NONE && !p->block->ends_program;
    for (int32_t tick = MAX2(out->length - QPU_THRSW_LENGTH, 0); tick < out->length; tick++) {
       if (out->bundles[tick].effects & QPU_BARRIER)
          pad_to(out, tick + QPU_UNIFA_LATENCY);
-      else if (out->bundles[tick].effects & QPU_VARYING)
+      if (out->bundles[tick].effects & QPU_VARYING)
          pad_to(out, tick + QPU_COEF_LATENCY);
-      else if ((out->bundles[tick].effects & QPU_LATE_RESULT) && falls_into_next)
-         pad_to(out, tick + QPU_LATE_LATENCY);
+      if (falls_into_next)
+         pad_to(out, tick + qpu_sched_settling_time(out->bundles[tick].effects));
    }
 
    if (p->block->branch != SCHED_NONE) {

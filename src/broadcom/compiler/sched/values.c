@@ -90,24 +90,6 @@ recover_values(struct qpu_sched_block *block)
    }
 }
 
-/* Mesa gives tmuwt a register that nothing reads. On 4.2 GPUs have run it only into an accumulator
- * or into nothing, and nothing is always to be had.
- */
-static void
-discard_wait_results(struct qpu_sched_block *block)
-{
-   for (struct qpu_sched_op *op = block->ops; op != block->ops + block->op_count; op++) {
-      if (!(op->effects & QPU_TMU_WAIT) || op->dst == SCHED_NONE || block->values[op->dst].uses ||
-          op->keeps_old_dst)
-         continue;
-
-      block->values[op->dst].reserved = QPU_NO_REG;
-      op->dst = SCHED_NONE;
-      op->inst->qpu.alu.add.waddr = V3D_QPU_WADDR_NOP;
-      op->inst->qpu.alu.add.magic_write = true;
-   }
-}
-
 static bool
 stays_put(const struct qpu_sched_block *block, const struct qpu_sched_value *value, bool rf_only)
 {
@@ -191,8 +173,6 @@ qpu_sched_find_values(void *mem_ctx, struct qpu_sched_block *block)
       reralloc(mem_ctx, block->ops, struct qpu_sched_op, QPU_FORMS_PER_OP * block->op_count);
 
    recover_values(block);
-   if (block->target->has_accumulators)
-      discard_wait_results(block);
 }
 
 void

@@ -77,10 +77,57 @@ TEST(QpuUntried, PartialWriteOverAnImplicitUniform)
    for (std::string load : {"ldunif; u1", "ldunifa"}) {
       for (std::string write : {"mov.ifa rf0, rf4", "fadd rf0.l, rf4, rf5"})
          expect_untried(V71, "untried-rf0-write", load + " | " + write,
-                        load + " | {nop/} | " + write);
+                        load + " | nop | {nop/} | " + write);
       for (std::string write : {"mov rf0, rf4", "add.ifa rf0, rf0, rf4"})
          expect_tried(V71, load + " | " + write, load + " | " + write);
    }
+}
+
+static void
+expect_apart(Gpus gpus, const char *rule, const std::string &first, const std::string &between,
+             const std::string &second)
+{
+   expect_untried(gpus, rule, first + " | " + second,
+                  first + " | " + between + "{nop/} | " + second + " | nop | nop | nop");
+}
+
+TEST(QpuUntried, FreshResultsIntoPeripherals)
+{
+   expect_apart(BOTH, "untried-read", "add rf5, rf4, rf4", "", "ldvpmv_in rf6, rf5");
+   expect_tried(BOTH, "ldunifrf rf5; u1 | ldvpmv_in rf6, rf5",
+                "ldunifrf rf5; u1 | ldvpmv_in rf6, rf5");
+   expect_apart(BOTH, "untried-read", "ldunifrf rf5; u1", "", "m:mov tmus, rf5");
+   expect_apart(BOTH, "untried-read", "eidx rf5", "", "stvpmv rf4, rf5");
+   expect_apart(BOTH, "untried-read", "fdx rf5, rf4", "", "m:mov unifa, rf5");
+   expect_apart(BOTH, "untried-read", "recip rf5, rf4", "nop | ", "m:mov tmua, rf5");
+   expect_apart(BOTH, "untried-read", "recip rf5, rf4", "nop | ", "fdx rf6, rf5");
+}
+
+TEST(QpuUntried, WritesOverUnreadResults)
+{
+   expect_apart(BOTH, "untried-overwrite", "recip rf5, rf4", "nop | ", "mov.ifa rf5, rf6");
+   for (const char *op : {"fdx rf5, rf4", "eidx rf5"})
+      expect_apart(BOTH, "untried-overwrite", op, "", "mov.ifa rf5, rf6");
+}
+
+TEST(QpuUntried, UnusualOperationsInSlots)
+{
+   for (std::string op : {"fdx rf5, rf4", "eidx rf5"}) {
+      expect_untried(BOTH, "untried-slot", op + " | b 1 | --",
+                     "{" + op + " | b 1 | nop | nop | nop/b 1 | " + op + " | nop | nop} | --");
+      expect_untried(V71, "untried-slot", op,
+                     "{" + op + " | end | nop | nop/end | " + op + " | nop}");
+   }
+   expect_untried(BOTH, "untried-slot", "eidx rf5 | thrsw",
+                  "{thrsw | eidx rf5 | nop/thrsw | nop | eidx rf5}");
+}
+
+TEST(QpuUntried, PairsWithTheSampleMask)
+{
+   expect_untried(BOTH, "untried-pairing", "setmsf -, rf4 | m:mov.ifa rf5, rf4",
+                  "setmsf -, rf4 {|/;} m:mov.ifa rf5, rf4 | nop | nop");
+   expect_untried(BOTH, "untried-pairing", "msf rf5 | m:mov unifa, rf4",
+                  "msf rf5 {|/;} m:mov unifa, rf4 | nop | nop | nop");
 }
 
 TEST(QpuUntried, Pairs)

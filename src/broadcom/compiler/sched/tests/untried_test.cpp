@@ -39,7 +39,7 @@ TEST_P(Untried, ASelectWaitsForALateResult)
       store(rf(10));
       schedule_before_end();
 
-      EXPECT_GE(at(".ifa"), at(mnemonic) + 2);
+      EXPECT_GE(at(".ifa"), at(mnemonic) + 3);
    }
 }
 
@@ -70,7 +70,7 @@ TEST_P(Untried, ASelectWaitsForALateResultOfTheBlockBefore)
       store(rf(10));
       schedule_before_end();
 
-      EXPECT_GE(at(".ifa"), at(mnemonic) + 2);
+      EXPECT_GE(at(".ifa"), at(mnemonic) + 3);
    }
 }
 
@@ -181,11 +181,21 @@ TEST_P(Untried, TheThreadEndFollowsTheLastLookupResultOn42)
    EXPECT_EQ(at("ldtmu") < all("thrsw").back(), GetParam() == 42);
 }
 
-TEST_P(Untried, AWaitWritesNoRegisterOn42)
+TEST_P(Untried, AWaitWritesNoRegister)
 {
    lookup(rf(4));
    vir_TMUWT_dest(c, rf(10));
    schedule_before_end();
 
-   EXPECT_EQ(count("tmuwt rf"), GetParam() == 42 ? 0 : 1);
+   EXPECT_EQ(count("tmuwt -"), 1);
+}
+
+TEST_P(Untried, ASumDoesNotFeedAVpmReadAtOnce)
+{
+   vir_ADD_dest(c, rf(10), rf(4), rf(5));
+   vir_LDVPMV_IN_dest(c, rf(11), rf(10));
+   store(rf(11));
+   schedule_before_end();
+
+   EXPECT_GE(at("ldvpmv"), at("add ") + 2);
 }
