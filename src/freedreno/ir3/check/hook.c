@@ -126,7 +126,8 @@ ir3_check_end(struct ir3_shader_variant *v)
       return;
 
    if (v->bin && !sched_fallback_is_due()) {
-      const struct ir3_fault fault = ir3_verify(v, check->snapshot);
+      const struct ir3_fault fault =
+         (check->strict ? ir3_verify_strictly : ir3_verify)(v, check->snapshot);
       if (fault.rule)
          report(check, v, fault);
 #if MESA_DEBUG

@@ -37,6 +37,10 @@ struct ir3_source *ir3_source_take(const struct ir3_shader_variant *variant);
 struct ir3_fault ir3_verify(const struct ir3_shader_variant *variant,
                             const struct ir3_source *source);
 
+/* The same for code in our order, which may hold no sequence that is untried. */
+struct ir3_fault ir3_verify_strictly(const struct ir3_shader_variant *variant,
+                                     const struct ir3_source *source);
+
 /* The hooks of sched/check.h: before scheduling, and once the variant is assembled. */
 void ir3_check_begin(struct ir3_shader_variant *variant, const struct nir_shader *nir);
 void ir3_check_end(struct ir3_shader_variant *variant);

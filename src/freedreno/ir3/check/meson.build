@@ -12,6 +12,7 @@ libfreedreno_ir3_files += files(
   'order.c',
   'paths.c',
   'source.c',
+  'untried.c',
   'verify.c',
 )
 

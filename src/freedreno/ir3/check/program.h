@@ -193,5 +193,6 @@ void ir3_check_decode(struct program *p);
 bool ir3_check_encoding(struct program *p);
 bool ir3_check_layout(struct program *p);
 bool ir3_check_hazards(struct program *p);
+bool ir3_check_untried(struct program *p);
 
 #endif

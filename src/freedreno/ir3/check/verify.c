@@ -66,8 +66,8 @@ prove(struct program *p, const struct ir3_source *source)
    return holds;
 }
 
-struct ir3_fault
-ir3_verify(const struct ir3_shader_variant *variant, const struct ir3_source *source)
+static struct ir3_fault
+verify(const struct ir3_shader_variant *variant, const struct ir3_source *source, bool strict)
 {
    if (source && source->defect)
       return (struct ir3_fault){"source", source->defect, NO_ADDRESS, NULL};
@@ -79,10 +79,22 @@ ir3_verify(const struct ir3_shader_variant *variant, const struct ir3_source *so
 
    ir3_check_decode(p);
    if (ir3_check_encoding(p) && ir3_check_layout(p) && check_residency(p) &&
-       (!source || prove(p, source)))
-      ir3_check_hazards(p);
+       (!source || prove(p, source)) && ir3_check_hazards(p) && strict)
+      ir3_check_untried(p);
 
    const struct ir3_fault fault = p->fault;
    ralloc_free(p);
    return fault;
+}
+
+struct ir3_fault
+ir3_verify(const struct ir3_shader_variant *variant, const struct ir3_source *source)
+{
+   return verify(variant, source, false);
+}
+
+struct ir3_fault
+ir3_verify_strictly(const struct ir3_shader_variant *variant, const struct ir3_source *source)
+{
+   return verify(variant, source, true);
 }

@@ -24,4 +24,5 @@ libfreedreno_ir3_files += files(
   'ssa_tier.c',
   'ssa_time.c',
   'tiers.c',
+  'untried.c',
 )

@@ -8,6 +8,7 @@ test(
       'hardware_test.cpp',
       'legalize_test.cpp',
       'proof_test.cpp',
+      'untried_test.cpp',
     ),
     link_with : libfreedreno_ir3,
     link_args : ld_args_build_id,
