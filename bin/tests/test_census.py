@@ -7,8 +7,8 @@ import pytest
 
 from command import mesa_sched
 from mesa_sched import build, cli
-from mesa_sched.base import paths, targets
-from mesa_sched.census import evidence, gp, ir3, qpu, survey
+from mesa_sched.base import paths, releases, targets
+from mesa_sched.census import evidence, gp, ir3, probes, qpu, survey
 from mesa_sched.measure import drivers, session
 
 HAZARDS = paths.ROOT / 'bin/tests/inputs/hazards'
@@ -27,6 +27,10 @@ AVOIDED = [
     ('ldvpm-in-branch-slot', 'v3d42 v3d71', r'slot: (branch|jump) .* ldvpm'),
     ('barrier-then-load', 'a630 a750', r'slot: barrier \+1 holds local load with no wait'),
     ('barrier-after-preamble', 'a750', r'shares: \(ss\) \+ barrier'),
+    ('ldvpm-after-sum', 'v3d42 v3d71', r'timing: arithmetic, then ldvpm reads it'),
+    ('select-over-sfu-in-full-file', 'v3d42', r'timing: sfu, then conditional arithmetic overwrites it at'),
+    ('tmuwt-then-select', 'v3d42', r'does: tmuwt on the add ALU into (registers|accumulators)'),
+    ('jump-after-preamble', 'a630', r'slot: shpe \+1 holds jump'),
     ('jp-end', 'a530', r'shares: \(jp\) \+ end'),
 ]
 
@@ -35,13 +39,18 @@ def census(target, *words):
     return mesa_sched('census', '--debug', '--stored-only', '--target', target, *words)
 
 
+def stored_for(target, version=releases.OLDEST):
+    stored = evidence.read_census(evidence.STORED)
+    return set().union(*(stored[release, target] for release in evidence.releases_for(stored, version, target)))
+
+
 def names(finder, target, text):
     return {pattern for pattern, _ in finder.find(text.strip('\n').split('\n'), target)}
 
 
 @pytest.mark.parametrize('target', TARGETS)
 def test_our_code_has_no_pattern_without_evidence(target):
-    run = census(target, paths.SHADERS, HAZARDS)
+    run = census(target, paths.SHADERS, HAZARDS, '--probes', 0 if target == 'mali400' else 100)
     assert run.returncode == 0, run.stdout + run.stderr
     assert int(re.search(r'(\d+) patterns in', run.stdout)[1]) > 100
 
@@ -84,6 +93,25 @@ QPU_END = '\nnop ; nop ; thrsw\nnop ; nop\nnop ; nop'
     (qpu, 'v3d42', 'nop ; fmul tmut, rf4, rf5' + QPU_END,
      'does: float arithmetic on the mul ALU as a tmu parameter write'),
     (qpu, 'v3d71', 'setmsf.ifa -, rf4 ; nop ; thrsw\nnop ; nop\nnop ; nop' + QPU_END, 'shares: setmsf + thrsw'),
+    (qpu, 'v3d42', 'add rf5, rf4, rf4 ; nop\nldvpmv_in rf6, rf5 ; nop' + QPU_END,
+     'timing: arithmetic, then ldvpm reads it at distance 1'),
+    (qpu, 'v3d42', 'setmsf -, 0 ; mov.ifa rf3, r5' + QPU_END, 'shares: flag read + setmsf'),
+    (qpu, 'v3d71', 'nop ; nop ; thrsw\nnop ; nop\nnop ; mov.ifa rf5, rf4', 'slot: thread end +2 holds flag read'),
+    (qpu, 'v3d71', 'nop ; nop ; ldunif\nnop ; nop\nnop ; mov.ifa rf0, rf4' + QPU_END,
+     'timing: ldunif, then conditional arithmetic overwrites it at distance 2'),
+    (ir3, 'a530', '(jp)stgb.untyped.4d.u32.1 g[1], r1.w, r5.x, r0.w\nend', 'shares: (jp) + store'),
+    (ir3, 'a630', 'add.f r0.x, r1.x, r1.y\nnop\nmov.f32f32 r2.x, r0.x\nend',
+     'timing: alu, then move reads it at distance 2'),
+    (ir3, 'a630', 'add.f r0.x, r1.x, r1.y\nnop\nmad.f32 r2.x, r0.x, r1.x, r1.x\nend',
+     'timing: alu, then alu reads it at distance 2'),
+    (ir3, 'a630', 'add.f r0.x, r1.x, r1.y\n(rpt2)nop\nrcp r2.x, r0.x\nend',
+     'timing: alu, then sfu reads it at distance 4'),
+    (ir3, 'a630', 'add.f r0.x, r1.x, r1.y\nsam (f32)(x)r0.x, r2.x, s#0, t#0\nend',
+     'timing: alu, then texture overwrites it at distance 1'),
+    (ir3, 'a630', 'mov.u16u16 hr0.x, 1\n(rpt5)nop\nsam (f32)(x)r1.x, r0.x, s#0, t#0\nend',
+     'timing: move, then texture at another size reads it at distance 7'),
+    (ir3, 'a630', '(rpt1)log2 r0.x, (r)r0.y\nend',
+     'timing: source of sfu, then sfu without a wait overwrites it at distance 0'),
     (ir3, 'a630', 'add.f r0.x, r1.x, r1.y\n(rpt1)nop\nrcp r2.x, r0.x\nend',
      'timing: alu, then sfu reads it at distance 3'),
     (ir3, 'a630', 'sam (f32)(xyzw)r2.x, r0.x, s#0, t#0\nmov.f16f16 hr0.x, hr5.z\nend',
@@ -96,9 +124,9 @@ QPU_END = '\nnop ; nop ; thrsw\nnop ; nop\nnop ; nop'
      'timing: complex1, then adder move reads it at distance 1'),
 ])
 def test_a_planted_pattern_is_found_and_has_no_excuse(finder, target, code, planted):
-    stock = evidence.read_census(evidence.STORED)[target]
-    assert planted in names(finder, target, code) - stock
-    assert evidence.excuse_for(planted, target, stock, evidence.read_excuses()) is None
+    for stock in (stored_for(target, version) for version in releases.BASES):
+        assert planted in names(finder, target, code) - stock
+        assert evidence.excuse_for(planted, target, stock, evidence.read_excuses()) is None
 
 
 def test_a_jump_by_a_distance_is_followed_and_not_fallen_through():
@@ -119,11 +147,13 @@ def test_a_fault_of_stocks_is_no_evidence(tmp_path, monkeypatch, capsys):
     stored, shader = tmp_path / 'stock.tsv', HAZARDS / 'barrier-then-load.shader_test'
     words = ['--debug', '--stored', str(stored), '--target', 'a530', str(shader)]
     run = mesa_sched('census', '--record', *words)
-    assert run.returncode == 0 and evidence.read_census(stored)['a530'], run.stderr
+    assert run.returncode == 0 and evidence.read_census(stored)[build.Flavour().version, 'a530'], run.stderr
 
-    # Our side gets stock's driver, and so its fault.
+    # Our side, which is compiled first, gets stock's driver and so its fault.
+    first = iter(['stock'])
+
     def prepare(target, flavour, real=drivers.prepare, **more):
-        return real(target, replace(flavour, variant='stock') if flavour.variant == 'ours' else flavour, **more)
+        return real(target, replace(flavour, variant=next(first, flavour.variant)), **more)
 
     monkeypatch.setattr(drivers, 'prepare', prepare)
     args = cli.make_parser().parse_args(['census', *words])
@@ -138,6 +168,13 @@ def test_a_fault_of_stocks_is_no_evidence(tmp_path, monkeypatch, capsys):
      {'timing: local load, then move with (ss) reads it at distance 1'}),
     ('(rpt1)add.f r0.x, (neg)(r)r0.x, (last)(r)r0.x', set()),
     ('add.f r0.y, r1.x, r1.x\n(rpt1)add.f r2.x, (abs)(r)r0.x, r1.x', {'timing: alu, then alu reads it at distance 2'}),
+    ('add.f r0.x, r1.x, r1.x\nnop\nmad.f32 r2.x, c0.x, r1.x, r0.x',
+     {'timing: alu, then late source of mad reads it at distance 2'}),
+    ('add.f r0.y, r1.x, r1.x\n(rpt3)nop\n(rpt1)rcp r2.x, (r)r0.x', {'timing: alu, then sfu reads it at distance 6'}),
+    ('add.f r0.y, r1.x, r1.x\nnop\nswz.u32u32 r2.x, r2.y, r0.x, r0.y',
+     {'timing: alu, then swap reads it at distance 3'}),
+    ('cmps.f.lt r48.w, r48.x, c<a0.x>\nadd.f r49.x, r48.w, c0.x',
+     {'timing: scalar alu into shared registers, then scalar alu without a wait reads it at distance 1'}),
     ('and.b hp0.x, hr0.x, hr0.y\nkill p0.x',
      {'timing: alu into predicate registers, then kill reads it at distance 1'}),
     ('and.b hup0.x, hr48.x, hr48.y\nkill p0.x',
@@ -152,7 +189,7 @@ def test_an_adreno_operand_is_the_register_that_the_hardware_takes(code, timings
 
 def test_another_name_excuses_only_if_stock_has_that_name():
     excuses = evidence.read_excuses()
-    pattern = 'timing: alu, then move reads it across a branch at distance 5'
+    pattern = 'timing: alu, then alu reads it across a branch at distance 5'
     assert evidence.excuse_for(pattern, 'a630', {'timing: alu, then alu reads it at distance 4'}, excuses)
     assert not evidence.excuse_for(pattern, 'a630', {'timing: alu, then alu reads it at distance 6'}, excuses)
     assert not evidence.excuse_for(pattern, 'a630', set(), excuses)
@@ -172,10 +209,44 @@ def test_every_excuse_has_a_reason_a_source_and_real_targets():
 
 def test_a_census_keeps_what_it_had_however_it_was_saved(tmp_path):
     stored = tmp_path / 'stock.tsv'
-    stored.write_bytes(b'\xef\xbb\xbf# mine\r\n\r\nshares: a + b\tv3d42 a630\r\n')
-    assert evidence.record(stored, 'a630', ['shares: a + b', 'shares: c + d']) == 1
-    read = evidence.read_census(stored)
-    assert (read['v3d42'], read['a630']) == ({'shares: a + b'}, {'shares: a + b', 'shares: c + d'})
+    stored.write_bytes(b'\xef\xbb\xbf# mine\r\n\r\nshares: a + b\t25.0.7: v3d42 a630\t26.1.6: a530\r\n')
+    assert evidence.record(stored, '25.0.7', 'a630', ['shares: a + b', 'shares: c + d']) == 1
+    assert evidence.read_census(stored) == {('25.0.7', 'v3d42'): {'shares: a + b'},
+                                            ('26.1.6', 'a530'): {'shares: a + b'},
+                                            ('25.0.7', 'a630'): {'shares: a + b', 'shares: c + d'}}
+
+
+def test_a_census_that_names_no_release_stays_whole_and_counts_for_all(tmp_path):
+    stored = tmp_path / 'stock.tsv'
+    stored.write_text('# Each pattern that stock Mesa has been seen to emit, and for which GPUs.\n'
+                      'shares: (jp) + alu\ta307 a630\ntiming: alu, then alu reads it at distance 4\ta630\n')
+    before = evidence.read_census(stored)
+    assert [len(before[evidence.ANY_RELEASE, target]) for target in ('a307', 'a630')] == [1, 2]
+
+    evidence.record(stored, '26.1.6', 'a630', ['shares: (jp) + alu'])
+    after = evidence.read_census(stored)
+    assert after == {**before, ('26.1.6', 'a630'): {'shares: (jp) + alu'}}
+    assert evidence.releases_for(after, '25.0.7', 'a630') == [evidence.ANY_RELEASE]
+    assert evidence.releases_for(after, '26.1.6', 'a630') == ['26.1.6', evidence.ANY_RELEASE]
+
+
+@pytest.mark.parametrize('version, target, counted', [
+    ('25.0.7', 'a630', ['25.0.7']), ('26.1.6', 'a630', ['26.1.6']), ('26.1.2', 'a630', ['26.1.6']),
+    ('25.2.6', 'a630', ['25.2.6', '25.0.7']), ('26.1.6', 'v3d42', ['25.0.7']), ('25.0.7', 'a750', []),
+])
+def test_a_pattern_counts_only_for_its_release(tmp_path, version, target, counted):
+    (tmp_path / 'stock.tsv').write_text('shares: a + b\t25.0.7: a630 v3d42\t25.2.6: a630\t26.1.6: a630 a750\n')
+    assert evidence.releases_for(evidence.read_census(tmp_path / 'stock.tsv'), version, target) == counted
+
+
+def test_the_stored_census_names_a_release_for_every_pattern():
+    assert {release for release, _ in evidence.read_census(evidence.STORED)} <= releases.RELEASES.keys()
+
+
+def test_a_probe_is_the_same_however_many_are_written(tmp_path):
+    few, many = (probes.write(tmp_path / str(count), count, 310) for count in (3, 30))
+    assert [file.read_text() for file in few] == [file.read_text() for file in many[:3]]
+    assert len({file.read_text() for file in many}) == 30
 
 
 def test_bad_input_is_refused(tmp_path):
@@ -183,5 +254,7 @@ def test_bad_input_is_refused(tmp_path):
     for run, cause in ((census('hsw', paths.SHADERS), 'covers V3D, Adreno and Mali'),
                        (census('v3d42', '--stored', tmp_path / 'stock.tsv', paths.SHADERS), 'stock.tsv:1'),
                        (census('v3d42', '--stored', tmp_path / 'none.tsv', paths.SHADERS), 'none.tsv'),
+                       (census('v3d42'), 'give shader files, or --probes'),
+                       (census('mali400', '--probes', 1), 'needs GLSL ES 3.00'),
                        (census('mali400', paths.SHADERS / 'compute'), 'give no code')):
         assert (run.returncode, cause in run.stderr) == (2, True), run.stderr

@@ -8,41 +8,65 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ..base import paths, targets
+from ..base import paths, releases, targets
 from ..base.errors import UserError
 
 STORED = Path(__file__).parent / 'stock.tsv'
 EXCUSES = Path(__file__).parent / 'excuses.toml'
 
 _HEADER = """\
-# Each pattern that stock Mesa has been seen to emit, and for which GPUs.
-# `bin/mesa-sched census --record` adds to it; docs/verification.md lists the inputs.
+# Each pattern that stock Mesa has been seen to emit: in which releases, and for which GPUs.
+# `bin/mesa-sched census --record` adds to it; docs/census.md lists the inputs.
 """
+# The first format named no release. Its patterns go on counting for all of them.
+ANY_RELEASE = ''
+_SIGHTINGS = re.compile(r'(?:(\d+\.\d+[\w.+~-]*):)?(.*)')
 
-Census = defaultdict[str, set[str]]  # patterns, by target
+Census = defaultdict[tuple[str, str], set[str]]  # patterns, by release and target
 
 
 def read_census(path: Path) -> Census:
     census: Census = defaultdict(set)
     for number, line in enumerate(path.read_text(encoding='utf-8-sig', errors='replace').splitlines(), 1):
         if line.strip() and not line.lstrip().startswith('#'):
-            pattern, _, names = line.strip().partition('\t')
-            if not names or not set(names.split()) <= targets.ALL.keys():
-                raise UserError(f'{path}:{number}: expected a pattern, a tab and the names of targets')
-            for name in names.split():
-                census[name].add(pattern)
+            pattern, *columns = re.split(r'\s*\t\s*', line.strip())
+            for column in columns or ['']:
+                [(release, names), *_] = _SIGHTINGS.findall(column)
+                if not names.split() or not set(names.split()) <= targets.ALL.keys():
+                    raise UserError(f'{path}:{number}: expected a pattern, then after each tab a release of Mesa, '
+                                    'a colon and the names of targets')
+                for name in names.split():
+                    census[release, name].add(pattern)
     return census
 
 
-def record(path: Path, target: str, patterns: Iterable[str]) -> int:
+def releases_for(census: Census, version: str, target: str) -> list[str]:
+    """Those whose patterns count for a Mesa: itself, and the release that its overlay is merged from.
+
+    Only where that has no record of the target does an earlier one stand in.
+    """
+    bases = releases.BASES[:releases.BASES.index(releases.base_for(version)) + 1]
+    recorded = [release for release in bases if census.get((release, target))]
+    return [release for release in dict.fromkeys([version, *recorded[-1:], ANY_RELEASE])
+            if census.get((release, target))]
+
+
+def record(path: Path, version: str, target: str, patterns: Iterable[str]) -> int:
     """Returns how many are new."""
     census = read_census(path) if path.exists() else defaultdict(set)
-    known = len(census[target])
-    census[target].update(patterns)
-    lines = [f'{pattern}\t{" ".join(name for name in targets.ALL if pattern in census[name])}\n'
-             for pattern in sorted(set().union(*census.values()))]
+    known = len(census[version, target])
+    census[version, target].update(patterns)
+    recorded = sorted({release for release, _ in census})
+
+    def columns(pattern: str) -> Iterator[str]:
+        yield pattern
+        for release in recorded:
+            if names := [name for name in targets.ALL if pattern in census.get((release, name), ())]:
+                yield ' '.join([f'{release}:'] * bool(release) + names)
+
+    lines = ['\t'.join(columns(pattern)) + '\n' for pattern in sorted(set().union(*census.values()))]
     paths.write_atomically(path, ''.join([_HEADER, *lines]).encode())
-    return len(census[target]) - known
+    return len(census[version, target]) - known
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from ..isa.ir3 import ALU, Cycle, Instruction, Register, read
+from ..isa.ir3 import ALU, Cycle, Instruction, read
 from . import patterns
 
 # The longest that any reader waits for an ALU result, and one more to see the first read that is in time.
@@ -32,6 +32,10 @@ _FILLS_NO_CYCLE = ('br', 'braa', 'brao')
 # Branches are not among these: they have no delay slots.
 _AFFECTS_NEXT = ('start', 'kill', 'predication', 'shpe')
 
+# These take one operand, and give one result, in each cycle.
+_ONE_A_CYCLE = ('swz', 'gat', 'sct')
+_THIRD_SOURCE_LATE = ('mad', 'madsh')
+
 _CONDITION = re.compile(r'\bbr (!?)(p0\.[xyzw])')
 
 
@@ -46,25 +50,28 @@ class _Result(NamedTuple):
 @dataclass
 class _Pipeline:
     """What is on its way at one point of the program."""
+    latency: int  # from an ALU instruction until any other can read its result
     cycle: int = 0  # counts only what fills a delay slot
     issued: int = 0
     results: dict[str, _Result] = field(default_factory=dict)
     late_reads: dict[str, _Result] = field(default_factory=dict)
     last_wait: dict[str, int] = field(default_factory=lambda: dict.fromkeys(_WAITS, -1))
     special_writes: dict[str, int] = field(default_factory=dict)
-    aliases: set[Register] = field(default_factory=set)
+    aliases: set[tuple[str, ...]] = field(default_factory=set)
     previous: str = 'start'
     regions: dict[str, int] = field(default_factory=dict)  # where each began
     other_arm: range = range(0)  # of a predicated if, while its else runs
 
 
-def _distance(pipeline: _Pipeline, result: _Result, flags: frozenset[str]) -> tuple[str, int | str] | None:
-    """How a use stands to `result`, or None if that has arrived, or is for other threads."""
+def _distance(pipeline: _Pipeline, result: _Result, flags: frozenset[str], lag: int,
+              verb: str) -> tuple[str, int | str] | None:
+    """How a use, `lag` cycles from now, stands to `result`; or None if that has arrived, or is for other threads."""
     if result.issued in pipeline.other_arm:
         return None
     if not result.wait:
-        distance = pipeline.cycle - result.cycle
-        return ('', distance) if distance <= _ALU_LATENCY else None
+        distance = pipeline.cycle + lag - result.cycle
+        # The first read that is in time shows the latency. By then there is nothing for a write to overtake.
+        return ('', distance) if distance <= pipeline.latency - (verb != 'reads') else None
     if pipeline.last_wait[result.wait] > result.issued:
         return None
     distance = pipeline.issued - result.issued
@@ -72,26 +79,32 @@ def _distance(pipeline: _Pipeline, result: _Result, flags: frozenset[str]) -> tu
             distance if distance < _FAR else f'{_FAR} or more')
 
 
-def _uses(pipeline: _Pipeline, instruction: Instruction, cycle: Cycle, crossed: bool) -> set[str]:
+def _uses(pipeline: _Pipeline, instruction: Instruction, cycle: Cycle, lag: int, crossed: bool) -> set[str]:
     found = set()
     kind = instruction.kind + ' into nothing' * (instruction.kind == 'varying' and not cycle.writes)
     for verb, registers, earlier in (('reads', cycle.reads, pipeline.results),
                                      ('overwrites', cycle.writes, pipeline.results),
                                      ('overwrites', cycle.writes, pipeline.late_reads)):
         for register in registers:
-            for cell in register.cells:
-                if (result := earlier.get(cell)) and (stands := _distance(pipeline, result, instruction.flags)):
-                    consumer = kind + stands[0] + ' at another size' * (register.kind != result.size)
+            later = lag + register.position * (instruction.opcode in _ONE_A_CYCLE)
+            for result in filter(None, map(earlier.get, register.cells)):
+                if stands := _distance(pipeline, result, instruction.flags, later, verb):
+                    is_late = (instruction.opcode in _THIRD_SOURCE_LATE and verb == 'reads' and register.position == 2
+                               and not result.wait)
+                    consumer = ('late source of mad' if is_late else kind) + stands[0]
+                    consumer += ' at another size' * (register.kind != result.size)
                     found.add(patterns.timing(result.producer, consumer, verb, stands[1], crossed))
     return found
 
 
-def _issue(pipeline: _Pipeline, kind: str, cycle: Cycle) -> None:
+def _issue(pipeline: _Pipeline, instruction: Instruction, cycle: Cycle) -> None:
+    kind = instruction.kind
     wait, scalar = _WAIT_FOR.get(kind), kind.startswith('scalar')
     for register in cycle.writes:
         special = register.kind not in ('full', 'half')
         result = _Result(f'{kind} into {register.kind} registers' if special else kind, register.kind, pipeline.issued,
-                         pipeline.cycle, wait or ('(ss)' if scalar or register.kind == 'shared' else None))
+                         pipeline.cycle + register.position,
+                         wait or ('(ss)' if scalar or register.kind == 'shared' else None))
         for cell in register.cells:
             pipeline.results[cell] = result
             pipeline.late_reads.pop(cell, None)
@@ -107,10 +120,10 @@ def _issue(pipeline: _Pipeline, kind: str, cycle: Cycle) -> None:
 def _without_aliases(pipeline: _Pipeline, kind: str, cycle: Cycle) -> Cycle:
     """An alias writes no register. It gives the next lookup something to read in place of one."""
     if kind == 'alias':
-        pipeline.aliases.update(cycle.writes)
+        pipeline.aliases.update(register.cells for register in cycle.writes)
         return Cycle(cycle.reads, [])
     if pipeline.aliases:
-        cycle = Cycle([register for register in cycle.reads if register not in pipeline.aliases], cycle.writes)
+        cycle = Cycle([register for register in cycle.reads if register.cells not in pipeline.aliases], cycle.writes)
         pipeline.aliases.clear()
     return cycle
 
@@ -136,11 +149,13 @@ def _step(pipeline: _Pipeline, instruction: Instruction, crossed: bool) -> set[s
     found |= patterns.shared([[kind], [f'({flag})' for flag in instruction.flags]])
 
     pipeline.issued += 1
-    for cycle in instruction.cycles:
+    fills = kind in _FILLS_A_CYCLE and instruction.opcode not in _FILLS_NO_CYCLE
+    for step, cycle in enumerate(instruction.cycles):
         cycle = _without_aliases(pipeline, kind, cycle)
-        found |= _uses(pipeline, instruction, cycle, crossed)
-        _issue(pipeline, kind, cycle)
-        pipeline.cycle += kind in _FILLS_A_CYCLE and instruction.opcode not in _FILLS_NO_CYCLE
+        # A repeat that fills no delay slot of another instruction still takes its own operands a cycle apart.
+        found |= _uses(pipeline, instruction, cycle, 0 if fills else step, crossed)
+        _issue(pipeline, instruction, cycle)
+        pipeline.cycle += fills
     pipeline.cycle += instruction.nops
     pipeline.last_wait |= {wait: pipeline.issued for wait, flags in _WAITS.items() if flags & instruction.flags}
     pipeline.previous = kind
@@ -172,7 +187,7 @@ def find(lines: Sequence[str], target: str) -> patterns.Found:
     while code and code[-1].kind == 'nop':  # padding, never executed
         code.pop()
 
-    pipeline = _Pipeline()
+    pipeline = _Pipeline(_ALU_LATENCY - (int(target[1:]) >= 700))
     for ip, instruction in enumerate(code):
         yield from ((pattern, ip) for pattern in _step(pipeline, instruction, False))
         if (destination := listed[ip].target) is not None:
@@ -184,4 +199,4 @@ def find(lines: Sequence[str], target: str) -> patterns.Found:
                     break
         # Mesa prints as `raw` what it cannot disassemble, which may hold any wait and any number of nops.
         if instruction.kind in ('jump', 'raw') or ip in always_taken:
-            pipeline = _Pipeline(previous=instruction.kind, regions=pipeline.regions)
+            pipeline = _Pipeline(pipeline.latency, previous=instruction.kind, regions=pipeline.regions)

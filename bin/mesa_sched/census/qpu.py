@@ -7,8 +7,10 @@ from collections.abc import Iterator, Sequence
 from ..isa.qpu import BRANCH_SLOTS, REGISTER, SWITCH_SLOTS, Instruction, Operation, file_of, read, ways_after
 from . import patterns
 
-# For how many instructions a result may be on its way. Mesa gives ldvpm no latency, which is unproven.
-_LATENCIES = {'sfu': 2, 'subgroup': 2, 'ldvpm': 2, 'ldvary coefficient': 2, 'setmsf': 2, 'unifa write': 4}
+# For how many instructions a result may be on its way. Mesa gives none to ldvpm, nor to the implicit write
+# of rf0, which has a path of its own.
+_LATENCIES = {'sfu': 2, 'subgroup': 2, 'ldvpm': 2, 'ldvary coefficient': 2, 'ldunif': 2, 'ldunifa': 2, 'setmsf': 2,
+              'unifa write': 4}
 
 
 def _deeds(op: Operation) -> Iterator[str]:

@@ -54,6 +54,7 @@ _COUNT = re.compile(r'\.([1-4])\b')
 class Register(NamedTuple):
     kind: str  # full, half, shared, predicate or address
     cells: tuple[str, ...]  # the storage that it covers
+    position: int = 0  # among the instruction's sources, or among its destinations
 
 
 class Cycle(NamedTuple):
@@ -89,19 +90,20 @@ def has_merged_registers(target: str) -> bool:
     return int(target[1:]) >= 600
 
 
-def _register(match: re.Match[str], step: int, merged: bool) -> Register:
+def _register(match: re.Match[str], position: int, step: int, merged: bool) -> Register:
     if name := match[5]:
         if name[0] == 'a':
-            return Register('address', (name,))
-        return Register('predicate', (f'p{"xyzw".index(name[-1]) + step}',))
+            return Register('address', (name,), position)
+        return Register('predicate', (f'p{"xyzw".index(name[-1]) + step}',), position)
     number = 4 * int(match[3]) + 'xyzw'.index(match[4]) + step
     shared = _FIRST_SHARED <= int(match[3]) < _FIRST_SPECIAL
     kind = 'shared' if shared else 'half' if match[2] else 'full'
     if not merged:
-        return Register(kind, (f'{match[2]}r{number}',))
+        return Register(kind, (f'{match[2]}r{number}',), position)
     # Two half registers make a full one, counted from the start of their file.
     file, number = ('s', number - 4 * _FIRST_SHARED) if shared else ('r', number)
-    return Register(kind, (f'{file}{number}',) if match[2] else (f'{file}{2 * number}', f'{file}{2 * number + 1}'))
+    halves = (number,) if match[2] else (2 * number, 2 * number + 1)
+    return Register(kind, tuple(f'{file}{half}' for half in halves), position)
 
 
 def _components(kind: str, modifiers: str, operands: list[str]) -> list[int]:
@@ -134,8 +136,10 @@ def decode(text: str, merged: bool) -> Instruction | None:
         kind = 'local atomic'
 
     written = 0 if kind in _NO_RESULT else {'swz': 2, 'sct': 4}.get(opcode, 1)
-    sources = [found for operand in operands[written:] for found in _OPERAND.finditer(operand)]
-    destinations = [found for operand in operands[:written] if (found := _OPERAND.search(operand))]
+    sources = [(found, position) for position, operand in enumerate(operands[written:])
+               for found in _OPERAND.finditer(operand)]
+    destinations = [(found, position) for position, operand in enumerate(operands[:written])
+                    if (found := _OPERAND.search(operand))]
     # An indexed destination reads the address, and writes a register that the text does not tell.
     if written and '<' in operands[0]:
         sources, destinations = sources + destinations, []
@@ -146,12 +150,14 @@ def decode(text: str, merged: bool) -> Instruction | None:
     elif opcode in ('dsxpp', 'dsypp') and modifiers.endswith('.p'):
         sources = destinations = []
 
-    cycles = [Cycle([_register(source, step * bool(source[1]), merged) for source in sources],
-                    [_register(destination, step + component, merged) for destination in destinations
+    cycles = [Cycle([_register(source, position, step * bool(source[1]), merged) for source, position in sources],
+                    [_register(destination, position, step + component, merged)
+                     for destination, position in destinations
                      for component in _components(kind, modifiers, operands)])
               for step in range(1 + counts.get('rpt', 0))]
     if kind in ALU and ('up0.' in operands[0] or any(register.kind == 'shared' for register in cycles[0].writes)):
-        kind = f'scalar {kind}' if all(register.kind == 'shared' for register in cycles[0].reads) else kind
+        if all(register.kind in ('shared', 'address') for register in cycles[0].reads):
+            kind = f'scalar {kind}'
     target = _TARGET.search(rest)
     return Instruction(kind, frozenset(flag[:3] if flag[:3] in counts else flag for flag in flags), cycles, nops,
                        target[1] if target else None, opcode, modifiers)
