@@ -23,6 +23,7 @@ install_subdir('src', install_dir : home, exclude_directories : ['tools'])
 foreach directory : ['include', 'patches', 'shaders']
   install_subdir(directory, install_dir : home)
 endforeach
+install_data('docs/glossary.md', install_dir : home / 'docs') # the terms of a report
 install_symlink('mesa-sched', install_dir : get_option('bindir'), pointing_to : home / 'bin/mesa-sched')
 install_symlink('libexec', install_dir : home, pointing_to : get_option('prefix') / get_option('libexecdir'))
 

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-"""A report defines what it shows, and the glossary says the same."""
+"""A report defines what it shows, in the glossary's words."""
 import json
 import re
 
@@ -8,7 +8,7 @@ import pytest
 import sample_logs
 from command import mesa_sched
 from mesa_sched.base import paths, targets
-from mesa_sched.measure import comparison, pairing, scoring
+from mesa_sched.measure import comparison, matching, pairing, scoring
 from mesa_sched.report import tables, terms, text_report
 
 ONE_OF_EACH_FAMILY = ('v3d42', 'a630', 'mali400', 'hsw')
@@ -61,12 +61,18 @@ def test_every_stage_that_the_drivers_print_is_defined():
     assert [word for family, word in words if not terms.shown_in([word], [family])] == []
 
 
-def test_the_glossary_holds_the_table():
-    wanted = '\n'.join(f'### {title}\n\n| Term | Means |\n| --- | --- |\n' +
-                       ''.join(f'| {term.names} | {term.meaning} |\n' for term in group)
-                       for title, group in terms.GROUPS.items())
-    text = (paths.ROOT / 'docs/glossary.md').read_text()
-    assert text[text.index('### Results'):] == wanted
+def test_every_row_of_the_glossary_is_a_term():
+    lines = (paths.ROOT / 'docs/glossary.md').read_text().partition('## In a report')[2].splitlines()
+    rows = [line.split(' | ') for line in lines if line.startswith('|') and not line.startswith(('| Term ', '| ---'))]
+    assert len(rows) > 80
+    for names, meaning, family in rows:
+        assert terms.meaning(names[2:].split(' / ')[0]) == meaning
+        assert family.rstrip(' |') in ('', *(target.family for target in targets.ALL.values()))
+
+
+def test_the_glossary_gives_the_thresholds_that_are_used():
+    assert terms.meaning('hurt').count(f' over {matching.SIGNIFICANT_PERCENT}% ') == 2
+    assert f' over {matching.SMALLEST_WORST_RISE} ' in terms.meaning('worst shader')
 
 
 def test_no_terms_leaves_the_tables_as_they_are(tmp_path):

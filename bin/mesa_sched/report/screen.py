@@ -150,8 +150,7 @@ def _lay_out(comparisons: Sequence[Comparison], lists: Sequence[_List], shown: S
                      *one.lines[:count]]
     if not any(one.worst for one in comparisons) and shaders:
         body.insert(body.index('') + 1, 'Worst shader: none.')
-    legend = [f'{term.names}: {term.brief}' for term in terms.shown_in(body, {one.family for one in comparisons})
-              if term.brief]
+    legend = terms.legend(body, {one.family for one in comparisons})
     return _wrap('\n'.join([title, *body, '', *legend, _HINT, *_failures(comparisons)]), width)
 
 
