@@ -110,7 +110,7 @@ def pair_shapes(small: Path, large: Path, files: Sequence[Path]) -> dict[str, tu
 
 def _calls(side: _Side) -> list[list[log.SchedulerCall]]:
     """Those of each run."""
-    return [[log.parse_call(log.printable(result.path), message) for result in run for message in result.messages
+    return [[log.SchedulerCall(log.printable(result.path), message) for result in run for message in result.messages
              if message.startswith(log.SCHED_STATS)] for run in side.runs]
 
 

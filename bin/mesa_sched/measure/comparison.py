@@ -12,6 +12,7 @@ from ..base.errors import UserError
 from . import log, pairing, scoring
 from .log import Log, Statistics
 from .matching import Change, Figures, Matches, simd_width
+from .shader_table import column
 
 JSON_VERSION = 1
 MOST_CAUSES = 1000
@@ -245,7 +246,7 @@ def _throughput_notes(matches: Matches, before: Log, after: Log) -> list[str]:
         return []
     best: dict[tuple[str, str, int], list[float]] = defaultdict(lambda: [0, 0])
     for side, one in enumerate((before, after)):
-        for key, cycles in zip(one.shaders, one.shaders.columns(one.shaders.places(one.shaders))('cycles')):
+        for key, cycles in zip(one.shaders, column(one.shaders.values(), 'cycles')):
             if cycles and (width := simd_width(key.stage)):
                 sides = best[matches.relative(key).path, key.stage.split()[0], key.variant]
                 sides[side] = max(sides[side], width / cycles)
@@ -255,7 +256,7 @@ def _throughput_notes(matches: Matches, before: Log, after: Log) -> list[str]:
 
 
 def _family(before: Log, after: Log) -> scoring.Family:
-    old, new = scoring.family_of([before.shaders.names()]), scoring.family_of([after.shaders.names()])
+    old, new = scoring.family_of([before.statistic_names()]), scoring.family_of([after.statistic_names()])
     if old and new and old is not new:
         raise UserError(f'{before.name} and {after.name} are from different drivers ({old.name} and {new.name})')
     return old or new or scoring.OTHER

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: MIT
 """shader-db's log format, and the lines that we add to it and shader-db's report.py passes over."""
 
+import functools
 import re
 import sys
 from collections import Counter, defaultdict
@@ -13,7 +14,7 @@ from ..base.paths import printable as printable
 from ..inputs.corpus import SUFFIX
 from ..inputs.stages import BY_SUFFIX
 from ..inputs.translation import Failed, Refused, Skipped
-from .shader_table import Block, ShaderTable, Statistics as Statistics
+from .shader_table import Block, Row, ShaderKey, Statistics as Statistics
 
 # What the driver cannot do with a file...
 SKIPPED = Skipped.kind
@@ -55,11 +56,6 @@ _CUT_OFF_ADVICE = 'Run it again, or pass --allow-partial to `report`'
 _ALIASES = {'instructions': 'inst', 'preamble inst': 'preamble-inst'}
 
 
-class _NumberTooLong(UserError):
-    def __init__(self, digits: str):
-        super().__init__(f'a number of {len(digits)} digits is no count that a compiler gives; is the log damaged?')
-
-
 class Problem(NamedTuple):
     path: str
     kind: str
@@ -87,7 +83,7 @@ class SchedulerCall(NamedTuple):
 class Log:
     name: str
     header: dict[str, str] = field(default_factory=dict)
-    shaders: ShaderTable = field(default_factory=ShaderTable)
+    shaders: dict[ShaderKey, Row] = field(default_factory=dict)
     problems: list[Problem] = field(default_factory=list)
     remarks: list[Problem] = field(default_factory=list)
     calls: list[SchedulerCall] = field(default_factory=list)
@@ -96,6 +92,9 @@ class Log:
 
     def paths(self) -> set[str]:
         return {key.path for key in self.shaders} | {problem.path for problem in self.problems}
+
+    def statistic_names(self) -> set[str]:
+        return {name for block in {row.block for row in self.shaders.values()} for name in block.names}
 
     def remarks_in_brief(self) -> list[str]:
         return [f'In {files} {"files" if files > 1 else "file"}, {text}.'
@@ -134,7 +133,7 @@ def format_trailer(cpu_seconds: float, shaders: int, peak_kb: int) -> str:
 
 def _count(digits: str) -> int:
     if len(digits) > _MOST_DIGITS:
-        raise _NumberTooLong(digits)
+        raise UserError(f'a number of {len(digits)} digits is no count that a compiler gives; is the log damaged?')
     return int(digits)
 
 
@@ -166,16 +165,12 @@ def parse_shader(message: str) -> Optional[tuple[str, Statistics]]:
     return (match[1], parse_statistics(match[2])) if match else None
 
 
-def parse_call(path: str, text: str) -> SchedulerCall:
-    if match := _LONG_COUNT.search(text):
-        raise _NumberTooLong(match[1])
-    return SchedulerCall(path, text)
-
-
 class _Reader:
     def __init__(self, log: Log):
         self._log = log
         self._count = _Counts().__getitem__
+        self._block_for = functools.cache(Block)
+        self._repeats: Counter[ShaderKey] = Counter()
         # A driver starts few kinds of message with statistics, and each kind has few lists of names.
         self._shapes: dict[str, list[tuple[re.Pattern[str], Block]]] = defaultdict(list)
         self._stages: dict[str, str] = {}
@@ -195,22 +190,28 @@ class _Reader:
 
         stage = self._stages.get(kind) or self._new_stage(kind, message)
         if stage and text[:1].isdecimal():
-            if self._latest:
-                self._log.shaders.add(*self._latest)
+            self.add_latest()
             block, values = self._statistics(kind, text)
             self._latest = sys.intern(path), stage, block, values
         elif kind == SCHED_STATS:
-            self._log.calls.append(parse_call(sys.intern(path), text))
+            if too_long := _LONG_COUNT.search(text):
+                _count(too_long[1])
+            self._log.calls.append(SchedulerCall(sys.intern(path), text))
         elif kind == FIGURES and self._latest and self._latest[0] == path:
             (path, stage, block, values), (more, figures) = self._latest, self._statistics(kind, text)
-            self._latest = path, stage, self._log.shaders.block_for(block.names + more.names), values + figures
+            self._latest = path, stage, self._block_for(block.names + more.names), values + figures
         elif found and (kind in _PROBLEMS or kind == REMARK):
             listed = self._log.remarks if kind == REMARK else self._log.problems
             listed.append(Problem(*map(sys.intern, (path, kind, text))))
 
-    def finish(self) -> None:
+    def add_latest(self) -> None:
+        """As the next variant of its file and stage."""
         if self._latest:
-            self._log.shaders.add(*self._latest)
+            path, stage, block, values = self._latest
+            key, row = ShaderKey(path, stage, 0), Row(block, values)
+            if self._log.shaders.setdefault(key, row) is not row:
+                self._repeats[key] += 1
+                self._log.shaders[ShaderKey(path, stage, self._repeats[key])] = row
 
     def _new_stage(self, kind: str, message: str) -> str:
         match = _SHADER_MESSAGE.match(message)
@@ -225,7 +226,7 @@ class _Reader:
             if match := pattern.fullmatch(text):
                 return block, list(map(self._count, match.groups()))
         statistics = parse_statistics(text)
-        block = self._log.shaders.block_for(tuple(statistics))
+        block = self._block_for(tuple(statistics))
         if len(shapes) < _MOST_SHAPES and (pattern := _pattern_for(text)).groups == len(statistics):
             shapes.append((pattern, block))
         return block, list(statistics.values())
@@ -253,7 +254,7 @@ def parse(name: str, lines: Iterable[str], allow_partial: bool = False) -> Log:
                 reader.read(line)
         except UserError as error:
             raise UserError(f'{name}:{number}: {error}') from error
-    reader.finish()
+    reader.add_latest()
 
     if not log.shaders and not log.problems and not log.header:
         raise UserError(f'{name} holds no shader statistics: expected lines like "PATH - STAGE shader: 12 inst, ..."')

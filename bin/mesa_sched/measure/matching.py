@@ -8,12 +8,12 @@ import math
 import operator
 import re
 from dataclasses import dataclass
-from typing import Callable, Iterable, Iterator, NamedTuple, Sequence, cast
+from typing import Iterable, Iterator, NamedTuple, Sequence, cast
 
 from ..base.errors import UserError
 from . import scoring
 from .log import Log
-from .shader_table import Column, ShaderKey
+from .shader_table import Column, Row, ShaderKey, column
 
 # Helped and hurt mean a change in cost of more than this.
 SIGNIFICANT_PERCENT = 2
@@ -74,10 +74,10 @@ def _verdict(before: float, after: float, occupancy_gain: float) -> str:
             'helped' if change < -margin and occupancy_gain >= 0 else 'same')
 
 
-def _sum(column: Callable[[str], Column], parts: Sequence[str]) -> Column:
-    total = column(parts[0])
+def _sum(rows: Sequence[Row], parts: Sequence[str]) -> Column:
+    total = column(rows, parts[0])
     for part in parts[1:]:
-        total = [None if one is None or other is None else one + other for one, other in zip(total, column(part))]
+        total = [None if one is None or other is None else one + other for one, other in zip(total, column(rows, part))]
     return total
 
 
@@ -87,18 +87,13 @@ class Matches:
     def __init__(self, family: scoring.Family, before: Log, after: Log, root: str):
         self.family, self._root = family, root
         self._tables = old, new = before.shaders, after.shaders
-        self._names = old.names() | new.names()
-        keys = sorted(old)
-        places = new.places(keys)
-        self.unscored = {key: _why_missing(key, before, after) for key, place in zip(keys, places) if place is None}
-        if len(keys) - len(self.unscored) < len(new):
-            self.unscored |= {key: 'gained' for key, place in zip(new, old.places(new)) if place is None}
+        self._names = before.statistic_names() | after.statistic_names()
+        self.unscored = {key: _why_missing(key, before, after) for key in old if key not in new}
+        self.unscored |= {key: 'gained' for key in new if key not in old}
         if family.only_stage:
-            self.unscored |= {key: 'unscored' for key, place in zip(keys, places)
-                              if place is not None and key.stage != family.only_stage}
-            places = [place if key.stage == family.only_stage else None for key, place in zip(keys, places)]
-        self.scored = [key for key, place in zip(keys, places) if place is not None]
-        self._columns = old.columns(old.places(self.scored)), new.columns(places)
+            self.unscored |= {key: 'unscored' for key in old if key.stage != family.only_stage and key in new}
+        self.scored = sorted(key for key in old if key not in self.unscored)
+        self._rows = [[table[key] for key in self.scored] for table in self._tables]
 
         self.cost = self.figures(family.cost)
         if len(self.cost.places) < len(self.scored):
@@ -106,14 +101,14 @@ class Matches:
                             if not family.cost.applies_to(one.shaders[key]))
             raise UserError(f'{one.name}: the line for {name_of(self.relative(key))} lacks {family.cost.name}; '
                             'is it cut off?')
-        self.occupancy = [[value or 0 for value in column(family.occupancy or '')] for column in self._columns]
+        self.occupancy = [[value or 0 for value in column(rows, family.occupancy or '')] for rows in self._rows]
         self.gains = list(map(operator.sub, self.occupancy[1], self.occupancy[0]))
         self.verdicts = list(map(_verdict, self.cost.before, self.cost.after, self.gains))
 
     def figures(self, measure: scoring.Measure) -> Figures:
         if not self._names.issuperset(measure.parts):
             return Figures([], [], [], 0, 0, False)
-        old, new = (_sum(column, measure.parts) for column in self._columns)
+        old, new = (_sum(rows, measure.parts) for rows in self._rows)
         places: Sequence[int] = range(len(old))
         one_sided = False
         if None in old or None in new:
@@ -122,15 +117,15 @@ class Matches:
         if measure.at_equal_occupancy:
             places = [place for place in places if not self.gains[place]]
 
-        def side(values: Column, column: Callable[[str], Column]) -> tuple[list[float], float]:
+        def side(values: Column, rows: Sequence[Row]) -> tuple[list[float], float]:
             kept = cast(list[float], values if len(places) == len(values) else [values[place] for place in places])
             if not measure.divisor:
                 return kept, sum(kept)
-            divisors = column(measure.divisor)
+            divisors = column(rows, measure.divisor)
             return ([value / (divisors[place] or 1) for place, value in zip(places, kept)],
                     sum(kept) / (sum(divisors[place] or 0 for place in places) or 1))
 
-        (before, total_before), (after, total_after) = side(old, self._columns[0]), side(new, self._columns[1])
+        (before, total_before), (after, total_after) = side(old, self._rows[0]), side(new, self._rows[1])
         return Figures(places, before, after, total_before, total_after, one_sided)
 
     def relative(self, key: ShaderKey) -> ShaderKey:
@@ -166,10 +161,10 @@ class Matches:
     def as_json(self) -> Iterator[str]:
         """Every shader of either side, in order. Encoding an object for each would take as long as all else."""
         quoted = functools.lru_cache(json.dumps)
-        before, after = (table.as_json for table in self._tables)
         scored = zip(self.scored, self.cost.before, self.cost.after, self.verdicts)
         others = ((key, 'null', 'null', verdict) for key, verdict in sorted(self.unscored.items()))
         for key, old, new, verdict in heapq.merge(scored, others):
+            before, after = ('null' if (row := table.get(key)) is None else row.as_json() for table in self._tables)
             yield (f'{{"path": {quoted(key.path.removeprefix(self._root))}, "stage": {quoted(key.stage)}, '
-                   f'"variant": {key.variant}, "before": {before(key)}, "after": {after(key)}, '
+                   f'"variant": {key.variant}, "before": {before}, "after": {after}, '
                    f'"cost_before": {old}, "cost_after": {new}, "verdict": "{verdict}"}}')

@@ -10,6 +10,7 @@ from ..base.errors import UserError
 from ..inputs.corpus import Shard
 from . import log
 from .log import Log
+from .shader_table import ShaderKey
 
 _MOST_VOTERS = 2000
 
@@ -72,7 +73,8 @@ def merge(logs: Sequence[Log]) -> Log:
             if path in owners:
                 raise UserError(f'{path} is in both {owners[path]} and {one.name}, so they are not shards of one run')
             owners[path] = one.name
-        merged.shaders.absorb(one.shaders)
+        merged.shaders |= one.shaders
+        one.shaders.clear()
         merged.problems += one.problems
         merged.remarks += one.remarks
         merged.calls += one.calls
@@ -135,7 +137,8 @@ def find_prefixes(before: Collection[str], after: Collection[str]) -> tuple[str,
 
 
 def _map_paths(one: Log, new_path: Callable[[str], Optional[str]]) -> None:
-    one.shaders.map_paths(new_path)
+    one.shaders = {ShaderKey(path, key.stage, key.variant): row for key, row in one.shaders.items()
+                   if (path := new_path(key.path))}
     one.problems, one.remarks = ([item._replace(path=path) for item in items if (path := new_path(item.path))]
                                  for items in (one.problems, one.remarks))
     one.calls = [item._replace(path=path) for item in one.calls if (path := new_path(item.path))]

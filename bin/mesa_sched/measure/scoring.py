@@ -1,9 +1,7 @@
 # SPDX-License-Identifier: MIT
 """What counts as cost on each family of GPU, and what must not be traded for it."""
 
-from typing import Iterable, NamedTuple, Optional
-
-from .log import Statistics
+from typing import Iterable, Mapping, NamedTuple, Optional
 
 
 class Measure(NamedTuple):
@@ -15,10 +13,10 @@ class Measure(NamedTuple):
     divisor: Optional[str] = None
     at_equal_occupancy: bool = False  # leaves out the shaders whose occupancy changed
 
-    def applies_to(self, statistics: Statistics) -> bool:
+    def applies_to(self, statistics: Mapping[str, int]) -> bool:
         return all(part in statistics for part in self.parts)
 
-    def of(self, statistics: Statistics) -> int:
+    def of(self, statistics: Mapping[str, int]) -> int:
         return sum(statistics[part] for part in self.parts)
 
 
