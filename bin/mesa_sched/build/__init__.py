@@ -19,7 +19,6 @@ from pathlib import Path
 
 from ..base import child, paths, releases, targets
 from ..base.errors import UserError, say
-from ..base.progress import clock
 from ..system import board, packages
 from . import clangd, environment, ninja_output, workspace
 
@@ -204,20 +203,7 @@ def jobs() -> int:
 
 
 def ninja(source: Path, build_dir: Path, goals: list[str]) -> None:
-    log = build_dir / 'build.log'
-    with child.started(['ninja', '-C', build_dir, f'-j{jobs()}', *goals],
-                       env={**tool_environment(source), 'NINJA_STATUS': ninja_output.STATUS_FORMAT},
-                       stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
-                       encoding='utf-8', errors='backslashreplace') as process, paths.writing(log):
-        assert process.stdout
-        outcome = ninja_output.follow(process.stdout, log)
-        process.wait()
-    if process.returncode:
-        raise UserError(f'the build in {build_dir} stopped, with {child.describe_status(process.returncode)}:\n'
-                        f'{outcome.cause}The whole output is in {log}. The same command resumes the build.')
-    if outcome.worked:
-        warnings = outcome.warnings
-        say(f'built in {clock(outcome.seconds)}' + f'; warnings in the log: {warnings}' * bool(warnings))
+    ninja_output.follow(build_dir, [f'-j{jobs()}', *goals], tool_environment(source))
 
 
 def prepare_tree(flavour: Flavour) -> None:

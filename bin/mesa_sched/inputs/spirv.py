@@ -35,7 +35,6 @@ class Op(enum.IntEnum):
     EXECUTION_MODE = 16
     TYPE_BOOL = 20
     TYPE_INT = 21
-    TYPE_FLOAT = 22
     TYPE_VECTOR = 23
     TYPE_MATRIX = 24
     TYPE_ARRAY = 28

@@ -7,7 +7,6 @@ import re
 import tempfile
 import urllib.parse
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -91,7 +90,7 @@ class Workload:
         """The OpenGL runner reads .shader_test files as they are, so those need no translation."""
         programs = [program for program in self.programs if self.vulkan or program.form is not Form.SHADER_TEST]
         packages.require('measure', *['glsl'] * bool(programs), *['spirv'] * self.vulkan)
-        from tqdm import tqdm
+        from tqdm.contrib.concurrent import thread_map
 
         translator = Translator(self.vulkan, self.options, dict(self.spec), self.state, limits)
         with tempfile.TemporaryDirectory(prefix='mesa-sched-') as directory:
@@ -101,9 +100,8 @@ class Workload:
                 except Untranslatable as problem:
                     return type(problem)(str(problem))  # without the frames that it came through
 
-            with ThreadPoolExecutor(jobs) as pool:
-                results = list(tqdm(pool.map(translate, range(len(programs))), total=len(programs), unit='file',
-                                    desc='translating', leave=False, disable=None if programs else True))
+            results = thread_map(translate, range(len(programs)), max_workers=jobs, unit='file', desc='translating',
+                                 leave=False, disable=None if programs else True)
             if any(isinstance(result, Translation) for result in results):
                 self._require_constants(translator.constants_seen)
             yield replace(self, translations={program.name: result for program, result in zip(programs, results)})

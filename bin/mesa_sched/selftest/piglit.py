@@ -7,7 +7,6 @@ import subprocess
 import tempfile
 from collections import Counter
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -104,18 +103,11 @@ def run_batch(tests: list[Path], variables: dict[str, str]) -> Results:
 
 
 def _run(tests: list[Path], variables: dict[str, str], name: str, jobs: int) -> Results:
-    from tqdm import tqdm
+    from tqdm.contrib.concurrent import thread_map
 
-    results: Results = {}
-    pool = ThreadPoolExecutor(jobs)
-    try:
-        with tqdm(total=len(tests), desc=name, unit='test', leave=False, disable=None) as progress:
-            for batch in pool.map(lambda batch: run_batch(batch, variables), batches(tests)):
-                results.update(batch)
-                progress.update(len(batch))
-    finally:
-        pool.shutdown(cancel_futures=True)
-    return results
+    results = thread_map(lambda batch: run_batch(batch, variables), list(batches(tests)), max_workers=jobs,
+                         desc=name, unit='batch', leave=False, disable=None)
+    return {test: result for batch in results for test, result in batch.items()}
 
 
 def _counts(results: Results) -> str:

@@ -71,10 +71,7 @@ def run_meson_tests(tree: Path, build_dir: Path, wanted: Callable[[str, list[str
     return Tally().add_junit(report, 'meson test', status)
 
 
-def _meson_tests(flavour: build.Flavour, ours: bool, match: str) -> Tally:
-    def wanted(name: str, suites: list[str]) -> bool:
-        return (name not in MESA_TESTS and SUITE in suites if ours else name in MESA_TESTS) and match in name
-
+def _meson_tests(flavour: build.Flavour, wanted: Callable[[str, list[str]], bool]) -> Tally:
     # No driver is built: a test needs only the libraries that it links.
     build.check_settings(flavour)
     with paths.locked(flavour.tree):
@@ -83,11 +80,11 @@ def _meson_tests(flavour: build.Flavour, ours: bool, match: str) -> Tally:
 
 
 def unit(flavour: build.Flavour, match: str) -> Tally:
-    return _meson_tests(flavour, True, match)
+    return _meson_tests(flavour, lambda name, suites: SUITE in suites and name not in MESA_TESTS and match in name)
 
 
 def mesa(flavour: build.Flavour, match: str) -> Tally:
-    return _meson_tests(flavour, False, match)
+    return _meson_tests(flavour, lambda name, suites: name in MESA_TESTS and match in name)
 
 
 def _pytest(flavour: build.Flavour, match: str, *selection: str) -> Tally:
