@@ -3,7 +3,7 @@
 
 import os
 from pathlib import Path
-from typing import Iterator, NamedTuple, Optional, Sequence, TypeVar
+from typing import Callable, Iterator, NamedTuple, Optional, Sequence, TypeVar
 
 from ..base.errors import UserError
 
@@ -51,15 +51,18 @@ def take_shard(ordered: list[_Item], shard: Optional[Shard]) -> list[_Item]:
     return ordered[shard.number - 1::shard.total]
 
 
-def find(paths: Sequence[Path]) -> list[Path]:
-    """The files named and the .shader_test files under the directories named, sorted, each once."""
+def _shader_tests(directory: Path) -> list[Path]:
+    if found := [file for file in walk(directory) if file.name.endswith(SUFFIX)]:
+        return found
+    raise UserError(f'{directory}: no {SUFFIX} files in this directory')
+
+
+def find(paths: Sequence[Path], in_directory: Callable[[Path], list[Path]] = _shader_tests) -> list[Path]:
+    """The files named and those under the directories named, sorted, each once."""
     files: dict[str, Path] = {}
     for path in paths:
         if not path.exists():
             raise UserError(f'{path}: no such file or directory')
-        found = [file for file in walk(path) if file.name.endswith(SUFFIX)] if path.is_dir() else [path]
-        if not found:
-            raise UserError(f'{path}: no {SUFFIX} files in this directory')
-        for file in found:
+        for file in in_directory(path) if path.is_dir() else [path]:
             files.setdefault(os.path.abspath(file), file)
     return sorted(files.values(), key=os.fsencode)
