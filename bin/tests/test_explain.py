@@ -214,7 +214,7 @@ def test_v3d_shows_the_strategy_that_was_kept():
         return [Event(DRIVER_OUTPUT, line) for line in ['FS prog 1/1 QPU:', *(f'0x{0:016x} {one}' for one in code)]]
     events = [*program('add ; nop', 'nop ; nop'), *program('sub ; nop'), Event('message', 'FS shader: 2 inst, 1 nops')]
     variant, = transcript.variants('v3d', events)
-    assert variant.program.code == ['add ; nop', 'nop ; nop']
+    assert variant.printed.code == ['add ; nop', 'nop ; nop']
 
 
 def test_the_chart_puts_each_mark_at_its_cycle():

@@ -4,17 +4,17 @@ from collections import Counter
 
 from mesa_sched.explain import findings
 from mesa_sched.explain.final import elk, gp, ir3, qpu
-from mesa_sched.explain.final.timeline import lay_out
+from mesa_sched.explain.final.timeline import Timeline
 from mesa_sched.isa.listings import Printed
 
 
 def live(timeline):
-    return [timeline.entry, *(point.live for point in timeline.points)]
+    return [timeline.entry, *(point.live for point in timeline.points.values())]
 
 
 def adreno(*code, target='a630', mesa='25.0.7', inputs=()):
     printed = Printed('VERT shader', list(code), [*inputs, '; VERT: outputs: r2.x (position)'])
-    return lay_out(ir3.read(printed, target, mesa))
+    return Timeline(ir3.read(printed, target, mesa))
 
 
 def test_an_input_that_is_also_an_output_is_live_throughout():
@@ -48,7 +48,7 @@ def test_only_later_releases_carry_a_wait_into_the_next_block():
 
 
 def test_a_conditional_write_keeps_the_old_value_on_v3d():
-    timeline = lay_out(qpu.read(Printed('', [
+    timeline = Timeline(qpu.read(Printed('', [
         'recip rf1, rf0 ; nop', 'fadd rf2, rf1, rf1 ; nop ; ldunif', 'nop ; nop', 'nop ; mov.ifa rf2, r5',
         'stvpmv 0, rf2 ; nop']), 'v3d42'))
     assert live(timeline) == [1, 1, 2, 2, 1, 0]
@@ -56,21 +56,26 @@ def test_a_conditional_write_keeps_the_old_value_on_v3d():
     assert (timeline.cycles, timeline.counts['unpaired instructions']) == (6, 3)
 
 
+def test_a_subgroup_operation_stalls_its_reader_on_v3d():
+    timeline = Timeline(qpu.read(Printed('', ['shuffle rf1, rf2, rf3 ; nop', 'nop ; mov rf4, rf1']), 'v3d71'))
+    assert (timeline.cycles, timeline.causes) == (3, {'stalls for a special function': 1})
+
+
 def test_results_in_flight_and_registers_count_on_mali():
-    timeline = lay_out(gp.read(Printed('', ['000:\tmov.a0 ^0/$0.x a0.x', '\tmul.m0 ^2 a0.y t[0].x', '001:\tnop',
-                                            '002:\tadd.a0 ^12/v0.x ^2 $0.x'])))
+    timeline = Timeline(gp.read(Printed('', ['000:\tmov.a0 ^0/$0.x a0.x', '\tmul.m0 ^2 a0.y t[0].x', '001:\tnop',
+                                             '002:\tadd.a0 ^12/v0.x ^2 $0.x'])))
     assert (live(timeline), timeline.causes) == ([0, 2, 2, 0], {'empty instructions': 1})
 
 
 def test_regions_messages_and_a_block_with_no_start_on_intel():
-    timeline = lay_out(elk.read(Printed('', [
+    timeline = Timeline(elk.read(Printed('', [
         'mov(16)         g4<1>F          g2.1<0,1,0>F    { align1 1H };',
         'send(16)        g8<1>UW         g4<8,8,1>UD     0x04440001',
         '                            sampler MsgDesc: sample SIMD16 mlen 2 rlen 4 { align1 1H };',
         '   END B0 ->B1', '   START B1 <-B0 (10 cycles)',
         'add(16)         g20<1>F         g8<8,8,1>F      g10<8,8,1>F     { align1 1H };', '   END B1']), 50))
     assert live(timeline) == [1 / 8, 2, 4, 0]
-    assert [point.cycle for point in timeline.points] == [0, 20, 40]
+    assert [point.cycle for point in timeline.points.values()] == [0, 20, 40]
 
 
 def test_the_largest_differences_come_first_and_the_rows_add_up():

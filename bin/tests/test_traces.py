@@ -53,7 +53,7 @@ def steps(runs):
 
 @pytest.mark.parametrize('target', ONE_OF_EACH_FAMILY)
 def test_every_held_step_names_the_kind_of_its_dependency(target):
-    held = [step for variant in variants(target).values() for step in steps(variant.program.runs)
+    held = [step for variant in variants(target).values() for step in steps(variant.runs)
             if step.held_by is not None]
     assert [step for step in held if not step.held_for or step.held_until is None] == []
     assert len({step.held_for for step in held}) > 1
@@ -85,8 +85,8 @@ def test_traces_use_the_mnemonics_of_the_disassembly(target):
     family = targets.lookup(target).family
     traced, listed = set(), set()
     for variant in variants(target).values():
-        listed |= listed_mnemonics(family, variant.program.code, target)
-        traced |= {name for step in steps(run for run in variant.program.runs if run.name != 'nir')
+        listed |= listed_mnemonics(family, variant.printed.code, target)
+        traced |= {name for step in steps(run for run in variant.runs if run.name != 'nir')
                    for name in traced_mnemonics(family, step.text)}
     # Adreno's disassembler goes on with a memory access's type and size, and Mesa may invert a branch after our passes.
     listed |= {'braa', 'brao'} if listed & {'braa', 'brao'} else set()
@@ -124,7 +124,7 @@ def test_glsl_and_assembly_programs_are_the_applications(target):
 
 
 def test_clones_and_hoisted_work_are_marked():
-    runs = [run for variant in variants('a630').values() for run in variant.program.runs]
+    runs = [run for variant in variants('a630').values() for run in variant.runs]
     assert findings.clones([run for run in runs if run.name == 'ir3'])
     assert not findings.clones([run for run in runs if run.name == 'ir3-post'])
     hoists = [note for run in runs for block in run.blocks for note in run.notes_of(block) if note.kind == 'hoist']
@@ -135,8 +135,8 @@ def test_clones_and_hoisted_work_are_marked():
 def test_each_simd_width_gets_its_own_runs(target):
     widths = Counter()
     for variant in variants(target).values():
-        assert bool(variant.program.runs) == ('SIMD' in variant.stage)
-        for run in variant.program.runs:
+        assert bool(variant.runs) == ('SIMD' in variant.stage)
+        for run in variant.runs:
             widths[variant.stage.split()[1]] += 1
             sizes = Counter(size for step in steps([run]) for size in re.findall(r'\w\((\d+)\) ', step.text))
             assert (sizes['8'] > sizes['16']) == ('SIMD8' in variant.stage)
@@ -171,5 +171,5 @@ def test_the_curve_is_near_the_pressure_that_the_first_pass_planned(target):
     inferred = planned = 0
     for variant in variants(target).values():
         inferred += 2 * page.timeline_of(variant, targets.lookup(target), OURS.version).peak
-        planned += max(block.peak for block in variant.program.runs[0].blocks)
+        planned += max(block.peak for block in variant.runs[0].blocks)
     assert 0.8 < inferred / planned < 1.2

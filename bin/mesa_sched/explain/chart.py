@@ -50,7 +50,7 @@ def compare(stock: Timeline | None, ours: Timeline | None) -> Chart:
     def curve(timeline: Timeline | None) -> str:
         if not timeline:
             return ''
-        steps = ''.join(f'H{point.cycle * across:.2f}V{point.live * up:.1f}' for point in timeline.points)
+        steps = ''.join(f'H{point.cycle * across:.2f}V{point.live * up:.1f}' for point in timeline.points.values())
         return f'M0 0V{timeline.entry * up:.1f}{steps}H{timeline.cycles * across:.2f}V0'
 
     chart.stock_pressure, chart.pressure = curve(stock), curve(ours)

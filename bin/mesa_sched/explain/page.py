@@ -1,19 +1,22 @@
 # SPDX-License-Identifier: MIT
 """Pairs stock's variants with ours and fills in the template. The page has no script and loads nothing."""
 
-from dataclasses import dataclass
+from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
-import jinja2
-
-from ..base import targets
+from ..base import pages, targets
+from ..inputs.limits import Limits
+from ..inputs.stages import stage_of
 from ..isa import listings
-from ..measure import scoring
-from . import chart, findings
-from .final import elk, gp, ir3, qpu, timeline
-from .transcript import Variant
+from ..measure import log, scoring, session
+from ..measure.worker import DRIVER_OUTPUT
+from . import chart, findings, transcript
+from .final import elk, gp, ir3, qpu
+from .final.timeline import Timeline
 
-_TEMPLATES = Path(__file__).with_name('templates')
+_TEMPLATE = Path(__file__).parent / 'templates/page.html'
 _PASS_TITLES = {
     'nir': 'NIR, before register allocation', 'qpu': 'QPU, after register allocation',
     'ir3': 'ir3, before register allocation', 'ir3-post': 'ir3, after register allocation',
@@ -22,41 +25,42 @@ _PASS_TITLES = {
 _FAMILIES = {family.name: family for family in (scoring.V3D, scoring.ADRENO, scoring.MALI, scoring.INTEL)}
 
 
-@dataclass(frozen=True)
-class Side:
-    variants: list[Variant]
+class Side(NamedTuple):
+    variants: list[transcript.Variant]
     problems: list[str]
     release: str  # of Mesa
 
 
-@dataclass(frozen=True)
-class Shown:
-    variant: Variant
-    timeline: timeline.Timeline | None  # if the driver printed the code
+def compile_side(driver: session.Driver, name: Path, limits: Limits) -> Side:
+    family = driver.target.family
+    # Any other output of the engine would land in the middle of Mesa's.
+    variables = listings.dumping(family, driver.environment) | {'MESA_SCHED_DEBUG': 'explain'}
+    with closing(session.Compiler(replace(driver, environment=variables), limits)) as compiler:
+        events = compiler.compile(name).events
+    problems = [f'{kind}: {text}' for kind, text in events if kind in log.PROBLEMS]
+    problems += [f'{log.REJECTED}: {text}' for kind, text in events
+                 if kind == DRIVER_OUTPUT and text.startswith('Failed to compile')]
+    return Side(transcript.variants(family, events), problems, driver.header['mesa'])
 
 
-def timeline_of(variant: Variant, target: targets.Target, release: str) -> timeline.Timeline | None:
-    printed = variant.program.printed
+def timeline_of(variant: transcript.Variant, target: targets.Target, release: str) -> Timeline | None:
     # A vec4 program's registers are laid out in another way, and no scheduler of ours touches it.
-    if not printed.code or 'vec4' in variant.stage:
+    if not variant.printed.code or 'vec4' in variant.stage:
         return None
     if target.family == 'v3d':
-        return timeline.lay_out(qpu.read(printed, target.name))
+        return Timeline(qpu.read(variant.printed, target.name))
     if target.family == 'adreno':
-        return timeline.lay_out(ir3.read(printed, target.name, release))
+        return Timeline(ir3.read(variant.printed, target.name, release))
     if target.family == 'mali':
-        return timeline.lay_out(gp.read(printed))
-    return timeline.lay_out(elk.read(printed, variant.statistics['cycles']))
+        return Timeline(gp.read(variant.printed))
+    return Timeline(elk.read(variant.printed, variant.statistics['cycles']))
 
 
 def render(name: str, source: str, target: targets.Target, setting: str, stock: Side, ours: Side) -> str:
-    by_key = [{(variant.stage, variant.number): Shown(variant, timeline_of(variant, target, side.release))
-               for variant in side.variants} for side in (stock, ours)]
+    by_key = [{(variant.stage, variant.number): variant for variant in side.variants} for side in (stock, ours)]
     pairs = [tuple(variants.get(key) for variants in by_key) for key in {**by_key[0], **by_key[1]}]
-    environment = jinja2.Environment(loader=jinja2.FileSystemLoader(_TEMPLATES), autoescape=True,
-                                     undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True)
-    environment.globals.update(chart=chart, findings=findings, listings=listings, titles=_PASS_TITLES,
-                               family=_FAMILIES[target.family], form=listings.FORMATS[target.family])
-    return environment.get_template('page.html').render(
-        name=name, source=source, target=target.name, setting=setting, pairs=pairs,
-        problems={'Stock': stock.problems, 'Ours': ours.problems})
+    return pages.render(
+        _TEMPLATE, name=name, source=source, target=target, setting=setting, pairs=pairs,
+        sides={'Stock': stock, 'Ours': ours}, family=_FAMILIES[target.family], form=listings.FORMATS[target.family],
+        titles=_PASS_TITLES, chart=chart, findings=findings, listings=listings, stage_of=stage_of,
+        timeline_of=timeline_of)

@@ -12,6 +12,7 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
+from ..isa import qpu
 from ..isa.listings import FORMATS, Printed, Splitter, without_logger
 from ..measure import log
 from ..measure.worker import DRIVER_OUTPUT, Event
@@ -106,21 +107,13 @@ class Run:
 
 
 @dataclass
-class Program:
-    runs: list[Run] = field(default_factory=list)
-    printed: Printed = field(default_factory=lambda: Printed(''))
-
-    @property
-    def code(self) -> list[str]:
-        return self.printed.code
-
-
-@dataclass(frozen=True)
 class Variant:
-    stage: str
-    number: int  # among those of its stage
-    statistics: log.Statistics
-    program: Program
+    printed: Printed = field(default_factory=lambda: Printed(''))
+    runs: list[Run] = field(default_factory=list)
+    # These follow in the driver's output.
+    stage: str = ''
+    number: int = 0  # among those of its stage
+    statistics: log.Statistics = field(default_factory=dict)
 
 
 def _known(kind: type, fields: dict[str, Any]) -> dict[str, Any]:
@@ -158,15 +151,14 @@ def _mark_kept(runs: list[Run]) -> None:
             done.add(run.job)
 
 
-def _take_program(family: str, programs: list[Program], statistics: log.Statistics) -> Program:
+def _take(family: str, waiting: list[Variant], statistics: log.Statistics) -> Variant:
     if family != 'v3d':
-        first = programs.pop(0) if programs else Program()
-        while family == 'adreno' and first.code[-1:] == ['nop']:  # padding, never executed
-            first.code.pop()
+        first = waiting.pop(0) if waiting else Variant()
+        while family == 'adreno' and first.printed.code[-1:] == ['nop']:  # padding, never executed
+            first.printed.code.pop()
         return first
-    kept = next((program for program in programs if len(program.code) == statistics['inst'] and statistics['nops']
-                 == sum(line.split() == ['nop', ';', 'nop'] for line in program.code)), Program())
-    programs.clear()
+    kept = next((one for one in waiting if qpu.has_counts(one.printed.code, statistics)), Variant())
+    waiting.clear()
     return kept
 
 
@@ -177,7 +169,7 @@ def _of_width(runs: list[Run], stage: str) -> list[Run]:
 def variants(family: str, events: list[Event]) -> list[Variant]:
     splitter = Splitter(FORMATS[family])
     found: list[Variant] = []
-    programs: list[Program] = []
+    waiting: list[Variant] = []  # for their statistics
     runs: list[Run] = []
     all_widths: list[Run] = []
     for kind, text in events:
@@ -186,18 +178,19 @@ def variants(family: str, events: list[Event]) -> list[Variant]:
             stage, statistics = shader
             splitter.in_code = False
             if family != 'mali' or stage == 'MESA_SHADER_VERTEX':  # the pixel processor has no scheduler of ours
-                program = _take_program(family, programs, statistics)
+                variant = _take(family, waiting, statistics)
                 if family == 'intel':  # every width of a shader is scheduled before the narrowest is printed
-                    all_widths = program.runs or [run for run in all_widths if run.texts('width')]
-                    program.runs = _of_width(all_widths, stage)
-                _mark_kept(program.runs)
-                found.append(Variant(stage, sum(variant.stage == stage for variant in found), statistics, program))
+                    all_widths = variant.runs or [run for run in all_widths if run.texts('width')]
+                    variant.runs = _of_width(all_widths, stage)
+                _mark_kept(variant.runs)
+                number = sum(other.stage == stage for other in found)
+                found.append(dataclasses.replace(variant, stage=stage, number=number, statistics=statistics))
         elif kind == DRIVER_OUTPUT and _EXPLAIN in text:
             _add_block(runs, text.partition(_EXPLAIN)[2])
         elif kind == DRIVER_OUTPUT and (note := _NOTE.search(text)):
             _add_note(runs, *note.groups())
         elif kind == DRIVER_OUTPUT and splitter.feed(text):
             if not re.match(splitter.form.internal, text):
-                programs.append(Program(runs, splitter.printed[-1]))
+                waiting.append(Variant(splitter.printed[-1], runs))
             runs = []
     return found

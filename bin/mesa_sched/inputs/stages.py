@@ -2,6 +2,7 @@
 """The shader stages, and what each language calls them."""
 
 import enum
+import re
 
 
 class Stage(enum.Enum):
@@ -25,3 +26,10 @@ class Stage(enum.Enum):
 
 
 BY_SUFFIX = {stage.suffix: stage for stage in Stage}
+_IN_STATISTICS = ('B?VERT|VS', 'TESS_CTRL|TCS', 'TESS_EVAL|TES', 'GEOM|GS', 'FRAG|FS', 'COMPUTE|CL|CS')
+
+
+def stage_of(name: str) -> Stage | None:
+    """From what any of the drivers calls it in its statistics."""
+    return next((stage for stage, pattern in zip(Stage, _IN_STATISTICS)
+                 if re.match(pattern, name.removeprefix('MESA_SHADER_'))), None)

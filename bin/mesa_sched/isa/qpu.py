@@ -3,7 +3,7 @@
 
 import functools
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -154,6 +154,18 @@ def _decode(text: str, implicit: str) -> Instruction:
 def read(lines: Sequence[str], target: str) -> list[Instruction]:
     # A uniform's description follows in brackets.
     return [_decode(line.partition('(')[0], 'r5' if target == 'v3d42' else 'rf0') for line in lines]
+
+
+def has_counts(lines: Sequence[str], statistics: Mapping[str, int]) -> bool:
+    """Every strategy that allocates registers is dumped, and the one kept need not be the last."""
+    return (len(lines) == statistics['inst']
+            and sum(line.split() == ['nop', ';', 'nop'] for line in lines) == statistics['nops'])
+
+
+def early_reads(code: Sequence[Instruction], kinds: Sequence[str] = ('sfu', 'subgroup')) -> list[int]:
+    """The instructions that read such a result from the one just before them. By default, the SFU's, which stall."""
+    return [ip for ip in range(1, len(code))
+            if any(op.kind in kinds and op.destination in code[ip].reads for op in code[ip - 1].operations)]
 
 
 def ways_after(code: Sequence[Instruction], ip: int) -> list[tuple[int, bool]]:

@@ -10,34 +10,18 @@ from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple
 
 from ..base.errors import UserError
-from ..inputs.stages import Stage
+from ..inputs.stages import Stage, stage_of
 from ..isa import listings
 from . import log
 from .worker import DRIVER_OUTPUT, Event
 
-
-class _Kind(NamedTuple):
-    stage: Stage
-    name: str  # in the OpenGL driver's statistics, and in dumps
-
-
-# By the executable's name, in the order of the log.
-_KINDS = {
-    'VS (Render)': _Kind(Stage.VERTEX, 'MESA_SHADER_VERTEX'),
-    'VS (Binning)': _Kind(Stage.VERTEX, 'MESA_SHADER_VERTEX_BIN'),
-    'GS (Render)': _Kind(Stage.GEOMETRY, 'MESA_SHADER_GEOMETRY'),
-    'GS (Binning)': _Kind(Stage.GEOMETRY, 'MESA_SHADER_GEOMETRY_BIN'),
-    'FS (Render)': _Kind(Stage.FRAGMENT, 'MESA_SHADER_FRAGMENT'),
-    'CS (Render)': _Kind(Stage.COMPUTE, 'MESA_SHADER_COMPUTE'),
-    'VS': _Kind(Stage.VERTEX, 'VERT'),
-    'Binning VS': _Kind(Stage.VERTEX, 'BVERT'),
-    'TCS': _Kind(Stage.CONTROL, 'TCS'),
-    'TES': _Kind(Stage.EVALUATION, 'TES'),
-    'GS': _Kind(Stage.GEOMETRY, 'GEOM'),
-    'FS': _Kind(Stage.FRAGMENT, 'FRAG'),
-    'CS': _Kind(Stage.COMPUTE, 'CL'),
+# Each executable's name in the OpenGL driver's statistics and in dumps, in the order of the log.
+_NAMES = {
+    'VS (Render)': 'MESA_SHADER_VERTEX', 'VS (Binning)': 'MESA_SHADER_VERTEX_BIN',
+    'GS (Render)': 'MESA_SHADER_GEOMETRY', 'GS (Binning)': 'MESA_SHADER_GEOMETRY_BIN',
+    'FS (Render)': 'MESA_SHADER_FRAGMENT', 'CS (Render)': 'MESA_SHADER_COMPUTE',
+    'VS': 'VERT', 'Binning VS': 'BVERT', 'TCS': 'TCS', 'TES': 'TES', 'GS': 'GEOM', 'FS': 'FRAG', 'CS': 'CL',
 }
-_STAGES = {kind.name: kind.stage for kind in _KINDS.values()}
 
 _TURNIP_NAMES = {
     'Instruction Count': 'inst', 'NOPs Count': 'nops', 'MOV Count': 'mov', 'COV Count': 'cov', 'Code size': 'dwords',
@@ -100,7 +84,7 @@ def _executables(events: Iterable[Event]) -> dict[str, dict[str, int]]:
         elif kind == 'statistic':
             value, _, name = text.partition(' ')
             values[name] = int(value)
-    if unknown := executables.keys() - _KINDS.keys():
+    if unknown := executables.keys() - _NAMES.keys():
         raise UserError(f'this Mesa has a kind of pipeline executable that we do not know: {min(unknown)}')
     return executables
 
@@ -127,12 +111,12 @@ def as_opengl(family: str, events: list[Event], stages: Collection[Stage]) -> li
 
     executables = _executables(events)
     result = [Event(log.REMARK, f'the driver compiles {lack}, which it does not advertise') for lack in lacks]
-    for name, kind in _KINDS.items():
-        if name in executables and kind.stage in stages:
-            own = next((one for one in compiles if one.name == kind.name), _Compile(kind.name, [], {}))
+    for executable, name in _NAMES.items():
+        if executable in executables and stage_of(name) in stages:
+            own = next((one for one in compiles if one.name == name), _Compile(name, [], {}))
             compiles = [one for one in compiles if one is not own]
-            values = _statistics(family, executables[name], own.printed)
-            result += [*own.output, Event('message', log.format_shader(kind.name, values))]
+            values = _statistics(family, executables[executable], own.printed)
+            result += [*own.output, Event('message', log.format_shader(name, values))]
     # Turnip compiles a shader with many constants twice, and reports the first.
-    result += [event for one in compiles if _STAGES[one.name] in stages for event in one.output]
+    result += [event for one in compiles if stage_of(one.name) in stages for event in one.output]
     return [*result, *rest, *(Event('linked', stage.value) for stage in Stage if stage in stages)]

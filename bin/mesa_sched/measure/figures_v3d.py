@@ -36,12 +36,6 @@ def _after_lock(code: _Code, switches: Sequence[int]) -> int:
     return len(code) - switches[0 if needed_sooner else -1]
 
 
-def _early_reads(code: _Code, *producers: str) -> list[int]:
-    """The instructions that read such a result from the instruction just before them."""
-    return [ip for ip in range(1, len(code))
-            if any(op.kind in producers and op.destination in code[ip].reads for op in code[ip - 1].operations)]
-
-
 def _lookup_cover(lookups: Sequence[int], switches: Sequence[int]) -> int:
     """For each lookup, the instructions that its thread runs before it next switches."""
     return sum(switches[bisect.bisect_right(switches, ip)] - ip - 1
@@ -68,17 +62,15 @@ def _loops(code: _Code, count: int) -> list[range]:
 
 def measure(target: str, stage: str, statistics: Statistics, lines: Sequence[str]) -> Statistics:
     """`lines` is what Mesa printed while it compiled this shader."""
-    # Every strategy that allocates registers is dumped, and the one kept need not be the last.
-    programs = (qpu.read(printed.code, target) for printed in listings.split('v3d', lines))
-    code = next((code for code in programs if len(code) == statistics['inst']
-                 and sum(not instruction.operations for instruction in code) == statistics['nops']), None)
-    if code is None:
+    kept = [printed.code for printed in listings.split('v3d', lines) if qpu.has_counts(printed.code, statistics)]
+    if not kept:
         return {}
 
+    code = qpu.read(kept[0], target)
     switches = _thread_switches(code)
     lookups = [ip for ip, instruction in enumerate(code) if _LOOKUPS & instruction.traits]
     discards = [ip for ip, instruction in enumerate(code) if 'setmsf' in instruction.traits]
-    stalls = _early_reads(code, 'sfu', 'subgroup')  # the SFU does both
+    stalls = qpu.early_reads(code)
 
     weights = [1] * len(code)
     for loop in _loops(code, statistics['loops']):
@@ -93,7 +85,7 @@ def measure(target: str, stage: str, statistics: Statistics, lines: Sequence[str
         'lookups-before-discard': sum(bisect.bisect_right(lookups, ip) for ip in discards),
         'loop-cycles': sum(weights) + sum(weights[ip] for ip in stalls),
         'recounted-stalls': len(stalls),
-        'early-vpm-reads': len(_early_reads(code, 'ldvpm')),
+        'early-vpm-reads': len(qpu.early_reads(code, ['ldvpm'])),
         # v3dv passes on no such message, and gives the strategy that it kept.
         **({} if 'strategy' in statistics else
            {'fallbacks': sum(line.startswith('Falling back to strategy') for line in lines)}),

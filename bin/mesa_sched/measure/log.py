@@ -29,6 +29,7 @@ CHECK_FAILED = 'sched check failed'
 FELL_BACK = 'fell back'
 UNSTABLE = 'unstable'
 FAULTS = (REFUSED, CRASHED, TIMED_OUT, OUT_OF_MEMORY, CHECK_FAILED, FELL_BACK, UNSTABLE)
+PROBLEMS = (SKIPPED, FAILED, REJECTED, *FAULTS)
 
 REMARK = 'remark'  # on how a file that compiled was taken
 FIGURES = 'figures'
@@ -36,8 +37,7 @@ SCHED_STATS = 'sched stats'
 VULKAN = {'api': 'vulkan'}  # in a header
 
 _HEADER = '# mesa-sched log:'
-_PROBLEMS = (SKIPPED, FAILED, REJECTED, *FAULTS)
-_OUR_KINDS = '|'.join((*_PROBLEMS, REMARK, FIGURES, SCHED_STATS))
+_OUR_KINDS = '|'.join((*PROBLEMS, REMARK, FIGURES, SCHED_STATS))
 _SHADER_MESSAGE = re.compile(r'(\w[\w ]*) shader: (\d.*)')
 # How the name of a program ends: in a suffix, a list of suffixes or a list of entry points.
 _NAME_END = rf'(?:\.(?:{"|".join((SUFFIX[1:], *BY_SUFFIX, "glsl", "spv", "spirv"))})|[\]}}])'
@@ -200,7 +200,7 @@ class _Reader:
         elif kind == FIGURES and self._latest and self._latest[0] == path:
             (path, stage, block, values), (more, figures) = self._latest, self._statistics(kind, text)
             self._latest = path, stage, self._block_for(block.names + more.names), values + figures
-        elif found and (kind in _PROBLEMS or kind == REMARK):
+        elif found and (kind in PROBLEMS or kind == REMARK):
             listed = self._log.remarks if kind == REMARK else self._log.problems
             listed.append(Problem(*map(sys.intern, (path, kind, text))))
 

@@ -1,13 +1,16 @@
 # SPDX-License-Identifier: MIT
 """Decides which logs, and which paths in them, are to be compared with which."""
 
+import itertools
 import sys
 from collections import Counter, defaultdict
 from pathlib import Path
 from typing import Callable, Collection, Optional, Sequence
 
 from ..base.errors import UserError
+from ..base.targets import Target
 from ..inputs.corpus import Shard
+from ..inputs.workload import HEADER_FIELDS, Workload
 from . import log
 from .log import Log
 from .shader_table import ShaderKey
@@ -159,3 +162,19 @@ def restrict(baseline: Log, paths: Collection[str]) -> Log:
         _map_paths(baseline, lambda path: path if path in wanted else None)
         baseline.cpu_seconds = baseline.peak_kb = None
     return baseline
+
+
+def read_baselines(path: Path, chosen: Sequence[Target], work: Workload) -> dict[str, Log]:
+    """By target, the part of some saved logs that this workload would have given."""
+    logs = read_by_target([path])
+    labels = {target.name: label(target.name, work.vulkan) for target in chosen}
+    if list(logs) == [''] and len(chosen) == 1:
+        logs = {chosen[0].name: logs['']}
+    if missing := [its for its in labels.values() if its not in logs]:
+        raise UserError(f'{path} has no log for {", ".join(missing)}; choose targets with --target')
+    baselines = {name: merge(logs[its]) for name, its in labels.items()}
+    for baseline, field in itertools.product(baselines.values(), HEADER_FIELDS):
+        if baseline.header.get(field) != work.header.get(field):
+            raise UserError(f'the baseline {baseline.name} has {field}={baseline.header.get(field, "")}, '
+                            f'and this run has {field}={work.header.get(field, "")}')
+    return {name: restrict(baseline, list(map(log.printable, work.files))) for name, baseline in baselines.items()}

@@ -6,7 +6,6 @@ of each file in processes of their own. The two must agree, which also tests det
 """
 
 import queue
-import re
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -18,19 +17,11 @@ from ..base import targets
 from ..base.errors import harmless
 from ..build.environment import with_flag
 from ..inputs.limits import Limits
+from ..inputs.stages import Stage, stage_of
 from ..inputs.translation import Translations, Untranslatable
 from . import executables, figures, log
 from .worker import DRIVER_OUTPUT, Event, Transcript, Worker
 
-# How the four drivers name each stage in their statistics.
-_STAGE_NAMES = {
-    'vertex': r'MESA_SHADER_VERTEX|VERT|VS',
-    'tessellation control': r'MESA_SHADER_TESS_CTRL|TCS',
-    'tessellation evaluation': r'MESA_SHADER_TESS_EVAL|TES',
-    'geometry': r'MESA_SHADER_GEOMETRY|GEOM|GS',
-    'fragment': r'MESA_SHADER_FRAGMENT|FRAG|FS',
-    'compute': r'MESA_SHADER_COMPUTE|CL|CS',
-}
 _REJECTION_PREFIXES = {'vertex': ('gpir: ', 'Failed to compile'), 'fragment': ('ppir: ', 'Failed to compile')}
 # V3D offers GLSL 1.40, and can compile all of 3.30. Of 4.00 it cannot: some lookups reach an unreachable().
 _OVERRIDE = {'MESA_GL_VERSION_OVERRIDE': '3.3COMPAT', 'MESA_GLSL_VERSION_OVERRIDE': '330'}
@@ -127,7 +118,7 @@ def _faults(transcript: Transcript) -> list[str]:
 def _rejections(transcript: Transcript, stages: Sequence[str]) -> Iterator[str]:
     """A back end that gives up on a shader still lets it link; only its statistics are missing."""
     for stage in dict.fromkeys(transcript.texts('linked')):
-        if not any(re.match(_STAGE_NAMES[stage], name) for name in stages):
+        if Stage(stage) not in map(stage_of, stages):
             reasons = [line for line in transcript.texts(DRIVER_OUTPUT)
                        if line.startswith(_REJECTION_PREFIXES.get(stage, 'Failed to compile'))]
             reason = '; '.join(dict.fromkeys(reasons)) or 'the back end gave no statistics and no reason'

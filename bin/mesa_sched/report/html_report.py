@@ -9,10 +9,10 @@ import math
 from pathlib import Path
 from typing import Any, NamedTuple, Sequence
 
-import jinja2
 import pygal
 from pygal.style import Style
 
+from ..base import pages
 from ..measure.comparison import Application, Comparison, ratio
 from . import tables, terms
 
@@ -34,15 +34,6 @@ _STYLE = Style(background='white', plot_background='white', font_family='monospa
 class Plot(NamedTuple):
     caption: str
     uri: str
-
-
-class Section(NamedTuple):
-    comparison: Comparison
-    gpu: str
-    headline: str
-    notes: list[str]
-    plots: list[Plot]
-    tables: list[tables.Table]
 
 
 def _percent(before: float | None, after: float | None) -> float:
@@ -109,13 +100,11 @@ def _plots(comparison: Comparison) -> list[Plot]:
 
 
 def render(comparisons: Sequence[Comparison]) -> str:
-    environment = jinja2.Environment(loader=jinja2.FileSystemLoader(Path(__file__).parent), autoescape=True,
-                                     undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True)
     summaries = [tables.summary(comparisons), tables.tail_summary(comparisons)]
-    sections = [Section(one, tables.gpu(one), tables.headline(one), tables.notes(one), _plots(one),
-                        tables.details(one, _ROWS_IN_A_LIST)) for one in comparisons]
-    shown = [*tables.labels(summaries),
-             *(text for one in sections for text in (one.headline, *one.notes, *tables.labels(one.tables)))]
-    return environment.get_template('report.html.j2').render(
-        summaries=summaries, failures=tables.failures(comparisons), sections=sections, colours=_COLOURS,
-        terms=terms.needed_for(shown, {one.family for one in comparisons}), meaning=terms.meaning)
+    sections = [(one, _plots(one), tables.details(one, _ROWS_IN_A_LIST)) for one in comparisons]
+    shown = [*tables.labels(summaries)]
+    for one, _, details in sections:
+        shown += [tables.headline(one), *tables.notes(one), *tables.labels(details)]
+    return pages.render(Path(__file__).with_name('report.html.j2'), tables=tables, comparisons=comparisons,
+                        summaries=summaries, sections=sections, colours=_COLOURS, meaning=terms.meaning,
+                        terms=terms.needed_for(shown, {one.family for one in comparisons}))

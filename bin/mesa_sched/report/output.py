@@ -12,8 +12,10 @@ from typing import Sequence
 from ..base import paths
 from ..base.errors import UserError
 from ..inputs.arguments import at_least
+from ..inputs.discovery import form_by_name
 from ..measure.comparison import JSON_VERSION, Comparison
 from ..system import packages
+from . import screen, text_report
 
 _ROWS_IN_A_LIST = 5
 
@@ -35,11 +37,9 @@ def prepare(args: argparse.Namespace) -> None:
     """Finds what would stop the report before a long run does."""
     if args.html and (args.html.is_dir() or not args.html.parent.is_dir()):
         raise UserError(f'cannot write {args.html}: --html takes a file in a directory that exists')
-    if args.html and args.html.suffix in ('.log', '.shader_test'):
+    if args.html and (args.html.suffix == '.log' or form_by_name(args.html)):
         raise UserError(f'--html would overwrite {args.html}: it takes the name of the page to write')
-    packages.require('measure')
-    if args.html:
-        packages.require('report-html')
+    packages.require('measure', *['report-html'] * bool(args.html))
 
 
 def write(path: Path, text: str) -> None:
@@ -82,10 +82,8 @@ def emit(comparisons: Sequence[Comparison], args: argparse.Namespace) -> int:
     if args.json:
         _print_json(comparisons)
     elif sys.stdout.isatty() and not args.full and args.top is None:
-        from . import screen
         print(screen.render(comparisons, *shutil.get_terminal_size()))
     else:
-        from . import text_report
         print(text_report.render(comparisons, _ROWS_IN_A_LIST if args.top is None else args.top or None,
                                  not args.no_terms))
     if args.html:

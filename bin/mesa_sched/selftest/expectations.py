@@ -12,7 +12,7 @@ from ..base.errors import UserError
 from ..build.environment import with_flag
 from ..inputs import corpus
 from ..measure import drivers, log, scoring, session
-from ..report import tables
+from ..report import tables, text_report
 
 _TITLE = """\
 # Each shader of shaders/ with our schedulers on Mesa {mesa}. docs/measuring.md defines the columns.
@@ -101,14 +101,12 @@ def difference(target: str, expected: Shaders, found: Shaders) -> tables.Table:
 
 def check(flavour: build.Flavour, match: str = '') -> dict[str, bool]:
     """Prints the differences, and returns whether each target is as expected."""
-    from ..report.text_report import format_table
-
     expected, outcomes = read(path_for(flavour.release)), {}
     for target in flavour.offered(name for name in targets.TESTED if match in name):
         table = difference(target, expected.get(target, {}), measure(target, flavour))
         outcomes[target] = not table.rows
         if table.rows:
-            print(format_table(table), end='\n\n', flush=True)
+            print(text_report.format_table(table), end='\n\n', flush=True)
     if not all(outcomes.values()):
         print(f'If the change is meant, run `{refresh_command(flavour.release)}` and commit the table with it.')
     return outcomes

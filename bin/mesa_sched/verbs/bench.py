@@ -10,6 +10,7 @@ from ..base import paths, targets
 from ..base.errors import UserError
 from ..inputs import arguments, workload
 from ..measure import benchmark, comparison, drivers, session
+from ..report import tables, text_report
 
 HELP = 'time the compiler beside stock, or see how the schedulers scale with the size of a shader'
 
@@ -56,7 +57,6 @@ def main(args: argparse.Namespace) -> int:
     if args.json:
         print(json.dumps({'version': comparison.JSON_VERSION, 'rows': list(map(dataclasses.asdict, rows))}, indent=1))
     else:
-        from ..report import tables, text_report
         sides = ('small', 'large') if args.scaling else ('stock', 'ours')
         print(text_report.format_table(tables.benchmarks(rows, sides)))
         for row in rows:

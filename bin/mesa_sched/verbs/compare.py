@@ -1,13 +1,11 @@
 # SPDX-License-Identifier: MIT
 import argparse
-import itertools
 from pathlib import Path
-from typing import Optional, Sequence
 
 from .. import build
 from ..base import paths, targets
-from ..base.errors import UserError, say
-from ..inputs import arguments, discovery, workload
+from ..base.errors import say
+from ..inputs import arguments, workload
 from ..measure import comparison, drivers, log, pairing, session
 from ..report import output
 
@@ -32,38 +30,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
                         help=f'{workload.PATHS_HELP} (default: shaders/)')
 
 
-def _read_baselines(args: argparse.Namespace, chosen: Sequence[targets.Target],
-                    work: workload.Workload) -> dict[str, log.Log]:
-    logs = pairing.read_by_target([args.baseline])
-    labels = {target.name: pairing.label(target.name, work.vulkan) for target in chosen}
-    if list(logs) == [''] and len(chosen) == 1:
-        logs = {chosen[0].name: logs['']}
-    if missing := [label for label in labels.values() if label not in logs]:
-        raise UserError(f'{args.baseline} has no log for {", ".join(missing)}; choose targets with --target')
-    baselines = {name: pairing.merge(logs[label]) for name, label in labels.items()}
-    for baseline, field in itertools.product(baselines.values(), workload.HEADER_FIELDS):
-        if baseline.header.get(field) != work.header.get(field):
-            raise UserError(f'the baseline {baseline.name} has {field}={baseline.header.get(field, "")}, '
-                            f'and this run has {field}={work.header.get(field, "")}')
-    return {name: pairing.restrict(baseline, list(map(log.printable, work.files)))
-            for name, baseline in baselines.items()}
-
-
-def _measure(driver: session.Driver, files: Sequence[Path], settings: session.Settings,
-             keep: Optional[Path]) -> log.Log:
-    say(f'compiling {len(files)} files for {driver.target.name} with {driver.header["variant"]}')
-    lines = list(session.log_lines(driver, files, settings))
-    if keep:
-        paths.write_atomically(keep, ''.join(f'{line}\n' for line in lines).encode())
-    return log.parse(driver.header['variant'], lines)
-
-
 def main(args: argparse.Namespace) -> int:
-    if args.html and discovery.form_by_name(args.html):
-        raise UserError(f'--html would overwrite {args.html}: it takes the name of the page to write')
     work = workload.from_arguments(args, args.paths or [paths.SHADERS], args.shard)
     chosen = arguments.targets_from(args, vulkan=work.vulkan)
-    baselines = _read_baselines(args, chosen, work) if args.baseline else {}
+    baselines = pairing.read_baselines(args.baseline, chosen, work) if args.baseline else {}
     if args.keep:
         args.keep.mkdir(parents=True, exist_ok=True)
     output.prepare(args)
@@ -72,8 +42,12 @@ def main(args: argparse.Namespace) -> int:
 
     def measure(target: targets.Target, variant: str, directory: str) -> log.Log:
         driver = drivers.prepare(target, work.flavour(args, variant), args.shard, work)
-        name = pairing.label(target.name, work.vulkan) + ('.{}-of-{}'.format(*args.shard) if args.shard else '')
-        return _measure(driver, work.files, settings, args.keep and args.keep / directory / f'{name}.log')
+        say(f'compiling {len(work.programs)} files for {target.name} with {variant}')
+        lines = list(session.log_lines(driver, work.files, settings))
+        if args.keep:
+            name = pairing.label(target.name, work.vulkan) + ('.{}-of-{}'.format(*args.shard) if args.shard else '')
+            paths.write_atomically(args.keep / directory / f'{name}.log', '\n'.join([*lines, '']).encode())
+        return log.parse(variant, lines)
 
     stock = 'checked-stock' if args.checked_stock else 'stock'
     with work.translated(settings.limits, args.jobs) as work:

@@ -1,24 +1,15 @@
 # SPDX-License-Identifier: MIT
 import argparse
-import dataclasses
 import os
-from contextlib import closing
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from .. import build
 from ..base.errors import UserError
-from ..explain import transcript
+from ..explain import page
 from ..inputs import arguments, display, workload
-from ..inputs.limits import Limits
-from ..isa import listings
-from ..measure import drivers, log, session
-from ..measure.worker import DRIVER_OUTPUT
+from ..measure import drivers, log
 from ..report import output
 from ..system import packages
-
-if TYPE_CHECKING:
-    from ..explain.page import Side
 
 HELP = "write a page that shows one shader's code, stock's beside ours, and why each instruction is where it is"
 
@@ -32,21 +23,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     build.add_arguments(parser, variants=False)
     workload.add_arguments(parser)
     arguments.add_limits(parser)
-
-
-def _compile(driver: session.Driver, name: Path, limits: Limits) -> 'Side':
-    from ..explain.page import Side
-
-    family = driver.target.family
-    # Any other output of the engine would land in the middle of Mesa's.
-    variables = listings.dumping(family, driver.environment) | {'MESA_SCHED_DEBUG': 'explain'}
-    with closing(session.Compiler(dataclasses.replace(driver, environment=variables), limits)) as compiler:
-        events = compiler.compile(name).events
-    problems = [f'{kind}: {text}' for kind, text in events
-                if kind in (*log.FAULTS, log.SKIPPED, log.FAILED, log.REJECTED)]
-    problems += [f'{log.REJECTED}: {text}' for kind, text in events
-                 if kind == DRIVER_OUTPUT and text.startswith('Failed to compile')]
-    return Side(transcript.variants(family, events), problems, driver.header['mesa'])
 
 
 def _one_program(args: argparse.Namespace) -> workload.Workload:
@@ -68,11 +44,10 @@ def main(args: argparse.Namespace) -> int:
     if destination.suffix not in ('.html', '.htm') or not destination.parent.is_dir():
         raise UserError(f'cannot write {destination}: --output takes a .html file in a directory that exists')
     packages.require('measure', 'explain')
-    from ..explain import page
 
     with work.translated(limits, 1) as work:
-        stock, ours = (_compile(drivers.prepare(target, work.flavour(args, variant), workload=work), program.name,
-                                limits) for variant in ('stock', 'ours'))
+        stock, ours = (page.compile_side(drivers.prepare(target, work.flavour(args, variant), workload=work),
+                                         program.name, limits) for variant in ('stock', 'ours'))
     if not stock.variants and not ours.variants:
         raise UserError(f'{program.name} gives no code to explain on {target.name}: '
                         + ('; '.join(ours.problems) or 'the back end compiled no stage that we schedule'))

@@ -22,11 +22,11 @@ def read(printed: Printed, target: str) -> Code:
                                   set(filter(qpu.REGISTER.fullmatch, each.writes)),
                                   [there for there, _ in qpu.ways_after(decoded, ip)])
         instruction.partial = kept & instruction.writes
-        if ip and any('sfu' in decoded[ip - 1].writes.get(place, ()) for place in each.reads):
-            instruction.stalls.append((1, 'stalls for a special function'))
         if not names:
             causes = (cause for trait, (reach, cause) in _SHADOWS.items()
                       if any(trait in earlier.traits for earlier in decoded[max(ip - reach, 0):ip]))
             code.nops.append(Nops(ip + 1, 1, next(causes, 'other nops')))
         code.instructions.append(instruction)
+    for ip in qpu.early_reads(decoded):
+        code.instructions[ip].stalls.append((1, 'stalls for a special function'))
     return code

@@ -38,29 +38,9 @@ class Code:
 
 
 class Point(NamedTuple):
-    line: int
     cycle: float  # at which the instruction issues
     stall: int
     live: float  # registers, just after it
-
-
-@dataclass(frozen=True)
-class Timeline:
-    points: list[Point]
-    cycles: int
-    entry: float  # live registers
-    idle: list[tuple[float, int]]  # where each idle stretch starts, and its length
-    counts: Counter[str]
-    causes: Counter[str]
-    block_cycles: Counter[str]
-
-    @property
-    def by_line(self) -> dict[int, Point]:
-        return {point.line: point for point in self.points}
-
-    @property
-    def peak(self) -> float:
-        return max([self.entry, *(point.live for point in self.points)])
 
 
 def _live_cells(code: list[Instruction]) -> list[int]:
@@ -90,17 +70,20 @@ def _live_cells(code: list[Instruction]) -> list[int]:
     return [live.bit_count() for live in (before[0], *after)]
 
 
-def lay_out(code: Code) -> Timeline:
+class Timeline:
     """Each instruction counts once, in the order of the listing."""
-    entry, *live = (cells / code.cells_per_register for cells in _live_cells(code.instructions))
-    starts = [0, *itertools.accumulate(each.stall + each.cycles for each in code.instructions)]
-    idle = [(starts[position] - cycles, cycles, cause) for position, cycles, cause in code.nops]
-    idle += [(start, cycles, cause) for start, each in zip(starts, code.instructions) for cycles, cause in each.stalls]
-    causes: Counter[str] = Counter()
-    for _, cycles, cause in idle:
-        causes[cause] += cycles
-    return Timeline([Point(each.line, start + each.stall, each.stall, registers)
-                     for each, start, registers in zip(code.instructions, starts, live)],
-                    round(starts[-1]), entry, [(start, cycles) for start, cycles, _ in idle],
-                    Counter(name for each in code.instructions for name in each.counts), causes,
-                    Counter(code.block_cycles))
+
+    def __init__(self, code: Code):
+        live = [cells / code.cells_per_register for cells in _live_cells(code.instructions)]
+        starts = [0, *itertools.accumulate(each.stall + each.cycles for each in code.instructions)]
+        self.cycles = round(starts[-1])
+        self.entry, self.peak = live[0], max(live)  # in live registers
+        self.points = {each.line: Point(start + each.stall, each.stall, registers)
+                       for each, start, registers in zip(code.instructions, starts, live[1:])}
+        self.counts = Counter(name for each in code.instructions for name in each.counts)
+        self.block_cycles = Counter(code.block_cycles)
+
+        idle = [(starts[position] - cycles, cycles, cause) for position, cycles, cause in code.nops]
+        idle += [(start, *stall) for start, each in zip(starts, code.instructions) for stall in each.stalls]
+        self.idle = [(start, cycles) for start, cycles, _ in idle]
+        self.causes = Counter(cause for _, cycles, cause in idle for _ in range(cycles))
