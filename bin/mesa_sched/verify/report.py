@@ -7,9 +7,9 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
-import jinja2
 from tabulate import tabulate
 
+from ..base import pages
 from ..base.errors import harmless
 from . import comparing, results, timing
 from .results import Result, Timing
@@ -97,9 +97,8 @@ class Report:
                           indent=1, allow_nan=False) + '\n'
 
     def html(self) -> str:
-        environment = jinja2.Environment(loader=jinja2.FileSystemLoader(Path(__file__).parent), autoescape=True,
-                                         undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True)
-        return environment.get_template('report.html.j2').render(
+        return pages.render(
+            Path(__file__).with_name('report.html.j2'),
             report=self, meanings=results.MEANINGS, tolerance=comparing.TOLERANCE, others=self._others,
             failures=self.having(*results.FAILURES), same=self.having(results.SAME), timing_note=self._timing_note(),
             summary=(_SUMMARY_HEADERS, self._summary_rows()), timings=(_TIMING_HEADERS, self._timing_rows()))
