@@ -62,8 +62,11 @@ copy_instruction(const struct v3d_compile *c, struct qinst *inst, struct qc_inst
    qc_translate(c->devinfo, &qpu, out);
 
    struct qc_alu *alu = &out->alu[is_mul];
-   for (unsigned i = 0; i < alu->num_srcs; i++)
-      alu->src[i].place = place_of(inst->src[i], out);
+   for (unsigned i = 0; i < alu->num_srcs; i++) {
+      const bool is_immediate = inst->src[i].file == QFILE_SMALL_IMM;
+      alu->src[i].place = is_immediate ? QC_IMMEDIATE : place_of(inst->src[i], out);
+      alu->src[i].immediate = is_immediate ? inst->src[i].index : 0;
+   }
    if (!is_magic)
       *(is_add || is_mul ? &alu->dest : &out->signal_dest) = place_of(inst->dst, out);
 

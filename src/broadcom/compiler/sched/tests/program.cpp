@@ -2,6 +2,8 @@
 
 #include "program.h"
 
+#include "broadcom/compiler/check/qpu_check.h"
+
 #include "compiler/nir/nir_builder.h"
 
 extern "C" {
@@ -15,6 +17,7 @@ Program::SetUp()
    unsetenv("MESA_SCHED_POLICY");
    devinfo.ver = GetParam();
    devinfo.has_accumulators = devinfo.ver < 71;
+   devinfo.qpu_count = 8;
    restart();
 }
 
@@ -170,6 +173,7 @@ Program::enter(qblock *block)
 void
 Program::schedule()
 {
+   qpu_check_begin(c);
    v3d_vir_to_qpu(c, nullptr);
    ASSERT_NE(c->compilation_result, V3D_COMPILATION_FAILED);
 
