@@ -36,15 +36,19 @@ struct sched_problem {
     */
    uint32_t pressure_limit;
 
-   /* Scores a legal order. It may rewrite `order` into another legal one, such as the order that
-    * its bundler really issued. NULL: overflow is peak pressure over the limit, cost is the length
-    * on the machine, tie is peak pressure, and the engine finds `bound` itself.
+   /* Works out what the back end would make of a legal order, and leaves that in `ctx` for `cost`.
+    * It may rewrite `order` into another legal one, such as the order that its bundler really
+    * issued. Returns false to withdraw a candidate, which must not be the first. May be NULL.
     */
-   struct sched_cost (*cost)(void *ctx, uint32_t *order);
+   bool (*realize)(void *ctx, uint32_t *order);
+   /* Scores the order, and changes nothing. NULL: overflow is peak pressure over the limit, cost is
+    * the length on the machine, tie is peak pressure, and the engine finds `bound` itself.
+    */
+   struct sched_cost (*cost)(const void *ctx, const uint32_t *order);
    /* No order may beat either field. The search ends when it reaches both. */
    struct sched_cost bound;
    /* Called straight after `cost` when that order is the best so far, so the adapter can keep what
-    * it computed. It is called at least once. May be NULL.
+    * it realized. It is called at least once. May be NULL.
     */
    void (*keep)(void *ctx);
 
@@ -54,7 +58,7 @@ struct sched_problem {
    void (*plan)(void *ctx, struct sched_search *search);
    /* Work, in about one unit for each look at a node. 0: SCHED_DEFAULT_BUDGET for each node. */
    uint64_t budget;
-   /* The work of `cost`, for each node. 0 counts as 1. */
+   /* The work of `realize` and `cost`, for each node. 0 counts as 1. */
    uint32_t cost_work;
 
    /* For traces and `explain`. Prints the instruction. Line ends become spaces. May be NULL. */

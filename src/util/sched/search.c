@@ -43,7 +43,7 @@ default_cost(struct sched_search *search)
    return cost;
 }
 
-/* Policies often agree, and an adapter's cost can be dear. It may rewrite the candidate. */
+/* Policies often agree, and realizing an order can be dear. That may rewrite the candidate. */
 static struct sched_cost
 candidate_cost(struct sched_search *search)
 {
@@ -53,6 +53,10 @@ candidate_cost(struct sched_search *search)
       return search->best.cost;
 
    search->lister.work += (uint64_t)MAX2(problem->cost_work, 1) * problem->graph->node_count;
+   if (problem->realize && !problem->realize(problem->ctx, search->candidate)) {
+      assert(search->best.order);
+      return (struct sched_cost){UINT64_MAX, UINT64_MAX, UINT64_MAX};
+   }
    return problem->cost ? problem->cost(problem->ctx, search->candidate) : default_cost(search);
 }
 

@@ -139,8 +139,8 @@ weighted_cycles(const struct qpu_sched_block *block, const struct qpu_sched_pack
    return QPU_LOCKED_PER_CYCLE * cycles(block, packing) + hidden_cost(packing);
 }
 
-static struct sched_cost
-score(void *ctx, uint32_t *order)
+static bool
+pack(void *ctx, uint32_t *order)
 {
    struct search *s = ctx;
    const struct qpu_sched_block *block = s->block;
@@ -148,15 +148,19 @@ score(void *ctx, uint32_t *order)
    s->latest = &s->packings[s->best == &s->packings[0]];
    qpu_sched_pack(&s->packer, order, s->latest);
 
-   for (uint32_t node = 0; node < block->op_count; node++)
+   for (uint32_t node = 0; node < block->op_count; node++) {
+      assert(s->latest->tick[node] >= 0);
       s->keys[node] = s->latest->tick[node];
+   }
    sched_sort_indices(order, block->op_count, s->keys);
+   return !s->best || weighted_cycles(block, s->latest) <= weighted_cycles(block, s->best);
+}
 
-   return (struct sched_cost){
-      .overflow = s->best && weighted_cycles(block, s->latest) > weighted_cycles(block, s->best),
-      .cost = cycles(block, s->latest),
-      .tie = hidden_cost(s->latest),
-   };
+static struct sched_cost
+score(const void *ctx, UNUSED const uint32_t *order)
+{
+   const struct search *s = ctx;
+   return (struct sched_cost){.cost = cycles(s->block, s->latest), .tie = hidden_cost(s->latest)};
 }
 
 static void
@@ -271,6 +275,7 @@ qpu_sched_search(void *mem_ctx, struct sched_run *run, const struct qpu_sched_bl
       .graph = block->graph,
       .ctx = s,
       .pressure_limit = block->target->rf_count,
+      .realize = pack,
       .cost = score,
       .bound = {.cost = s->bound},
       .keep = keep,

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 
-/* How a block's order is scored, and what the `best` policy tries.
+/* How a block's order is latest, and what the `best` policy tries.
  *
  * First it finds a base order that fits the registers. The source order usually does. Then it
  * clusters lookups and pairs arithmetic as far as the base allows, which cannot make it overflow.
@@ -30,10 +30,13 @@
 /* Work for each node. The steps above bound themselves well below it. */
 #define BUDGET 16384
 
-struct pressure {
+/* What an order comes to on the timeline. */
+struct outcome {
    uint32_t peak;
    uint64_t excess;   /* over the limit, summed over the order */
    uint32_t overtime; /* under the lock, beyond what is tolerated */
+   uint64_t overhead;
+   uint32_t cycles;
 };
 
 struct planner {
@@ -43,14 +46,14 @@ struct planner {
    uint32_t base_peak;
    struct nir_sched_critical_section section;
    uint32_t *pressure_after;
-   struct pressure scored, kept;
+   struct outcome latest, kept;
 };
 
 static void
 count_pressure(struct planner *p, uint32_t pressure)
 {
-   p->scored.peak = MAX2(p->scored.peak, pressure);
-   p->scored.excess += sched_excess(pressure, p->limit);
+   p->latest.peak = MAX2(p->latest.peak, pressure);
+   p->latest.excess += sched_excess(pressure, p->limit);
 }
 
 /* The results of lookups take no register until they arrive, together, after a thread switch. */
@@ -66,13 +69,13 @@ count_switch(struct planner *p, const struct nir_sched_timeline *timeline, uint3
    count_pressure(p, MAX2(live, held(timeline, live) + p->limit - p->switch_limit));
 }
 
-static struct sched_cost
-score(void *ctx, uint32_t *order)
+static bool
+simulate(void *ctx, uint32_t *order)
 {
    struct planner *p = ctx;
    const struct sched_graph *graph = p->block->graph;
    sched_order_pressure(graph, order, p->pressure_after);
-   p->scored = (struct pressure){.peak = graph->entry_pressure};
+   p->latest = (struct outcome){.peak = graph->entry_pressure};
 
    void *mem_ctx = ralloc_context(NULL);
    struct nir_sched_timeline timeline;
@@ -87,15 +90,23 @@ score(void *ctx, uint32_t *order)
    }
    if (timeline.batch_lookups)
       count_switch(p, &timeline, p->pressure_after[graph->node_count - 1]);
-   p->scored.overtime = sched_excess(nir_sched_timeline_tail(&timeline), p->section.tolerated);
+   p->latest.overtime = sched_excess(nir_sched_timeline_tail(&timeline), p->section.tolerated);
+   p->latest.overhead = nir_sched_timeline_cost(&timeline);
+   p->latest.cycles = nir_sched_timeline_cycles(&timeline);
    ralloc_free(mem_ctx);
+   return true;
+}
 
+static struct sched_cost
+score(const void *ctx, UNUSED const uint32_t *order)
+{
+   const struct planner *p = ctx;
    const bool fallback = p->block->function->options->fallback;
    return (struct sched_cost){
       .overflow =
-         fallback ? p->scored.peak : sched_overflow(p->scored.peak, p->scored.excess, p->limit),
-      .cost = nir_sched_timeline_cost(&timeline) + (uint64_t)LOCK_COST * p->scored.overtime,
-      .tie = nir_sched_timeline_cycles(&timeline),
+         fallback ? p->latest.peak : sched_overflow(p->latest.peak, p->latest.excess, p->limit),
+      .cost = p->latest.overhead + (uint64_t)LOCK_COST * p->latest.overtime,
+      .tie = p->latest.cycles,
    };
 }
 
@@ -103,7 +114,7 @@ static void
 keep(void *ctx)
 {
    struct planner *p = ctx;
-   p->kept = p->scored;
+   p->kept = p->latest;
 }
 
 /* Longest path to the end first. Copies of one computation then advance in step, which is what
@@ -246,6 +257,7 @@ nir_sched_choose_order(const struct nir_sched_block *b, struct sched_run *run)
       .graph = b->graph,
       .ctx = &p,
       .pressure_limit = fallback ? 0 : usable,
+      .realize = simulate,
       .cost = score,
       .bound = {.cost = nir_sched_timeline_bound(b)},
       .keep = keep,

@@ -75,7 +75,7 @@ urgency_cost(uint64_t last_input, uint64_t first_kill)
 }
 
 static struct sched_cost
-order_cost(void *ctx, uint32_t *order)
+order_cost(const void *ctx, const uint32_t *order)
 {
    struct ir3_sched_block *sb = ((const struct search *)ctx)->sb;
    uint64_t cycles = 0, last_input = 0, first_kill = 0;

@@ -7,7 +7,8 @@
 
 /* An adapter whose callbacks are lambdas. */
 struct Adapter {
-   std::function<sched_cost(uint32_t *)> cost;
+   std::function<bool(uint32_t *)> realize;
+   std::function<sched_cost(const uint32_t *)> cost;
    std::function<void(sched_search *)> plan;
    unsigned keeps = 0;
 
@@ -15,8 +16,12 @@ struct Adapter {
    {
       problem.ctx = this;
       problem.keep = [](void *self) { ((Adapter *)self)->keeps++; };
+      if (realize)
+         problem.realize = [](void *self, uint32_t *o) { return ((Adapter *)self)->realize(o); };
       if (cost)
-         problem.cost = [](void *self, uint32_t *order) { return ((Adapter *)self)->cost(order); };
+         problem.cost = [](const void *self, const uint32_t *o) {
+            return ((Adapter *)self)->cost(o);
+         };
       if (plan)
          problem.plan = [](void *self, sched_search *s) { ((Adapter *)self)->plan(s); };
       return sched_solve(&b.run, &problem);
@@ -55,7 +60,7 @@ TEST(Best, FollowsTheAdaptersCost)
    for (int i = 0; i < 3; i++)
       b.op();
    Adapter adapter;
-   adapter.cost = [](uint32_t *order) { return sched_cost{0, order[0] == 1 ? 0u : 5u, 0}; };
+   adapter.cost = [](const uint32_t *order) { return sched_cost{0, order[0] == 1 ? 0u : 5u, 0}; };
    const sched_result result = adapter.solve(b, b.problem());
    EXPECT_EQ(result.order[0], 1u);
    EXPECT_TRUE(result.optimal);
@@ -68,24 +73,39 @@ TEST(Best, StopsAtTheBound)
    b.randomise(2, 50);
    Adapter adapter;
    unsigned calls = 0;
-   adapter.cost = [&](uint32_t *) { return sched_cost{0, 7, calls++}; };
+   adapter.cost = [&](const uint32_t *) { return sched_cost{0, 7, calls++}; };
    sched_problem problem = b.problem();
    problem.bound.cost = 7;
    EXPECT_STREQ(adapter.solve(b, problem).winner, "source");
    EXPECT_EQ(calls, 1u);
 }
 
-TEST(Best, KeepsTheOrderThatTheCostRewrote)
+TEST(Best, KeepsTheOrderThatWasRealized)
 {
    Block b(SCHED_POLICY_SOURCE);
    b.op();
    b.op();
    Adapter adapter;
-   adapter.cost = [](uint32_t *order) {
+   adapter.realize = [](uint32_t *order) {
       std::swap(order[0], order[1]);
-      return sched_cost{};
+      return true;
    };
    EXPECT_EQ(b.order_of(adapter.solve(b, b.problem())), (Order{1, 0}));
+}
+
+TEST(Best, AWithdrawnOrderCannotWin)
+{
+   Block b;
+   b.op();
+   b.op();
+   Adapter adapter;
+   adapter.realize = [](uint32_t *order) { return order[0] == 0; };
+   adapter.cost = [](const uint32_t *order) { return sched_cost{0, order[1], 0}; };
+   adapter.plan = [](sched_search *search) {
+      sched_try_order(search, Order{0, 1}.data(), "dearer");
+      sched_try_order(search, Order{1, 0}.data(), "withdrawn");
+   };
+   EXPECT_STREQ(adapter.solve(b, b.problem()).winner, "dearer");
 }
 
 TEST(Best, WorkIsLinearInTheBlock)

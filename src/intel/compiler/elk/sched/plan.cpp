@@ -167,9 +167,9 @@ pressure_limit(instruction_scheduler_mode mode, unsigned dispatch_width)
 }
 
 static sched_cost
-score(void *ctx, uint32_t *order)
+score(const void *ctx, const uint32_t *order)
 {
-   const block_search *s = static_cast<block_search *>(ctx);
+   const block_search *s = static_cast<const block_search *>(ctx);
    const sched_graph *graph = s->block->graph;
    const uint32_t peak = s->limit == SCHED_NONE ? 0 : sched_order_pressure(graph, order, nullptr);
    return {sched_excess(peak, s->limit), sched_order_length(graph, &s->machine, order, nullptr),

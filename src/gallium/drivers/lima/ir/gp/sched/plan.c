@@ -68,7 +68,7 @@ struct block_search {
 
    struct candidate candidate;
    struct candidate best;
-   struct gp_sched_trial trial;
+   struct gp_sched_trial trial; /* the latest, or an estimate in its place */
    uint32_t trials;
    uint32_t limit; /* a trial longer than this cannot win */
 };
@@ -97,8 +97,8 @@ estimate_will_do(const struct block_search *s, const uint32_t *order, uint32_t e
           sched_order_pressure(s->groups->graph, order, NULL) <= TRUSTED_PRESSURE;
 }
 
-static struct sched_cost
-score(void *ctx, uint32_t *order)
+static bool
+try_out(void *ctx, uint32_t *order)
 {
    struct block_search *s = ctx;
    const struct gp_sched_groups *groups = s->groups;
@@ -107,17 +107,27 @@ score(void *ctx, uint32_t *order)
    for (unsigned left = s->candidate.passes; left; left--)
       estimate =
          gp_sched_timetable(groups, left % 2 ? GP_FORWARD : GP_BACKWARD, order, s->candidate.time);
-   if (s->effort == GP_EFFORT_GUESS || estimate_will_do(s, order, estimate))
-      return (struct sched_cost){.cost = MAX2(estimate, s->bound)};
+   if (s->effort == GP_EFFORT_GUESS || estimate_will_do(s, order, estimate)) {
+      s->trial =
+         (struct gp_sched_trial){.completed = true, .instructions = MAX2(estimate, s->bound)};
+      return true;
+   }
 
    commit(s, order, &s->candidate);
    ralloc_free(s->trial.copy);
    s->trial = gp_sched_trial_run(groups->block->comp, groups->block, s->limit);
    s->trials++;
+   return true;
+}
+
+static struct sched_cost
+score(const void *ctx, const uint32_t *order)
+{
+   const struct block_search *s = ctx;
 
    /* Of two orders that fail, the one with fewer live values is nearer to working. */
    return (struct sched_cost){
-      .overflow = s->trial.completed ? 0 : 1 + sched_order_pressure(groups->graph, order, NULL),
+      .overflow = s->trial.completed ? 0 : 1 + sched_order_pressure(s->groups->graph, order, NULL),
       .cost = s->trial.instructions,
    };
 }
@@ -220,6 +230,7 @@ gp_sched_search_block(struct sched_run *run, gpir_block *block, enum gp_sched_ef
       .graph = groups->graph,
       .ctx = &s,
       .pressure_limit = GPIR_VALUE_REG_NUM,
+      .realize = try_out,
       .cost = score,
       .bound = {.cost = s.bound},
       .keep = keep,
