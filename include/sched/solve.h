@@ -99,6 +99,8 @@ void sched_try_refine(struct sched_search *search, uint32_t patience);
 /* Whether the bound is reached or the budget spent. */
 bool sched_search_done(const struct sched_search *search);
 void sched_search_charge(struct sched_search *search, uint64_t work);
+/* From now on, this much of a candidate's overflow counts as none. */
+void sched_search_tolerate(struct sched_search *search, uint64_t overflow);
 /* The best so far. Its order is NULL before the first try. */
 const struct sched_result *sched_search_best(const struct sched_search *search);
 

@@ -16,6 +16,7 @@ struct sched_search {
    struct sched_lister lister; /* its `work` is the whole search's */
    uint64_t budget;
    struct sched_cost bound;
+   uint64_t tolerated; /* overflow */
 
    size_t order_size; /* in bytes */
    uint32_t *candidate, *best_order;
@@ -57,7 +58,10 @@ candidate_cost(struct sched_search *search)
       assert(search->best.order);
       return (struct sched_cost){UINT64_MAX, UINT64_MAX, UINT64_MAX};
    }
-   return problem->cost ? problem->cost(problem->ctx, search->candidate) : default_cost(search);
+   struct sched_cost cost =
+      problem->cost ? problem->cost(problem->ctx, search->candidate) : default_cost(search);
+   cost.overflow -= MIN2(cost.overflow, search->tolerated);
+   return cost;
 }
 
 static bool
@@ -89,6 +93,12 @@ void
 sched_search_charge(struct sched_search *search, uint64_t work)
 {
    search->lister.work += work;
+}
+
+void
+sched_search_tolerate(struct sched_search *search, uint64_t overflow)
+{
+   search->tolerated = overflow;
 }
 
 const struct sched_result *

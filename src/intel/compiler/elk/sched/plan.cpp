@@ -62,7 +62,7 @@ struct block_search {
    elk_sched_block *block;
    sched_machine machine;
    instruction_scheduler_mode mode;
-   uint32_t limit;
+   const uint32_t limit;
 };
 
 } // namespace
@@ -191,7 +191,7 @@ plan_after_allocation(void *ctx, sched_search *search)
  * it stands, it may use the registers that the mode before this one had.
  */
 static void
-try_from_input(block_search *s, sched_search *search, const uint32_t *priority, uint32_t peak)
+try_from_input(const block_search *s, sched_search *search, const uint32_t *priority, uint32_t peak)
 {
    const sched_graph *graph = s->block->graph;
    if (peak > s->limit) {
@@ -201,7 +201,7 @@ try_from_input(block_search *s, sched_search *search, const uint32_t *priority, 
       if (peak > room || sched_order_length(graph, &s->machine, graph->source_order, nullptr) >=
                             sched_search_best(search)->cost.cost)
          return;
-      s->limit = peak;
+      sched_search_tolerate(search, peak - s->limit);
    }
    sched_try_advance(search, graph->source_order, priority, "from-input");
 }
