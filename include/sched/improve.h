@@ -17,12 +17,11 @@ extern "C" {
  */
 uint64_t sched_compact_order(const struct sched_graph *graph, uint32_t *order);
 
-/* Rewrites `order` by postponing groups of nodes, or on the reversed graph by advancing them. It
+/* Rewrites `order` by postponing nodes, or on the reversed graph by advancing them. It
  * never raises the sum, over the order, of the pressure plus the cube of its excess over `goal`.
- * Each `round` tries other groups. Returns the work done.
+ * Returns the work done.
  */
-uint64_t sched_slide_order(const struct sched_graph *graph, uint32_t *order, uint32_t goal,
-                           uint32_t round);
+uint64_t sched_slide_order(const struct sched_graph *graph, uint32_t *order, uint32_t goal);
 
 /* An order to start the search below from: a policy's, or else the adapter's own. */
 struct sched_start {
@@ -38,9 +37,9 @@ struct sched_lowest {
    unsigned starts_tried;
 
    /* For the adapter to set. */
-   void *ctx;            /* for `make` */
-   unsigned compactions; /* the most passes over each start, while they still help */
-   bool weighs_excess;   /* compare orders by sched_overflow() over the goal, not by peak alone */
+   void *ctx;          /* for `make` */
+   bool compacts;      /* each start, down and then up */
+   bool weighs_excess; /* compare orders by sched_overflow() over the goal, not by peak alone */
 };
 
 /* It begins with the source order. */
@@ -83,13 +82,6 @@ struct sched_shift {
  */
 void sched_shift_order(struct sched_lister *lister, const struct sched_shift *shift,
                        uint64_t budget, uint32_t *order);
-
-/* Neighbours of the order `from`, by a backward and a forward pass, or by noise that differs with
- * each `round`. Either may be worse: score it.
- */
-void sched_repack_order(struct sched_lister *lister, const uint32_t *from, uint32_t *order);
-void sched_perturb_order(struct sched_lister *lister, const uint32_t *from, uint32_t round,
-                         uint32_t *order);
 
 #ifdef __cplusplus
 }

@@ -51,11 +51,6 @@ sched_bound_length(const struct sched_graph *graph)
    return sched_bound_unit(graph, NULL, 1);
 }
 
-/* A bound on the peak pressure. It counts the values that must be live at some node of the critical
- * path, so it is close for a block that is one long chain with work hanging off it.
- */
-uint32_t sched_bound_pressure(const struct sched_graph *graph);
-
 /* By node, how many more registers its evaluation needs than its result holds. */
 void sched_register_surplus(const struct sched_graph *graph, uint32_t *surplus);
 

@@ -91,10 +91,8 @@ void sched_try_policy(struct sched_search *search, enum sched_policy policy);
 /* See sched_advance(). */
 void sched_try_advance(struct sched_search *search, const uint32_t *base, const uint32_t *priority,
                        const char *name);
-/* These two start from the best order, so they cannot come first. A shift needs a machine. */
+/* It starts from the best order, so it cannot come first. It needs a machine. */
 void sched_try_shift(struct sched_search *search, const struct sched_shift *shift);
-/* Repacks and perturbs the order, until `patience` rounds in a row gain nothing. */
-void sched_try_refine(struct sched_search *search, uint32_t patience);
 
 /* Whether the bound is reached or the budget spent. */
 bool sched_search_done(const struct sched_search *search);

@@ -26,22 +26,15 @@ struct sched_search {
 };
 
 static struct sched_cost
-default_cost(struct sched_search *search)
+default_cost(const struct sched_search *search)
 {
    const struct sched_problem *problem = search->problem;
    const uint32_t pressure = sched_order_pressure(problem->graph, search->candidate, NULL);
-   const struct sched_cost cost = {
+   return (struct sched_cost){
       .overflow = sched_excess(pressure, problem->pressure_limit),
       .cost = sched_order_length(problem->graph, problem->machine, search->candidate, NULL),
       .tie = pressure,
    };
-
-   /* The bound on pressure is dear, so it waits until it alone can end the search. */
-   if (cost.overflow && cost.cost <= search->bound.cost) {
-      search->bound.overflow =
-         sched_excess(sched_bound_pressure(problem->graph), problem->pressure_limit);
-   }
-   return cost;
 }
 
 /* Policies often agree, and realizing an order can be dear. That may rewrite the candidate. */
@@ -145,28 +138,6 @@ sched_try_shift(struct sched_search *search, const struct sched_shift *shift)
    memcpy(search->candidate, search->best_order, search->order_size);
    sched_shift_order(&search->lister, shift, search->budget, search->candidate);
    keep_if_best(search, candidate_cost(search), "shift");
-}
-
-/* An order of equal cost becomes the new starting point, so the search crosses plateaus. */
-void
-sched_try_refine(struct sched_search *search, uint32_t patience)
-{
-   assert(search->best.order);
-   if (search->problem->graph->node_count < 2)
-      return;
-
-   uint32_t *from = ralloc_memdup(search->lister.mem_ctx, search->best_order, search->order_size);
-   for (uint32_t idle = 0, round = 0; idle < patience && !sched_search_done(search);) {
-      if (idle == 0)
-         sched_repack_order(&search->lister, from, search->candidate);
-      else
-         sched_perturb_order(&search->lister, from, round++, search->candidate);
-
-      const struct sched_cost cost = candidate_cost(search);
-      idle = keep_if_best(search, cost, "refine") ? 0 : idle + 1;
-      if (!sched_cost_less(search->best.cost, cost))
-         memcpy(from, search->candidate, search->order_size);
-   }
 }
 
 struct sched_result

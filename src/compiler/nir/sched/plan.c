@@ -23,8 +23,6 @@
 #define PAIRING_ROOM 4
 /* Pairing gains little from more candidates than this. */
 #define PAIRING_WINDOW 24
-/* Forward and backward passes over each starting order. */
-#define COMPACTIONS 6
 /* What an instruction under the scoreboard lock weighs, since it holds up other fragments too. */
 #define LOCK_COST 2
 /* Work for each node. The steps above bound themselves well below it. */
@@ -134,9 +132,7 @@ order_by_level(void *ctx, uint32_t *order)
    ralloc_free(level);
 }
 
-/* Lowers a source order that is short of room under `limit`, unless the caller would have no use
- * for the result. Returns the work done.
- */
+/* Lowers a source order that is short of room under `limit`. Returns the work done. */
 static uint64_t
 find_base(struct sched_lowest *base, uint32_t limit, uint32_t useless)
 {
@@ -145,19 +141,12 @@ find_base(struct sched_lowest *base, uint32_t limit, uint32_t useless)
       {.make = order_by_level},
       {SCHED_POLICY_SARKAR},
    };
-   uint32_t goal = limit * BASE_PERCENT / 100;
+   const uint32_t goal = limit * BASE_PERCENT / 100;
    if (base->peak <= goal)
       return 0;
 
-   const uint32_t floor = sched_bound_pressure(base->graph);
-   if (floor >= useless)
-      return base->graph->node_count;
-   /* In a block that will spill, the pressure below the peak matters too. */
-   if (floor <= limit)
-      goal = MAX2(goal, floor);
-
    base->ctx = (void *)base->graph;
-   base->compactions = COMPACTIONS;
+   base->compacts = true;
    base->weighs_excess = true;
    const uint64_t work = sched_lower(base, starts, ARRAY_SIZE(starts), goal);
    const bool hopeless = base->peak >= (uint64_t)useless + SCHED_SLIDE_DEPTH;

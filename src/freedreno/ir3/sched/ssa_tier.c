@@ -138,10 +138,10 @@ static const struct sched_start starts[] = {
 };
 
 static void
-lower_afresh(struct sched_lowest *lean, unsigned start_count, unsigned compactions, uint32_t goal)
+lower_afresh(struct sched_lowest *lean, unsigned start_count, bool compacts, uint32_t goal)
 {
    lean->starts_tried = 0;
-   lean->compactions = compactions;
+   lean->compacts = compacts;
    sched_lower(lean, starts, start_count, goal);
 }
 
@@ -153,16 +153,16 @@ static void
 lower(const struct choice *c, struct ir3_sched_block *sb, struct sched_lowest *lean, uint32_t goal)
 {
    lean->ctx = sb;
-   lower_afresh(lean, sb->block->index < c->ssa->body_index ? 1 : 2, 0, goal);
+   lower_afresh(lean, sb->block->index < c->ssa->body_index ? 1 : 2, false, goal);
 
    const unsigned reached = ir3_sched_tier_for(c->tiers, c->first, lean->peak);
    if (reached > c->first && lean->peak - lean->peak / 5 <= limit_of(c, reached - 1))
-      lower_afresh(lean, 2, 2, limit_of(c, reached - 1));
+      lower_afresh(lean, 2, true, limit_of(c, reached - 1));
 
    const uint32_t most = MAX2(goal, limit_of(c, c->tiers->count - 1));
    if (lean->peak > most) {
       lean->weighs_excess = true;
-      lower_afresh(lean, ARRAY_SIZE(starts), 4, most - most / 4);
+      lower_afresh(lean, ARRAY_SIZE(starts), true, most - most / 4);
       sched_lower_by_slides(lean, most, most);
    }
 }

@@ -51,12 +51,12 @@ describe_block(void *mem_ctx, const struct sched_run *run)
    return sched_freeze(b);
 }
 
-/* What `best` tries: hide latency within the registers, and if that is not optimal, look around. */
+/* What `best` tries: hide latency within the registers, and if that is not optimal, save them. */
 static void
 plan(void *ctx, struct sched_search *search)
 {
    sched_try_policy(search, SCHED_POLICY_GOODMAN_HSU);
-   sched_try_refine(search, 4);
+   sched_try_policy(search, SCHED_POLICY_SARKAR);
 }
 
 static void

@@ -15,8 +15,6 @@
 #include "util/sched/list/walk.h"
 
 #define MAX_SLIDES 16
-/* Slides stop after this many passes in a row that gain little. */
-#define SLIDE_PATIENCE 4
 
 /* One call's working state. */
 struct lowering {
@@ -52,8 +50,8 @@ begin(struct sched_lowest *lowest, uint32_t goal)
    return l;
 }
 
-/* Keeps the trial if it is the best, and returns its score. */
-static uint64_t
+/* Keeps the trial if it is the best. */
+static void
 offer(struct lowering *l)
 {
    uint32_t peak;
@@ -64,14 +62,6 @@ offer(struct lowering *l)
       l->lowest->peak = peak;
       memcpy(l->lowest->order, l->trial, l->lister.graph->node_count * sizeof(*l->trial));
    }
-   return trial_score;
-}
-
-/* A lower peak, or a sixteenth less excess. */
-static bool
-is_progress(uint64_t before, uint64_t after)
-{
-   return after < before - (before & UINT32_MAX) / 16;
 }
 
 /* For a pass from the end of the block: turns the trial round, and returns the graph to match. */
@@ -84,20 +74,14 @@ turn_if(struct lowering *l, bool backward)
    return sched_lister_walk(&l->lister, true)->graph;
 }
 
-/* Sinks groups of nodes towards their users, brings forward those that free registers, and again.
- */
+/* Sinks groups of nodes towards their users, and then brings forward those that free registers. */
 static void
 compact(struct lowering *l)
 {
-   uint64_t before = UINT64_MAX;
-   for (unsigned pass = 0; pass < l->lowest->compactions && l->best_score > 0; pass++) {
-      l->lister.work += sched_compact_order(turn_if(l, pass % 2 == 0), l->trial);
-      turn_if(l, pass % 2 == 0);
-
-      const uint64_t after = offer(l);
-      if (!is_progress(before, after))
-         break;
-      before = after;
+   for (unsigned pass = 0; pass < 2 && l->best_score > 0; pass++) {
+      l->lister.work += sched_compact_order(turn_if(l, pass == 0), l->trial);
+      turn_if(l, pass == 0);
+      offer(l);
    }
 }
 
@@ -128,7 +112,8 @@ sched_lower(struct sched_lowest *lowest, const struct sched_start *starts, unsig
       /* The search began with the source order. */
       if (start->policy != SCHED_POLICY_SOURCE)
          offer(&l);
-      compact(&l);
+      if (lowest->compacts)
+         compact(&l);
    }
    ralloc_free(l.trial);
    return l.lister.work;
@@ -143,13 +128,11 @@ sched_lower_by_slides(struct sched_lowest *lowest, uint32_t goal, uint32_t enoug
 
    struct lowering l = begin(lowest, goal);
    memcpy(l.trial, lowest->order, lowest->graph->node_count * sizeof(*l.trial));
-   for (unsigned pass = 0, idle = 0;
-        pass < MAX_SLIDES && idle < SLIDE_PATIENCE && lowest->peak > enough; pass++) {
-      const uint64_t before = l.best_score;
+   for (unsigned pass = 0; pass < MAX_SLIDES && lowest->peak > enough; pass++) {
       l.lister.work += sched_slide_order(turn_if(&l, pass % 2 == 1), l.trial,
-                                         sched_excess(lowest->peak, SCHED_SLIDE_DEPTH), pass);
+                                         sched_excess(lowest->peak, SCHED_SLIDE_DEPTH));
       turn_if(&l, pass % 2 == 1);
-      idle = is_progress(before, offer(&l)) ? 0 : idle + 1;
+      offer(&l);
    }
    ralloc_free(l.trial);
    return l.lister.work;

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 
-/* At each place in the order, this takes the next few nodes as a group and slides it later. A node
+/* At each place in the order, this starts a group with the next node and slides it later. A node
  * that depends on the group joins it, and any other passes it. The pressure after a node that has
  * passed does not depend on how far the group goes on, so one scan prices every distance. The group
  * is put down at the best one, if that costs no more than leaving it.
@@ -13,12 +13,9 @@
 
 #include "sched/improve.h"
 #include "sched/pressure.h"
-#include "sched/random.h"
 
 #define MAX_DISTANCE 256
 #define MAX_GROUP    64
-/* A group starts with up to this power of two of nodes. */
-#define MAX_LENGTH_BITS 5
 /* A node with more predecessors than this stops the slide. */
 #define MAX_DEGREE 32
 /* So does a long stretch in which the slide gains nothing. */
@@ -73,10 +70,10 @@ follows_group(const struct slider *s, uint32_t node)
 
 /* Nodes before `start` have issued. */
 static void
-try_slide(struct slider *s, uint32_t start, uint32_t length)
+try_slide(struct slider *s, uint32_t start)
 {
    const uint32_t end = MIN2(start + MAX_DISTANCE, s->graph->node_count);
-   uint32_t size = 0, passed = 0, best_size = 0, best_passed = 0, last_gain = start + length;
+   uint32_t size = 0, passed = 0, best_size = 0, best_passed = 0, last_gain = start + 1;
    int64_t gain = 0, best_gain = -1, best_estimate = -1;
    s->slide++;
 
@@ -84,7 +81,7 @@ try_slide(struct slider *s, uint32_t start, uint32_t length)
       const uint32_t node = s->order[i];
       const uint32_t old = s->pressure_after[i];
       gain += price(s, old);
-      if (size < length || follows_group(s, node)) {
+      if (i == start || follows_group(s, node)) {
          s->grouped[node] = s->slide;
          s->group[size++] = node;
          continue;
@@ -123,7 +120,7 @@ try_slide(struct slider *s, uint32_t start, uint32_t length)
 }
 
 uint64_t
-sched_slide_order(const struct sched_graph *graph, uint32_t *order, uint32_t goal, uint32_t round)
+sched_slide_order(const struct sched_graph *graph, uint32_t *order, uint32_t goal)
 {
    const uint32_t count = graph->node_count;
    void *mem_ctx = ralloc_context(NULL);
@@ -138,10 +135,7 @@ sched_slide_order(const struct sched_graph *graph, uint32_t *order, uint32_t goa
    sched_order_pressure(graph, order, s.pressure_after);
 
    for (uint32_t i = 0; i < count; i++) {
-      /* Short groups are the likeliest. */
-      const uint64_t chance = sched_random(round, i);
-      const unsigned bits = (chance >> 32) % (MAX_LENGTH_BITS + 1);
-      try_slide(&s, i, 1 + ((uint32_t)chance & BITFIELD_MASK(bits)));
+      try_slide(&s, i);
       issue(&s, order[i]);
    }
    ralloc_free(mem_ctx);

@@ -142,17 +142,6 @@ newest_key(const struct candidate *c, uint32_t *key)
    key[1] = c->walk->rank[c->node];
 }
 
-static void
-ranked_key(const struct candidate *c, uint32_t *key)
-{
-   if (c->lister->limit != SCHED_NONE) {
-      const int32_t change = sched_tracker_growth(&c->tracker, c->node);
-      key[0] = change > 0 && c->tracker.pressure + change > c->lister->limit;
-   }
-   key[1] = key[0] ? 0 : sched_walk_delay(c->walk, c->node);
-   key[2] = c->walk->rank[c->node];
-}
-
 #define PRESSURE_RULES "frees registers", "finishes a partly used value", "takes no register"
 
 static const struct policy policies[SCHED_POLICY_COUNT] = {
@@ -321,11 +310,4 @@ sched_list_by_policy(struct sched_lister *lister, enum sched_policy policy, uint
          walk->rank[node] = ~graph->height[node];
    }
    list_schedule(lister, walk, &policies[policy], order, reasons);
-}
-
-void
-sched_list_by_rank(struct sched_lister *lister, struct sched_walk *walk, uint32_t *order)
-{
-   static const struct policy ranked = {.key = ranked_key};
-   list_schedule(lister, walk, &ranked, order, NULL);
 }

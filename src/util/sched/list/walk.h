@@ -46,9 +46,4 @@ sched_walk_delay(const struct sched_walk *walk, uint32_t node)
                         : sched_excess(walk->earliest[node], walk->time);
 }
 
-/* Takes the lowest of the walk's ranks among the nodes that can issue soonest. Over the pressure
- * limit, nodes that add no pressure go first. `order` is in program direction for either walk.
- */
-void sched_list_by_rank(struct sched_lister *lister, struct sched_walk *walk, uint32_t *order);
-
 #endif

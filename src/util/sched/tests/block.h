@@ -17,11 +17,10 @@
 using Order = std::vector<uint32_t>;
 
 inline void
-every_policy_then_refine(void *, sched_search *search)
+every_policy(void *, sched_search *search)
 {
    for (int policy = SCHED_POLICY_SOURCE; policy < SCHED_POLICY_RANDOM; policy++)
       sched_try_policy(search, (sched_policy)policy);
-   sched_try_refine(search, 8);
 }
 
 class Block {
@@ -89,7 +88,7 @@ public:
       sched_problem result = {};
       result.graph = graph();
       result.pressure_limit = limit;
-      result.plan = every_policy_then_refine;
+      result.plan = every_policy;
       return result;
    }
 

@@ -5,19 +5,15 @@
 TEST(Bounds, HoldAgainstExhaustiveSearch)
 {
    const uint32_t graphs = 400;
-   uint32_t tight_lengths = 0, tight_pressures = 0;
+   uint32_t tight_lengths = 0;
    for (uint32_t seed = 0; seed < graphs; seed++) {
       Block b;
       b.randomise(seed, 1 + seed % 7);
-      uint32_t length = UINT32_MAX, pressure = UINT32_MAX;
-      b.for_every_legal_order([&](const Order &order) {
-         length = std::min(length, b.length(order));
-         pressure = std::min(pressure, b.pressure(order));
-      });
+      uint32_t length = UINT32_MAX;
+      b.for_every_legal_order(
+         [&](const Order &order) { length = std::min(length, b.length(order)); });
       ASSERT_LE(sched_bound_length(b.graph()), length) << seed;
-      ASSERT_LE(sched_bound_pressure(b.graph()), pressure) << seed;
       tight_lengths += sched_bound_length(b.graph()) == length;
-      tight_pressures += sched_bound_pressure(b.graph()) == pressure;
 
       const sched_problem problem = b.problem();
       const sched_result result = sched_solve(&b.run, &problem);
@@ -26,7 +22,6 @@ TEST(Bounds, HoldAgainstExhaustiveSearch)
 
    /* A bound of zero would also hold. */
    EXPECT_GT(tight_lengths, graphs * 3 / 4);
-   EXPECT_GT(tight_pressures, graphs * 3 / 4);
 }
 
 /* In-order issue, two nodes a cycle. */

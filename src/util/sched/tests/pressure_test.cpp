@@ -192,8 +192,7 @@ TEST(Slide, MovesABumpFromAHighStretchToALowOne)
 
    Order order = block.by(SCHED_POLICY_SOURCE);
    ASSERT_EQ(block.pressure(order), 13u);
-   for (uint32_t round = 0; round < 8; round++)
-      sched_slide_order(block.graph(), order.data(), 6, round);
+   sched_slide_order(block.graph(), order.data(), 6);
    EXPECT_EQ(block.pressure(order), 10u);
 }
 
@@ -217,7 +216,7 @@ TEST(Slide, StaysLegalAndNeverRaisesItsPrice)
       };
 
       const uint64_t before = price();
-      sched_slide_order(block.graph(), order.data(), goal, seed);
+      sched_slide_order(block.graph(), order.data(), goal);
       ASSERT_TRUE(sched_order_is_legal(block.graph(), order.data())) << "seed " << seed;
       ASSERT_LE(price(), before) << "seed " << seed;
       gains += price() < before;
@@ -254,7 +253,7 @@ TEST(Lowest, CompactionAndSlidesEachLowerWhatTheStepBeforeLeft)
       Block block;
       block.randomise(seed, 5 * seed);
       sched_lowest lowest = sched_lowest_create(block.graph());
-      lowest.compactions = 2;
+      lowest.compacts = true;
       lowest.weighs_excess = seed % 2;
       source += lowest.peak;
 
@@ -268,32 +267,4 @@ TEST(Lowest, CompactionAndSlidesEachLowerWhatTheStepBeforeLeft)
    }
    EXPECT_LT(compacted, source);
    EXPECT_LT(slid, compacted);
-}
-
-TEST(Floor, CountsWhatAChainHoldsForLater)
-{
-   for (const bool converted : {false, true}) {
-      Block block;
-      Order held;
-      uint32_t chain = block.op({block.op({})});
-      for (unsigned i = 0; i < 10; i++) {
-         held.push_back(block.op({}));
-         chain = block.op({chain, held.back()});
-      }
-      for (const uint32_t value : held)
-         chain = block.op({chain, converted ? block.op({value}) : value});
-      EXPECT_EQ(sched_bound_pressure(block.graph()), 11u) << converted;
-   }
-}
-
-TEST(Floor, IsBelowEveryOrder)
-{
-   for (uint32_t seed = 0; seed < 200; seed++) {
-      Block block;
-      block.randomise(seed, seed % 12);
-      const uint32_t floor = sched_bound_pressure(block.graph());
-      for (uint32_t attempt = 0; attempt < 50; attempt++)
-         ASSERT_LE(floor, block.pressure(block.by(SCHED_POLICY_RANDOM, SCHED_NONE, attempt)))
-            << seed;
-   }
 }

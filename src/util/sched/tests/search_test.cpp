@@ -33,7 +33,6 @@ every_step(sched_search *search)
 {
    sched_try_policy(search, SCHED_POLICY_GOODMAN_HSU);
    sched_try_advance(search, sched_search_best(search)->order, nullptr, "advance");
-   sched_try_refine(search, 4);
 }
 
 TEST(Best, NeverLosesToAPolicy)
@@ -116,7 +115,8 @@ TEST(Best, WorkIsLinearInTheBlock)
       Adapter adapter;
       adapter.plan = [](sched_search *search) {
          sched_try_policy(search, SCHED_POLICY_MIN_PRESSURE);
-         sched_try_refine(search, 1000);
+         for (unsigned i = 0; i < 1000; i++)
+            sched_try_advance(search, sched_search_best(search)->order, nullptr, "advance");
       };
       EXPECT_FALSE(adapter.solve(b, b.problem(4)).optimal);
       EXPECT_LT(b.run.work, (uint64_t)count * SCHED_DEFAULT_BUDGET * 3);
@@ -142,21 +142,21 @@ TEST(Best, WithoutAPlanKeepsTheSourceOrder)
    EXPECT_EQ(b.order_of(sched_solve(&b.run, &problem)), b.by(SCHED_POLICY_SOURCE));
 }
 
-TEST(Search, RefinementBeatsListScheduling)
+TEST(Search, ToleratedOverflowLetsAShorterOrderWin)
 {
-   uint64_t listed = 0, refined = 0;
-   for (uint32_t seed = 0; seed < 100; seed++) {
+   for (const uint64_t tolerated : {2, 3}) {
       Block b;
-      b.randomise(seed, 14);
-      listed += b.length(b.by(SCHED_POLICY_CRITICAL_PATH));
+      b.op();
+      b.op();
       Adapter adapter;
-      adapter.plan = [](sched_search *search) {
-         sched_try_policy(search, SCHED_POLICY_CRITICAL_PATH);
-         sched_try_refine(search, 16);
+      adapter.cost = [](const uint32_t *order) { return sched_cost{3 * order[0], order[1], 0}; };
+      adapter.plan = [&](sched_search *search) {
+         sched_try_order(search, Order{0, 1}.data(), "fits");
+         sched_search_tolerate(search, tolerated);
+         sched_try_order(search, Order{1, 0}.data(), "shorter");
       };
-      refined += adapter.solve(b, b.problem()).cost.cost;
+      EXPECT_STREQ(adapter.solve(b, b.problem()).winner, tolerated == 3 ? "shorter" : "fits");
    }
-   EXPECT_LT(refined, listed);
 }
 
 static uint32_t

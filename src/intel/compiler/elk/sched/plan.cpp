@@ -128,10 +128,8 @@ lower_peak(elk_sched_block *block, uint32_t goal)
    if (!lowest.order) {
       lowest = sched_lowest_create(block->graph);
       lowest.ctx = block;
-      lowest.compactions = 2;
+      lowest.compacts = true;
    }
-   if (lowest.peak > goal && lowest.starts_tried < ARRAY_SIZE(starts))
-      goal = std::max(goal, sched_bound_pressure(block->graph));
    return sched_lower(&lowest, starts, ARRAY_SIZE(starts), goal);
 }
 

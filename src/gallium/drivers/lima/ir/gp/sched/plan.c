@@ -30,8 +30,7 @@
 /* A rescue's trials for one block. A block that is a small part of what each trial copies gets
  * that share of them.
  */
-#define RESCUE_TRIALS   20
-#define RESCUE_PATIENCE 6
+#define RESCUE_TRIALS 20
 /* A trial's work for each group, in the engine's unit. */
 #define TRIAL_WORK 256
 
@@ -187,11 +186,6 @@ plan(void *ctx, struct sched_search *search)
       sched_try_policy(search, recipe->policy);
       if (!wants_another(s, best))
          return;
-   }
-
-   if (s->effort == GP_EFFORT_RESCUE) {
-      s->candidate.passes = s->best.passes;
-      sched_try_refine(search, RESCUE_PATIENCE);
    }
 }
 
