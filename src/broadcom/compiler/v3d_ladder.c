@@ -18,11 +18,6 @@
 #define REGISTERS_AT_TWO_THREADS 64
 #define ACCUMULATORS             5
 #define TMU_FIFO_WORDS           16
-/* How far the scheduler's estimate may be above the truth. */
-#define ESTIMATE_SLACK 1
-/* What a block needs for its own work, and a shader that spills for its addresses and fills. */
-#define WORKING_ROOM 12
-#define SPILL_ROOM   6
 
 /* In the VPM, system values come first and attributes follow, as wide as they are used. */
 static void
@@ -124,7 +119,7 @@ v3d_ladder_begin(struct v3d_ladder *ladder, const struct v3d_compile *c,
       .batch_words = TMU_FIFO_WORDS / threads,
    };
    if (c->max_tmu_spills == 0)
-      ladder->target.useless_pressure = capacity(&ladder->target) + ESTIMATE_SLACK + 1;
+      ladder->target.useless_pressure = capacity(&ladder->target) + 1;
    if (c->s->info.stage == MESA_SHADER_VERTEX)
       locate_inputs(ladder, c);
    options->target = &ladder->target;
@@ -140,7 +135,7 @@ v3d_ladder_sink(const struct v3d_compile *c, const nir_schedule_options *options
 
    const struct nir_sched_room room = {
       .pass = SCHED_PASS_NIR,
-      .registers = target->registers - WORKING_ROOM,
+      .registers = target->registers - NIR_SCHED_WORKING_ROOM,
       .useless_pressure = c->max_tmu_spills == 0 ? capacity(target) : UINT_MAX,
    };
    bool sunk = false;
@@ -177,7 +172,7 @@ static bool
 is_futile(const struct v3d_ladder *ladder, const struct v3d_compile *c)
 {
    if (c->max_tmu_spills == 0)
-      return !may_fit(ladder, capacity(&ladder->target) + ESTIMATE_SLACK);
+      return !may_fit(ladder, capacity(&ladder->target));
    return ladder->compiled && ladder->target.excess > 0 &&
           ladder->target.excess >= ladder->compiled_excess;
 }
@@ -193,7 +188,7 @@ choose_request(const struct v3d_ladder *ladder, const struct v3d_compile *c)
    if (c->max_tmu_spills == 0 || target->peak_pressure <= target->registers)
       return V3D_LADDER_GO_ON;
 
-   const unsigned fills = nir_sched_split(c->s, target->registers - SPILL_ROOM);
+   const unsigned fills = nir_sched_split(c->s, target->registers - NIR_SCHED_WORKING_ROOM);
    if (fills)
       nir_trivialize_registers(c->s);
 
@@ -211,7 +206,7 @@ v3d_ladder_prepare(struct v3d_ladder *ladder, const struct v3d_compile *c)
    const struct nir_sched_target *target = &ladder->target;
    ladder->request = ladder->stock ? V3D_LADDER_GO_ON : choose_request(ladder, c);
    ladder->retry_lookups = ladder->request == V3D_LADDER_STOP && target->lookups > 0 &&
-                           target->base_pressure <= capacity(target) + ESTIMATE_SLACK;
+                           target->base_pressure <= capacity(target);
    assert(ladder->request != V3D_LADDER_STOP || ladder->compiled || !c->fallback_scheduler);
    return ladder->request;
 }

@@ -27,8 +27,6 @@
 #define FINAL_WINDOW 256
 /* How much earlier than its turn a load may issue, to save a seek. */
 #define STREAM_WINDOW 24
-/* Reading through a longer gap, in bytes, costs as much as the seek. */
-#define STREAM_GAP 4
 
 /* The loads that read on from each other in a stream, or SCHED_NONE. */
 struct neighbours {
@@ -156,8 +154,7 @@ find_stream_neighbours(void *mem_ctx, const struct nir_sched_block *b)
    sched_sort(loads, count, address);
    for (uint32_t i = 1; i < count; i++) {
       const uint32_t before = loads[i - 1], after = loads[i];
-      if (address[after] != UINT32_MAX &&
-          address[after] - b->nodes[before].stream_end <= STREAM_GAP) {
+      if (nir_sched_continues_stream(&b->nodes[after], b->nodes[before].stream_end)) {
          neighbours[before].after = after;
          neighbours[after].before = before;
       }

@@ -7,8 +7,6 @@
 
 /* Output slots that are equal modulo this are taken to be the same. */
 #define OUTPUT_SLOTS 128
-/* The most instructions in a run of selects. */
-#define MAX_RUN 8
 
 struct callback_class {
    int klass;
@@ -190,7 +188,7 @@ continues_node(const struct builder *s, nir_instr *instr)
 
    /* The flags already hold the condition. */
    nir_src *condition = nir_sched_condition_of(instr);
-   return condition && !intr && node->count < MAX_RUN && !node->drains &&
+   return condition && !intr && !node->drains &&
           node->flags_left == nir_sched_producer(condition->ssa)->index;
 }
 

@@ -8,8 +8,6 @@
 #include "block.h"
 
 #define SPECIAL_FUNCTION_LATENCY 3
-/* For callers without a delay callback. */
-#define DEFAULT_LOOKUP_LATENCY 8
 /* Keeps a sum of latencies within 32 bits, whatever the callback returns. */
 #define MAX_LATENCY 1024
 
@@ -229,8 +227,6 @@ nir_sched_add_cost(const struct nir_sched_function *f, nir_instr *instr,
    if (options->instr_delay_cb) {
       const unsigned delay = options->instr_delay_cb(instr, options->instr_delay_cb_data);
       latency = CLAMP(delay, latency, MAX_LATENCY);
-   } else if (node->lookup) {
-      latency = DEFAULT_LOOKUP_LATENCY;
    }
    node->latency = MAX2(node->latency, latency);
 }

@@ -15,6 +15,11 @@
 extern "C" {
 #endif
 
+/* The scalars to leave a block for its own work, and for the addresses and fills of spills. With
+ * none, a regression that spills on V3D is 5% longer; 6 to 12 measure the same.
+ */
+#define NIR_SCHED_WORKING_ROOM 8
+
 struct nir_sched_room {
    /* The pass whose policy applies. */
    enum sched_pass pass;

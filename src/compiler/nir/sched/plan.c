@@ -14,19 +14,14 @@
  * expands to several, and imperfect colouring.
  */
 #define RESERVED_REGISTERS 3
-/* Of the limit. A base order leaves room for batches. Small gains stop lower still, as uniforms and
- * the back end's own scheduler make better use of the rest.
- */
-#define BASE_PERCENT  85
-#define ROOMY_PERCENT 70
+/* Of the limit. A base order, and small gains, leave room for batches and uniforms. */
+#define ROOMY_PERCENT 85
 /* What pairing may add to a base order that is higher than that. */
 #define PAIRING_ROOM 4
 /* Pairing gains little from more candidates than this. */
 #define PAIRING_WINDOW 24
 /* What an instruction under the scoreboard lock weighs, since it holds up other fragments too. */
 #define LOCK_COST 2
-/* Work for each node. The steps above bound themselves well below it. */
-#define BUDGET 16384
 
 /* What an order comes to on the timeline. */
 struct outcome {
@@ -141,7 +136,7 @@ find_base(struct sched_lowest *base, uint32_t limit, uint32_t useless)
       {.make = order_by_level},
       {SCHED_POLICY_SARKAR},
    };
-   const uint32_t goal = limit * BASE_PERCENT / 100;
+   const uint32_t goal = limit * ROOMY_PERCENT / 100;
    if (base->peak <= goal)
       return 0;
 
@@ -185,7 +180,6 @@ plan(void *ctx, struct sched_search *search)
    sched_search_charge(search, nir_sched_cluster(b, base.order, options, order));
    /* The first order to meet the bound ends the search, and the bound does not count cycles. */
    sched_try_order(search, order, "cluster");
-   sched_try_order(search, b->graph->source_order, "source");
    sched_try_order(search, base.order, "compact");
    if (sched_search_done(search))
       return;
@@ -251,7 +245,7 @@ nir_sched_choose_order(const struct nir_sched_block *b, struct sched_run *run)
       .bound = {.cost = nir_sched_timeline_bound(b)},
       .keep = keep,
       .plan = plan,
-      .budget = (uint64_t)BUDGET * b->graph->node_count,
+      .budget = UINT64_MAX, /* the plan has a fixed number of linear steps */
       .cost_work = 2,
       .print_node = print_node,
       .issue_cycles = find_issue_cycles,

@@ -21,8 +21,6 @@
 /* The usual guess at a trip count, as a power of two, and the depth that still counts. */
 #define LOOP_WEIGHT_BITS 3
 #define MAX_LOOP_DEPTH   4
-/* The peak must fall by more than this part of its excess. */
-#define WORTHWHILE_PART 8
 /* Steps over the blocks, for each instruction. */
 #define BUDGET 256
 
@@ -388,8 +386,7 @@ sink_function(struct nir_sched_function *f, const struct sched_run *run, const v
    const uint32_t before = peak_pressure(&s);
    choose_treatments(&s, instr_count);
    const uint32_t after = peak_pressure(&s);
-   if (after > s.room->useless_pressure ||
-       after + (before - s.room->registers) / WORTHWHILE_PART >= before)
+   if (after > s.room->useless_pressure || after >= before)
       return 0;
 
    /* From the end, so that what is computed again still has its first operands. */

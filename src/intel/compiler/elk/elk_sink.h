@@ -10,8 +10,6 @@
 
 /* A scalar takes two registers at SIMD16. */
 #define ELK_SINK_REGISTERS_PER_SCALAR 2
-/* The scalars that a block needs for its own work. */
-#define ELK_SINK_WORKING_ROOM 8
 /* A message returns four components to one VGRF, however few are read. */
 #define ELK_SINK_MESSAGE_SCALARS 4
 
@@ -51,10 +49,10 @@ elk_sink_for_simd16(nir_shader *nir, elk_fs_visitor *v8)
    /* After the two headers, the thread's own payload doubles. Constants and attributes do not. */
    const int payload = v8->first_non_payload_grf + v8->payload().num_regs - 2;
    const int scalars = (ELK_MAX_GRF - payload) / ELK_SINK_REGISTERS_PER_SCALAR;
-   if (scalars <= ELK_SINK_WORKING_ROOM)
+   if (scalars <= NIR_SCHED_WORKING_ROOM)
       return false;
 
-   const nir_sched_room room = {SCHED_PASS_ELK, unsigned(scalars - ELK_SINK_WORKING_ROOM),
+   const nir_sched_room room = {SCHED_PASS_ELK, unsigned(scalars - NIR_SCHED_WORKING_ROOM),
                                 unsigned(scalars), elk_sink_footprint};
    if (!nir_sched_sink(nir, &room))
       return false;
