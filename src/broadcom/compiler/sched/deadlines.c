@@ -159,7 +159,7 @@ try_place(struct pass *pass, uint32_t rank)
 /* Operations late in `preference` are placed first. `deadlines` gets a legal order. */
 void
 qpu_sched_find_deadlines(struct qpu_sched_packer *p, const uint32_t *preference,
-                         bool shares_constants, uint32_t *deadlines)
+                         uint32_t *deadlines)
 {
    const struct qpu_sched_block *block = p->block;
    const struct sched_graph *graph = block->graph;
@@ -179,7 +179,7 @@ qpu_sched_find_deadlines(struct qpu_sched_packer *p, const uint32_t *preference,
 
       p->rank[node] = rank;
       p->load_is_planned[node] =
-         shares_constants && op->is_optional &&
+         block->is_short_of_signals && op->is_optional &&
          (block->values[op->dst].uses > 1 || op->computed_form != SCHED_NONE);
       p->waiting_for[node] = graph->succs.start[node + 1] - graph->succs.start[node] +
                              (op->is_optional ? block->values[op->dst].uses : 0);

@@ -7,6 +7,6 @@
 
 /* Borrows the packer's arrays, and tells it which optional loads to expect. */
 void qpu_sched_find_deadlines(struct qpu_sched_packer *p, const uint32_t *preference,
-                              bool shares_constants, uint32_t *deadlines);
+                              uint32_t *deadlines);
 
 #endif

@@ -21,8 +21,6 @@
 /* How far past the first unplaced operation the packer looks. */
 #define RANK_WINDOW   96
 #define SOURCE_WINDOW 32
-/* Work further ahead than this leaves the last few registers to work that is due. */
-#define NEAR_RANKS 12
 
 /* No operation waits for more than four instructions. The rest is for the end of the block. */
 #define MAX_BUNDLES(ops) (5 * (ops) + 16)
@@ -44,8 +42,7 @@ scan(struct qpu_sched_packer *p, const struct qpu_sched_ready_word *ready, const
       for (uint32_t i = first; (i = qpu_sched_ready_next(ready, i, end, bundle)) < end; i++) {
          const uint32_t node = order ? order[i] : i;
          if (i < first + p->uniform_window || !(p->block->ops[node].signals & QPU_SIG_LDUNIF))
-            placed |=
-               qpu_sched_try_place(p, node, i < first + NEAR_RANKS ? 0 : QPU_SPARE_REGISTERS);
+            placed |= qpu_sched_try_place(p, node);
       }
    } while (placed && p->worth_rescanning);
 }

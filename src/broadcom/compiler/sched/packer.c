@@ -4,9 +4,6 @@
 
 #include "packer.h"
 
-#define DEFAULT_UNIFORM_WINDOW   16
-#define DEFAULT_ACCUMULATOR_STAY 8
-
 static void
 make_ready(struct qpu_sched_packer *p, uint32_t node)
 {
@@ -101,9 +98,6 @@ qpu_sched_init_packer(void *mem_ctx, struct qpu_sched_packer *p,
 
    *p = (struct qpu_sched_packer){
       .block = block,
-      .uniform_window = DEFAULT_UNIFORM_WINDOW,
-      .accumulator_stay = DEFAULT_ACCUMULATOR_STAY,
-      .constant_spare = QPU_SPARE_REGISTERS,
       .regs.values = ralloc_array(mem_ctx, struct qpu_sched_value_state, block->value_count),
       .rank = ralloc_array(mem_ctx, uint32_t, count),
       .ready_by_rank =

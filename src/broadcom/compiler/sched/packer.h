@@ -16,8 +16,6 @@
  * have too little work to hide the rest. Up to this many count, each as one under the lock.
  */
 #define QPU_LOOKUP_COVER 8
-/* What work that is not due yet leaves free. */
-#define QPU_SPARE_REGISTERS 3
 
 /* registers.c defines the words in these three. */
 struct qpu_sched_value_state {
@@ -77,8 +75,6 @@ struct qpu_sched_packer {
    uint32_t lookup_lead;
    /* For how many instructions a value may keep an accumulator, for each one that is free. */
    uint32_t accumulator_stay;
-   /* How many registers an optional load leaves free. */
-   uint32_t constant_spare;
 
    bool allow_stall;
    bool hold_for_ldvary;

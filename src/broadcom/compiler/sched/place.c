@@ -88,7 +88,7 @@ try_pipelined_ldvary(struct qpu_sched_packer *p, uint32_t node)
        !qpu_sched_signals_encode(target, bundle->signals | op->signals, bundle->uses_flags) ||
        qpu_sched_looks_like_rf0(target, bundle[1].signals, bundle[1].small_imm) ||
        !qpu_sched_coef_register_is_free(p, op->coef, tick) ||
-       (op->dst != SCHED_NONE && !qpu_sched_plan_destination(p, op, tick, 0, &plan)))
+       (op->dst != SCHED_NONE && !qpu_sched_plan_destination(p, op, tick, &plan)))
       return false;
 
    place(p, node, tick, op->signals, &plan);
@@ -158,7 +158,7 @@ plan_signals(const struct qpu_sched_packer *p, const struct qpu_sched_op *op, st
 /* A uniform load prefers its addressed form, which leaves r5 or rf0 to one that has no choice. */
 static bool
 plan_result(struct qpu_sched_packer *p, const struct qpu_sched_op *op, struct field field,
-            unsigned spare, struct qpu_sched_placement *plan)
+            struct qpu_sched_placement *plan)
 {
    const struct qpu_sched_target *target = p->block->target;
    const unsigned addressed = (op->signals & QPU_SIGS_IMPLICIT_LOAD) << 1;
@@ -166,7 +166,7 @@ plan_result(struct qpu_sched_packer *p, const struct qpu_sched_op *op, struct fi
    if (addressed && !qpu_sched_signals_encode(target, field.signals | addressed, field.uses_flags))
       return qpu_sched_plan_implicit_load(p, op->dst, plan);
 
-   if (!qpu_sched_plan_destination(p, op, p->tick, spare, plan)) {
+   if (!qpu_sched_plan_destination(p, op, p->tick, plan)) {
       p->short_of_registers = true;
       return false;
    }
@@ -176,7 +176,7 @@ plan_result(struct qpu_sched_packer *p, const struct qpu_sched_op *op, struct fi
 }
 
 static bool
-try_open_bundle(struct qpu_sched_packer *p, uint32_t form, unsigned spare)
+try_open_bundle(struct qpu_sched_packer *p, uint32_t form)
 {
    const struct qpu_sched_target *target = p->block->target;
    const struct qpu_sched_op *op = &p->block->ops[form];
@@ -191,7 +191,7 @@ try_open_bundle(struct qpu_sched_packer *p, uint32_t form, unsigned spare)
        !qpu_sched_plan_read_ports(p, op, &plan))
       return false;
 
-   if (op->dst != SCHED_NONE && !plan_result(p, op, field, spare, &plan)) {
+   if (op->dst != SCHED_NONE && !plan_result(p, op, field, &plan)) {
       p->worth_rescanning = true;
       return false;
    }
@@ -209,7 +209,7 @@ try_open_bundle(struct qpu_sched_packer *p, uint32_t form, unsigned spare)
 }
 
 static bool
-try_ldvary(struct qpu_sched_packer *p, uint32_t node, unsigned spare)
+try_ldvary(struct qpu_sched_packer *p, uint32_t node)
 {
    const struct qpu_sched_bundle *bundle = &p->out->bundles[p->tick];
 
@@ -217,7 +217,7 @@ try_ldvary(struct qpu_sched_packer *p, uint32_t node, unsigned spare)
       return true;
    if (qpu_sched_coef_register_is_free(p, p->block->ops[node].coef, p->tick) &&
        !(bundle->signals & QPU_SIGS_IMPLICIT_LOAD))
-      return try_open_bundle(p, node, spare);
+      return try_open_bundle(p, node);
 
    consider_hold_for_ldvary(p, bundle);
    p->worth_rescanning = true;
@@ -226,7 +226,7 @@ try_ldvary(struct qpu_sched_packer *p, uint32_t node, unsigned spare)
 
 /* With the small constant, if it has one, from its register or else as an immediate. */
 static bool
-try_either_form(struct qpu_sched_packer *p, uint32_t form, unsigned spare)
+try_either_form(struct qpu_sched_packer *p, uint32_t form)
 {
    const struct qpu_sched_op *op = &p->block->ops[form];
    const uint32_t constant =
@@ -238,43 +238,43 @@ try_either_form(struct qpu_sched_packer *p, uint32_t form, unsigned spare)
          qpu_sched_mark_placed(p, op->node, p->tick);
          return true;
       }
-      if (try_open_bundle(p, form, spare))
+      if (try_open_bundle(p, form))
          return true;
    }
 
    return constant != SCHED_NONE &&
           (load_tick == QPU_LONG_AGO || p->block->values[constant].uses > 1) &&
-          try_open_bundle(p, op->immediate_form, spare);
+          try_open_bundle(p, op->immediate_form);
 }
 
 static bool
-try_operation(struct qpu_sched_packer *p, const struct qpu_sched_op *op, unsigned spare)
+try_operation(struct qpu_sched_packer *p, const struct qpu_sched_op *op)
 {
    if (op->fused_form != SCHED_NONE) {
       const uint32_t move = p->block->ops[op->fused_form].node;
       if (p->waiting_for[move] == 1 && p->ready_tick[move] <= p->tick &&
-          try_either_form(p, op->fused_form, spare))
+          try_either_form(p, op->fused_form))
          return true;
    }
-   return try_either_form(p, op->node, spare);
+   return try_either_form(p, op->node);
 }
 
 static bool
-try_computed(struct qpu_sched_packer *p, const struct qpu_sched_op *load, unsigned spare)
+try_computed(struct qpu_sched_packer *p, const struct qpu_sched_op *load)
 {
    const uint32_t form = qpu_sched_begin_sum(p, load);
    if (form == SCHED_NONE)
       return false;
 
-   const bool placed = try_open_bundle(p, form, spare);
+   const bool placed = try_open_bundle(p, form);
    qpu_sched_end_sum(p, &p->block->ops[form], placed);
    return placed;
 }
 
 static bool
-try_load(struct qpu_sched_packer *p, const struct qpu_sched_op *load, unsigned spare)
+try_load(struct qpu_sched_packer *p, const struct qpu_sched_op *load)
 {
-   return try_computed(p, load, spare) || try_open_bundle(p, load->node, spare);
+   return try_computed(p, load) || try_open_bundle(p, load->node);
 }
 
 void
@@ -284,17 +284,17 @@ qpu_sched_offer_leftovers(struct qpu_sched_packer *p)
 
    if (node != SCHED_NONE && p->out->tick[node] < 0 &&
        !qpu_sched_bundle_is_empty(&p->out->bundles[p->tick]))
-      try_load(p, &p->block->ops[node], p->constant_spare);
+      try_load(p, &p->block->ops[node]);
 }
 
 static bool
 try_optional_load(struct qpu_sched_packer *p, const struct qpu_sched_op *load)
 {
    if (p->load_is_planned[load->node]) {
-      if (try_computed(p, load, p->constant_spare))
+      if (try_computed(p, load))
          return true;
       if (load->computed_form == SCHED_NONE)
-         return try_open_bundle(p, load->node, p->constant_spare);
+         return try_open_bundle(p, load->node);
    }
 
    if (p->unplanned_load == SCHED_NONE)
@@ -303,15 +303,15 @@ try_optional_load(struct qpu_sched_packer *p, const struct qpu_sched_op *load)
 }
 
 bool
-qpu_sched_try_place(struct qpu_sched_packer *p, uint32_t node, unsigned spare)
+qpu_sched_try_place(struct qpu_sched_packer *p, uint32_t node)
 {
    const struct qpu_sched_op *op = &p->block->ops[node];
 
    if (p->ready_tick[node] > p->tick)
       return false;
    if (op->effects & QPU_VARYING)
-      return try_ldvary(p, node, spare);
+      return try_ldvary(p, node);
    if (op->is_optional)
       return try_optional_load(p, op);
-   return op->units ? try_operation(p, op, spare) : try_load(p, op, spare);
+   return op->units ? try_operation(p, op) : try_load(p, op);
 }

@@ -5,8 +5,8 @@
 
 #include "packer.h"
 
-/* Puts `node` in the open bundle if it fits there and leaves `spare` registers free. */
-bool qpu_sched_try_place(struct qpu_sched_packer *p, uint32_t node, unsigned spare);
+/* Puts `node` in the open bundle if it fits there. */
+bool qpu_sched_try_place(struct qpu_sched_packer *p, uint32_t node);
 
 /* Gives the open bundle's signal field, if it stayed idle, to an optional load. */
 void qpu_sched_offer_leftovers(struct qpu_sched_packer *p);

@@ -31,18 +31,16 @@ static const struct {
    unsigned noise; /* in instructions */
    unsigned uniform_window;
    unsigned accumulator_stay;
-   unsigned constant_spare;
-   bool swaps_sharing; /* of small constants, against what the block's counts suggest */
 } passes[] = {
    /* clang-format off */
-   {"source-deadline",  BASIS_SOURCE,  0,  8,  8, 10, false},
-   {"depth-deadline",   BASIS_DEPTH,   0, 16,  4,  3, false},
-   {"forward-backward", BASIS_BEST,   16, 32, 10,  3, false},
-   {"forward-backward", BASIS_BEST,    1, 32,  4, 12, false},
-   {"forward-backward", BASIS_BEST,   32, 16, 16,  3, true},
-   {"forward-backward", BASIS_BEST,    6, 32,  6,  3, false},
-   {"forward-backward", BASIS_BEST,    8, 32, 10, 12, false},
-   {"forward-backward", BASIS_BEST,    1, 32,  4,  3, true},
+   {"source-deadline",  BASIS_SOURCE,  0,  8,  8},
+   {"depth-deadline",   BASIS_DEPTH,   0, 16,  4},
+   {"forward-backward", BASIS_BEST,   16, 32, 10},
+   {"forward-backward", BASIS_BEST,    1, 32,  4},
+   {"forward-backward", BASIS_BEST,   32, 16, 16},
+   {"forward-backward", BASIS_BEST,    6, 32,  6},
+   {"forward-backward", BASIS_BEST,    8, 32, 10},
+   {"forward-backward", BASIS_BEST,    1, 32,  4},
    /* clang-format on */
 };
 
@@ -99,6 +97,13 @@ is_worth_a_pass(const struct search *s, const struct sched_search *search, unsig
 }
 
 static void
+set_up_packer(struct search *s, unsigned pass)
+{
+   s->packer.uniform_window = passes[pass].uniform_window;
+   s->packer.accumulator_stay = passes[pass].accumulator_stay;
+}
+
+static void
 plan(void *ctx, struct sched_search *search)
 {
    struct search *s = ctx;
@@ -109,12 +114,8 @@ plan(void *ctx, struct sched_search *search)
 
       s->packer.lookup_lead = passes[i].basis == BASIS_BEST ? 0 : LOOKUP_LEAD;
       sched_sort_indices(s->sorted, s->block->op_count, s->keys);
-      qpu_sched_find_deadlines(&s->packer, s->sorted,
-                               s->block->is_short_of_signals != passes[i].swaps_sharing,
-                               s->deadlines);
-      s->packer.uniform_window = passes[i].uniform_window;
-      s->packer.accumulator_stay = passes[i].accumulator_stay;
-      s->packer.constant_spare = passes[i].constant_spare;
+      qpu_sched_find_deadlines(&s->packer, s->sorted, s->deadlines);
+      set_up_packer(s, i);
       sched_try_order(search, s->deadlines, passes[i].name);
    }
 }
@@ -266,6 +267,7 @@ qpu_sched_search(void *mem_ctx, struct sched_run *run, const struct qpu_sched_bl
    s->sorted = ralloc_array(s, uint32_t, count);
    s->deadlines = ralloc_array(s, uint32_t, count);
    qpu_sched_init_packer(s, &s->packer, block);
+   set_up_packer(s, 0); /* for a named policy */
    for (unsigned i = 0; i < ARRAY_SIZE(s->packings); i++)
       qpu_sched_init_packing(s, &s->packings[i], block, i);
 

@@ -29,6 +29,8 @@
 
 /* Renaming prefers the registers that the thread end does not restrict. */
 #define RESTRICTED_RF BITFIELD64_MASK(4)
+/* What an optional load leaves to work that must be done. 3 to 12 measure the same. */
+#define SPARE_REGISTERS 3
 
 static bool
 is_defined(const struct qpu_sched_packer *p, uint32_t value)
@@ -236,7 +238,7 @@ choose_register(const struct qpu_sched_packer *p, const struct qpu_sched_op *op,
 
 bool
 qpu_sched_plan_destination(const struct qpu_sched_packer *p, const struct qpu_sched_op *op,
-                           int32_t tick, unsigned spare, struct qpu_sched_placement *plan)
+                           int32_t tick, struct qpu_sched_placement *plan)
 {
    const struct qpu_sched_value *value = &p->block->values[op->dst];
 
@@ -260,7 +262,8 @@ qpu_sched_plan_destination(const struct qpu_sched_packer *p, const struct qpu_sc
             unheld |= BITFIELD64_BIT(p->out->reg[op->src[s]]) & p->block->target->rf_pool;
       }
    }
-   if (spare && !frees_a_register && util_bitcount64(p->regs.free_rf) <= spare)
+   if (p->block->ops[op->node].is_optional && !frees_a_register &&
+       util_bitcount64(p->regs.free_rf) <= SPARE_REGISTERS)
       return false;
 
    plan->dst = choose_register(p, op, tick, unheld, plan->taken_accs);

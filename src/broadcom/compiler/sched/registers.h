@@ -56,10 +56,9 @@ qpu_sched_is_vacant(const struct qpu_sched_packer *p, unsigned reg, int32_t tick
 
 void qpu_sched_reset_registers(struct qpu_sched_packer *p);
 
-/* Chooses `plan->dst`. A new value is refused if it would leave fewer than `spare` registers free.
- */
+/* Chooses `plan->dst`. */
 bool qpu_sched_plan_destination(const struct qpu_sched_packer *p, const struct qpu_sched_op *op,
-                                int32_t tick, unsigned spare, struct qpu_sched_placement *plan);
+                                int32_t tick, struct qpu_sched_placement *plan);
 
 /* For an ldvary at `tick`, which writes its coefficient one instruction later. */
 bool qpu_sched_coef_register_is_free(const struct qpu_sched_packer *p, uint32_t coef, int32_t tick);
