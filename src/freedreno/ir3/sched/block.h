@@ -3,7 +3,7 @@
 /* One block on its way through the engine: the part that both passes share.
  *
  * Node n is instrs[n], and instrs[n]->ip is n. One more node, the exit, comes last and has no
- * instruction: its hazards are those that the block leaves to its successors.
+ * instruction: it waits for what the block leaves in flight.
  */
 
 #ifndef IR3_SCHED_BLOCK_H

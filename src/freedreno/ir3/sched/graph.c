@@ -153,15 +153,12 @@ ir3_sched_block_hazard(struct ir3_sched_block *sb, uint32_t node, uint32_t produ
    };
    sched_name_deps(sb->builder, kinds[kind]);
 
-   assert(producer < node);
+   assert(producer < node && node < sb->exit);
    const struct ir3_sched_node *timed = &sb->timing.nodes[producer];
-   int wait = kind == IR3_HAZARD_NOPS                 ? ticks
-              : kind == IR3_HAZARD_SS                 ? timed->ss_latency
-              : kind == IR3_HAZARD_SY && timed->slots ? timed->sy_latency
-                                                      : 0;
-   /* The exit's stalls are only partly charged, so they cannot raise the bound. */
-   if (node == sb->exit && kind != IR3_HAZARD_NOPS)
-      wait = 0;
+   const int wait = kind == IR3_HAZARD_NOPS                 ? ticks
+                    : kind == IR3_HAZARD_SS                 ? timed->ss_latency
+                    : kind == IR3_HAZARD_SY && timed->slots ? timed->sy_latency
+                                                            : 0;
    sched_add_dep(sb->builder, producer, node, timed->slots + MAX2(wait, 0));
 }
 

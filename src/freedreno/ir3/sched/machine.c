@@ -11,11 +11,6 @@
 
 #define INITIAL_HAZARDS 32
 
-/* A wait that runs in from an earlier block is the worst over all paths, and that block has been
- * charged for some of it.
- */
-#define ENTRY_STALL_DIVISOR 2
-
 /* Mesa's statistics take a prefetch to be free. It starts before the shader, by how much is not
  * known, so a wait for one alone counts for little: enough to put
  * other work first, but seldom worth a nop.
@@ -140,10 +135,10 @@ void
 ir3_sched_clock_start(const struct ir3_sched_timing *timing, struct ir3_sched_clock *clock)
 {
    memset(clock, 0, ir3_sched_clock_size(timing));
-   clock->ss_left = timing->entry_ss_left / ENTRY_STALL_DIVISOR;
+   clock->ss_left = timing->entry_ss_left / IR3_CARRIED_STALL_DIVISOR;
    clock->only_prefetches = !timing->entry_sy_left && timing->entry_prefetch_left;
    clock->sy_left = clock->only_prefetches ? timing->entry_prefetch_left
-                                           : timing->entry_sy_left / ENTRY_STALL_DIVISOR;
+                                           : timing->entry_sy_left / IR3_CARRIED_STALL_DIVISOR;
    clock->in_flight[0].ss = clock->in_flight[0].sy = 1;
 }
 

@@ -19,6 +19,11 @@
 /* Asynchronous instructions beyond this many in a block share tags, which can only add waits. */
 #define IR3_MAX_TAGS 512
 
+/* A wait that crosses a block boundary is the worst over all paths, and may yet be covered. So each
+ * side is charged this part of it. At half, a shader of the corpus is 5% longer.
+ */
+#define IR3_CARRIED_STALL_DIVISOR 4
+
 enum ir3_sched_hazard_kind {
    IR3_HAZARD_NOPS,
    IR3_HAZARD_SS,

@@ -30,8 +30,6 @@
 /* Each round puts the groups that had misfits first. The last ones care for nothing but fitting. */
 #define ROUNDS         4
 #define CAREFUL_ROUNDS 2
-/* With more misfits than this, no further round will get them all in. */
-#define HOPELESS_MISFITS 32
 
 #define NEARBY_PRICE    1
 #define IN_FLIGHT_PRICE 16
@@ -352,15 +350,6 @@ pack(struct sheet *s, struct packing *p)
       all_misfits += misfits;
    }
    sched_sort(p->order, p->count, p->rank);
-
-   /* A misfit costs a move wherever it goes, but it need not displace others. */
-   for (unsigned name = 0; all_misfits && name < names; name++) {
-      if (s->lifetimes[name].last && lacks_place(s, defs[name]) &&
-          defs[name]->instr->opc != OPC_META_SPLIT) {
-         const struct group g = alone(&defs[name]);
-         place(s, &g);
-      }
-   }
    return all_misfits;
 }
 
@@ -380,8 +369,7 @@ ir3_sched_place_values(void *mem_ctx, void *data, const struct ir3_liveness *liv
    struct packing packing = find_groups(s, live);
    physreg_t *best = ralloc_array(mem_ctx, physreg_t, live->definitions_count);
    uint32_t fewest = UINT32_MAX;
-   for (unsigned round = 0; round < ROUNDS && fewest && (!round || fewest <= HOPELESS_MISFITS);
-        round++) {
+   for (unsigned round = 0; round < ROUNDS && fewest; round++) {
       s->careful = round < CAREFUL_ROUNDS;
       const uint32_t misfits = pack(s, &packing);
       if (misfits < fewest) {

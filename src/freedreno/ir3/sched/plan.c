@@ -12,17 +12,11 @@
 #define BRISK_WORK_PER_NODE 16
 #define BRISK_FULL_NODES    64
 
-/* List scheduling rarely misses the best order of this few instructions. */
-#define TINY_BLOCK 8
-
 /* Failed moves allowed for each cycle over the bound. A brisk search makes moves only after
  * allocation, where the model is exact and nothing can undo them.
  */
 #define PATIENCE           8
 #define EARLY_GPU_PATIENCE 4
-
-/* A successor has its own work to put in front of a wait, so the exit pays only part of a stall. */
-#define EXIT_STALL_DIVISOR 4
 
 struct search {
    struct ir3_sched_block *sb;
@@ -35,7 +29,7 @@ struct search {
 static uint32_t
 lost_cycles(const struct ir3_sched_block *sb, uint32_t node, struct ir3_sched_wait wait)
 {
-   return node == sb->exit ? wait.nops + (wait.ss_stall + wait.sy_stall) / EXIT_STALL_DIVISOR
+   return node == sb->exit ? wait.nops + (wait.ss_stall + wait.sy_stall) / IR3_CARRIED_STALL_DIVISOR
                            : ir3_sched_wait_cycles(wait);
 }
 
@@ -142,12 +136,6 @@ plan(void *ctx, struct sched_search *engine)
 
    sched_try_order(engine, source, "source");
 
-   /* A preamble is long and wide, so racing down its longest path only crowds the registers. */
-   if (search->effort == IR3_EFFORT_PREAMBLE && !allocated) {
-      sched_try_advance(engine, source, NULL, "fill-gaps");
-      return;
-   }
-
    if (sb->has_urgent && !sched_search_done(engine))
       sched_try_advance(engine, source, urgent_first(sb, true), "urgent-first");
    sched_try_advance(engine, source, sb->graph->height, "longest-path");
@@ -163,7 +151,7 @@ plan(void *ctx, struct sched_search *engine)
       .patience = early_gpu ? EARLY_GPU_PATIENCE : PATIENCE,
    };
 
-   if (thorough || (search->effort == IR3_EFFORT_BRISK && allocated && sb->exit > TINY_BLOCK))
+   if (thorough || (search->effort == IR3_EFFORT_BRISK && allocated))
       sched_try_shift(engine, &shift);
 }
 

@@ -11,9 +11,6 @@
 
 #include "util/ralloc.h"
 
-/* How far into a successor the exit looks for users of this block's results. */
-#define LOOKAHEAD_INSTRS 6
-
 struct build {
    struct ir3_sched_regs *regs;
    struct ir3_sched_block *sb;
@@ -100,7 +97,7 @@ wait_for_readers(struct build *b, uint32_t node, struct ir3_instruction *writer,
  * they do not. Such a pair is a hazard but no dependency.
  */
 static void
-wait_for_alu(struct build *b, uint32_t node, struct ir3_instruction *reader, unsigned n, int lead)
+wait_for_alu(struct build *b, uint32_t node, struct ir3_instruction *reader, unsigned n)
 {
    struct ir3_register *src = reader->srcs[n];
    const struct ir3_sched_span span = ir3_sched_span_of(src, true);
@@ -115,7 +112,7 @@ wait_for_alu(struct build *b, uint32_t node, struct ir3_instruction *reader, uns
              (writer == last_writer && !half && index % 2 && span.width == 2))
             continue;
          last_writer = writer;
-         const int ticks = ir3_sched_delay_slots(half, reader, n) - cell->ticks_after[half] - lead -
+         const int ticks = ir3_sched_delay_slots(half, reader, n) - cell->ticks_after[half] -
                            (steps ? (int)ir3_sched_span_element(span, index) : 0);
          if (b->regs->merged || half == !!(src->flags & IR3_REG_HALF))
             ir3_sched_block_hazard(b->sb, node, writer, IR3_HAZARD_NOPS, ticks);
@@ -125,15 +122,14 @@ wait_for_alu(struct build *b, uint32_t node, struct ir3_instruction *reader, uns
    }
 }
 
-/* `instr` starts `lead` ticks after `node`: it is the node itself, or lies beyond the exit. */
 static void
-add_hazards(struct build *b, uint32_t node, struct ir3_instruction *instr, int lead)
+add_hazards(struct build *b, uint32_t node, struct ir3_instruction *instr)
 {
    foreach_src_n (src, n, instr) {
       const struct ir3_sched_span span = ir3_sched_span_of(src, b->regs->merged);
       ir3_sched_foreach_cell (index, b->regs, span)
          wait_for_result(b, node, instr, src, index);
-      wait_for_alu(b, node, instr, n, lead);
+      wait_for_alu(b, node, instr, n);
 
       if (src->flags & IR3_REG_CONST) {
          if (b->const_ss != SCHED_NONE)
@@ -205,7 +201,7 @@ static void
 add_instr(struct build *b, struct ir3_instruction *instr)
 {
    if (!is_meta(instr))
-      add_hazards(b, instr->ip, instr, 0);
+      add_hazards(b, instr->ip, instr);
    sched_name_deps(b->sb->builder, "an operand");
 
    foreach_src (src, instr)
@@ -218,27 +214,6 @@ add_instr(struct build *b, struct ir3_instruction *instr)
       b->const_ss = instr->ip;
    else if (instr->opc == OPC_LDC_K)
       b->const_sy = instr->ip;
-}
-
-/* The first pass has already ordered the successors, so their first instructions are a fair guess
- * at what will run next.
- */
-static void
-add_exit_hazards(struct build *b)
-{
-   for (unsigned i = 0; i < ARRAY_SIZE(b->sb->block->successors); i++) {
-      struct ir3_block *successor = b->sb->block->successors[i];
-      if (!successor)
-         continue;
-
-      int lead = 0;
-      foreach_instr (instr, &successor->instr_list) {
-         add_hazards(b, b->sb->exit, instr, lead);
-         lead += 1 + instr->repeat;
-         if (lead >= LOOKAHEAD_INSTRS)
-            break;
-      }
-   }
 }
 
 static void
@@ -300,7 +275,6 @@ ir3_sched_regs_graph(struct ir3_sched_regs *regs, struct ir3_block *block)
       if (node < sb->exit)
          add_instr(&b, sb->instrs[node]);
    }
-   add_exit_hazards(&b);
 
    ir3_sched_block_freeze(sb);
    return sb;

@@ -6,7 +6,7 @@
  * its result now lives through has a register to spare. Branch conditions gain most: the six delay
  * slots between a compare and its branch are usually all that a small block waits for.
  *
- * A block looks at a bounded number of instructions in a bounded number of blocks.
+ * A block looks at a bounded number of others, so a bounded number look at it.
  */
 
 #include "ssa.h"
@@ -14,19 +14,10 @@
 #include "compat.h"
 
 #define MAX_DONOR_BLOCKS   24
-#define MAX_DONOR_INSTRS   48
 #define MAX_CROSSED_BLOCKS 64
-
-/* A donor one level further down the dominator tree must be this many cycles more in need, since
- * it has nearer blocks to give to.
- */
-#define LEVEL_PENALTY 3
 
 /* A chain that is this much shorter than its block will be hidden there anyway. */
 #define LEAST_NEED (-40)
-
-/* The shared file is small, and its pressure is not tracked, so its values do not travel far. */
-#define MAX_SCALAR_LEVEL 2
 
 /* A scalar instruction fills no delay slot, so it costs the paths that do not need it a cycle. It
  * moves only where this much of its latency is certain to pass.
@@ -34,7 +25,7 @@
 #define LEAST_SCALAR_IDLE 3
 
 static void
-consider(struct ir3_sched_hoist *h, struct ir3_instruction *instr, int level)
+consider(struct ir3_sched_hoist *h, struct ir3_instruction *instr)
 {
    if (instr->dsts_count != 1 || !ir3_sched_is_def(instr->dsts[0]))
       return;
@@ -43,12 +34,11 @@ consider(struct ir3_sched_hoist *h, struct ir3_instruction *instr, int level)
     * also keep empty blocks alive, and with them places on the branch stack, which limits the
     * waves.
     */
-   if (!def->speculable || def->feeds_phi || (def->scalar && level > MAX_SCALAR_LEVEL))
+   if (!def->speculable || def->feeds_phi)
       return;
 
    /* How far the instruction's chain outlasts the other work in its block. */
-   const int need = (int)def->height - (int)h->ssa->blocks[instr->block->index].instr_count -
-                    level * LEVEL_PENALTY;
+   const int need = (int)def->height - (int)h->ssa->blocks[instr->block->index].instr_count;
    if (need <= LEAST_NEED)
       return;
 
@@ -62,10 +52,7 @@ consider(struct ir3_sched_hoist *h, struct ir3_instruction *instr, int level)
 bool
 ir3_sched_hoist_begin(struct ir3_sched_hoist *h, struct ir3_sched_ssa *ssa, struct ir3_block *block)
 {
-   struct {
-      struct ir3_block *block;
-      int level;
-   } donors[MAX_DONOR_BLOCKS + 1] = {{block, 0}};
+   struct ir3_block *donors[MAX_DONOR_BLOCKS + 1] = {block};
    unsigned count = 1;
 
    h->ssa = ssa;
@@ -73,22 +60,19 @@ ir3_sched_hoist_begin(struct ir3_sched_hoist *h, struct ir3_sched_ssa *ssa, stru
    h->candidate_count = h->added = 0;
 
    for (unsigned next = 0; next < count; next++) {
-      struct ir3_block *donor = donors[next].block;
+      struct ir3_block *donor = donors[next];
       for (unsigned i = 0; i < donor->dom_children_count && count < ARRAY_SIZE(donors); i++) {
          struct ir3_block *child = donor->dom_children[i];
-         if (child->loop_depth == block->loop_depth && child->index > donor->index) {
-            donors[count].block = child;
-            donors[count++].level = donors[next].level + 1;
-         }
+         if (child->loop_depth == block->loop_depth && child->index > donor->index)
+            donors[count++] = child;
       }
       if (donor == block)
          continue;
 
-      unsigned seen = 0;
       foreach_instr (instr, &donor->instr_list) {
-         if (seen++ == MAX_DONOR_INSTRS || h->candidate_count == IR3_MAX_HOIST_CANDIDATES)
+         if (h->candidate_count == IR3_MAX_HOIST_CANDIDATES)
             break;
-         consider(h, instr, donors[next].level);
+         consider(h, instr);
       }
    }
    return h->candidate_count;

@@ -18,7 +18,6 @@
 /* Left to the allocator for alignment, and for copies that we cannot foresee. */
 #define ALLOCATOR_SLACK 2
 #define AMPLE_SLACK     4
-#define SHARED_SLACK    16
 
 /* A lookup needs adjacent registers. In a nearly full file the allocator has to move values to
  * find them, and waits for any that are in flight, so a block of lookups leaves this part unused.
@@ -75,10 +74,10 @@ ir3_sched_block_limit(const struct ir3_sched_ssa *ssa, const struct ir3_block *b
 {
    const struct ir3_sched_block_info *info = &ssa->blocks[block->index];
    if (block->index < ssa->body_index && info->counts_shared)
-      return RA_SHARED_SIZE - SHARED_SLACK;
+      return RA_SHARED_SIZE - ALLOCATOR_SLACK;
 
    if (info->shared_loads > RA_SHARED_SIZE)
-      limit = MIN2(limit, info->entry_pressure + RA_SHARED_SIZE - SHARED_SLACK);
+      limit = MIN2(limit, info->entry_pressure + RA_SHARED_SIZE - ALLOCATOR_SLACK);
    if (info->half_results > RA_HALF_SIZE)
       limit = MIN2(limit, RA_HALF_SIZE - ALLOCATOR_SLACK);
    return limit;

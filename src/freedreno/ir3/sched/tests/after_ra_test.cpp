@@ -118,16 +118,6 @@ TEST_F(AfterRa, CoversAResultThatTheBlockBeforeLeftInFlight)
    EXPECT_EQ(list_entry(reader->node.next, struct ir3_instruction, node)->opc, OPC_END);
 }
 
-TEST_F(AfterRa, ComputesFirstWhatTheNextBlockReadsFirst)
-{
-   for (unsigned i = 0; i < 4; i++)
-      add(i, i);
-   op(OPC_JUMP);
-   enter(new_block({block}));
-   add(4, 3);
-   EXPECT_EQ(finish().nops_count, 0);
-}
-
 TEST_F(AfterRa, TracesEachInstructionOnceInPlainText)
 {
    add(5, 2);
