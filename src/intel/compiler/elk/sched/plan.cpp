@@ -122,7 +122,6 @@ lower_peak(elk_sched_block *block, uint32_t goal)
       {SCHED_POLICY_SOURCE, nullptr},
       {SCHED_POLICY_SARKAR, nullptr},
       {SCHED_POLICY_BEST, order_by_wide_results},
-      {SCHED_POLICY_LIFO, nullptr},
    };
    sched_lowest &lowest = block->lowest;
    if (!lowest.order) {

@@ -9,8 +9,6 @@
 #include "elk_fs_live_variables.h"
 #include "sched/sort.h"
 
-/* The allocator's own choices come first, since it also sees where the registers are fragmented. */
-#define SINGLE_SPILLS 8
 /* As in elk's performance model. */
 #define LOOP_WEIGHT 10
 
@@ -61,10 +59,8 @@ elk_sched_spiller::take_out(unsigned vgrf)
 void
 elk_sched_spiller::note(unsigned vgrf)
 {
-   if (vgrf < ranges.size()) {
+   if (vgrf < ranges.size())
       take_out(vgrf);
-      noted++;
-   }
 }
 
 /* Goes through the program, and wherever the pressure is over the target, takes the value that
@@ -74,7 +70,7 @@ std::vector<unsigned>
 elk_sched_spiller::next_batch()
 {
    std::vector<unsigned> batch, live;
-   if (noted < SINGLE_SPILLS)
+   if (ranges.empty())
       return batch;
 
    target = std::min(target, *std::max_element(pressure.begin(), pressure.end())) - 1;

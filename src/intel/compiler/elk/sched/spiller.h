@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 
 /* elk's allocator spills one value for each colouring that fails. An order of low pressure has many
- * short ranges, and may need hundreds of them spilled. So once a few colourings have failed, each
- * further one is answered with enough values to lower the peak of the whole program.
+ * short ranges, and may need hundreds of them spilled. So each failure is
+ * answered with enough values to lower the peak of the whole program.
  */
 
 #ifndef ELK_SCHED_SPILLER_H
@@ -35,7 +35,6 @@ private:
    std::vector<range> ranges;      /* by VGRF */
    std::vector<uint32_t> by_start; /* the VGRFs */
    std::vector<int> pressure;      /* after each instruction, without the spilled values */
-   unsigned noted = 0;
    int target;
 };
 

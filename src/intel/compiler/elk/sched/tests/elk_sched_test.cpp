@@ -246,10 +246,8 @@ TEST_F(elk_sched, one_batch_of_spills_lowers_every_peak)
    v->calculate_cfg();
 
    elk_sched_spiller spiller(v.get(), true);
-   for (unsigned i = 0; i < 8; i++) {
-      EXPECT_TRUE(spiller.next_batch().empty());
+   for (unsigned i = 0; i < 8; i++)
       spiller.note(first[i].nr);
-   }
    /* The first sum's total becomes live where only spilled terms die, which costs one more. */
    EXPECT_EQ(spiller.next_batch().size(), 2 * (150u - 126) - 8 + 1);
    EXPECT_EQ(spiller.next_batch().size(), 2u);

@@ -37,11 +37,10 @@ struct gp_sched_groups *gp_sched_groups_create(void *mem_ctx, const struct sched
 /* commit.c */
 
 /* Rewrites the block's node list. `time`, by group, becomes the final scheduler's priorities: it
- * fills each instruction with the latest nodes that fit. With NULL it works out its own. If they
- * are `coarse`, each two times share one.
+ * fills each instruction with the latest nodes that fit. With NULL it works out its own.
  */
 void gp_sched_groups_commit(const struct gp_sched_groups *groups, const uint32_t *order,
-                            const uint32_t *time, bool coarse);
+                            const uint32_t *time);
 
 /* machine.c */
 

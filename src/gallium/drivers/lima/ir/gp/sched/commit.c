@@ -4,7 +4,7 @@
 
 void
 gp_sched_groups_commit(const struct gp_sched_groups *groups, const uint32_t *order,
-                       const uint32_t *time, bool coarse)
+                       const uint32_t *time)
 {
    assert(sched_order_is_legal(groups->graph, order));
    assert(groups->start[groups->graph->node_count] == groups->node_count);
@@ -21,7 +21,7 @@ gp_sched_groups_commit(const struct gp_sched_groups *groups, const uint32_t *ord
          /* The final scheduler works from the end, so a store must rank above its operand. */
          elapsed += node->op == gpir_op_complex1 || node->type == gpir_node_type_store;
          elapsed += node->op == gpir_op_postlog2 ? 2 : 0;
-         node->sched.dist = time ? (int)((time[group] + elapsed) / (coarse ? 2 : 1)) : -1;
+         node->sched.dist = time ? (int)(time[group] + elapsed) : -1;
          elapsed += node->op == gpir_op_preexp2;
       }
    }

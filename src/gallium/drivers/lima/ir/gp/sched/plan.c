@@ -13,20 +13,14 @@
 #include "sched/pressure.h"
 #include "util/ralloc.h"
 
-/* Once a block fits, it gets at most this many trials, which may copy this many nodes in all. */
-#define POLISH_TRIALS 4
-#define POLISH_NODES  1500
-/* The bound leaves out moves, so it is seldom reached. A block this close to it, plus a share of it
- * for each trial so far, is unlikely to gain from another.
+/* The most trials before a rescue. A fourth gains nothing on the corpus. */
+#define NORMAL_TRIALS 3
+/* The bound leaves out moves, so it is seldom reached. A block within this share of it for each
+ * trial so far gets no other. That costs 0.3% on the corpus, and saves a fifth of the pass's time.
  */
-#define BOUND_SLACK 2
 #define BOUND_SHARE 7
 /* Up to this size a block always gets its second trial, since one instruction is a large share. */
 #define SHORT_BLOCK_NODES 200
-/* With more values live than this, spills make a timetable's length a poor estimate. */
-#define TRUSTED_PRESSURE (GPIR_PHYSICAL_REG_NUM / 2)
-/* Trials before a block that is too long is handed back, to be judged with the whole program. */
-#define OVERSIZE_TRIALS 3
 /* A rescue's trials for one block. A block that is a small part of what each trial copies gets
  * that share of them.
  */
@@ -37,18 +31,14 @@
 /* Timetables are made backwards and forwards in turn, each from the order of the last, and the
  * final one forwards. With no passes the final scheduler keeps its own priorities.
  *
- * A coarse recipe gives neighbouring instructions one priority, which leaves the final scheduler to
- * choose between them by its ports.
- *
  * Each recipe is unlike those before it, so that a block that defeats one is unlikely to defeat the
  * next. The later ones favour low pressure.
  */
 static const struct recipe {
    enum sched_policy policy;
    unsigned passes;
-   bool coarse;
 } recipes[] = {
-   {SCHED_POLICY_SOURCE, 3},        {SCHED_POLICY_SARKAR, 0},      {SCHED_POLICY_SOURCE, 2, true},
+   {SCHED_POLICY_SOURCE, 3},        {SCHED_POLICY_SARKAR, 0},      {SCHED_POLICY_SOURCE, 2},
    {SCHED_POLICY_CRITICAL_PATH, 1}, {SCHED_POLICY_SOURCE, 1},      {SCHED_POLICY_SOURCE, 0},
    {SCHED_POLICY_NEAREST_USE, 3},   {SCHED_POLICY_GOODMAN_HSU, 1}, {SCHED_POLICY_SARKAR, 2},
    {SCHED_POLICY_MIN_PRESSURE, 0},  {SCHED_POLICY_NEAREST_USE, 0},
@@ -56,7 +46,6 @@ static const struct recipe {
 
 struct candidate {
    unsigned passes;
-   bool coarse;
    uint32_t *time; /* by group, after any pass */
 };
 
@@ -75,25 +64,7 @@ struct block_search {
 static void
 commit(const struct block_search *s, const uint32_t *order, const struct candidate *candidate)
 {
-   gp_sched_groups_commit(s->groups, order, candidate->passes ? candidate->time : NULL,
-                          candidate->coarse);
-}
-
-static bool
-is_near_bound(const struct block_search *s, uint64_t length, uint32_t trials)
-{
-   return length <= s->bound + BOUND_SLACK + s->bound * trials / BOUND_SHARE;
-}
-
-/* One of several blocks is compiled with the whole program afterwards. A trial of its own is of use
- * only if another might follow.
- */
-static bool
-estimate_will_do(const struct block_search *s, const uint32_t *order, uint32_t estimate)
-{
-   return s->effort == GP_EFFORT_NORMAL && s->candidate.passes && !s->trials &&
-          !list_is_singular(&s->groups->block->comp->block_list) && is_near_bound(s, estimate, 0) &&
-          sched_order_pressure(s->groups->graph, order, NULL) <= TRUSTED_PRESSURE;
+   gp_sched_groups_commit(s->groups, order, candidate->passes ? candidate->time : NULL);
 }
 
 static bool
@@ -106,7 +77,7 @@ try_out(void *ctx, uint32_t *order)
    for (unsigned left = s->candidate.passes; left; left--)
       estimate =
          gp_sched_timetable(groups, left % 2 ? GP_FORWARD : GP_BACKWARD, order, s->candidate.time);
-   if (s->effort == GP_EFFORT_GUESS || estimate_will_do(s, order, estimate)) {
+   if (s->effort == GP_EFFORT_GUESS) {
       s->trial =
          (struct gp_sched_trial){.completed = true, .instructions = MAX2(estimate, s->bound)};
       return true;
@@ -137,7 +108,6 @@ keep(void *ctx)
    struct block_search *s = ctx;
 
    s->best.passes = s->candidate.passes;
-   s->best.coarse = s->candidate.coarse;
    memcpy(s->best.time, s->candidate.time, s->groups->graph->node_count * sizeof(uint32_t));
    if (s->trial.completed)
       s->limit = s->trial.instructions - 1;
@@ -158,11 +128,10 @@ wants_another(const struct block_search *s, const struct sched_cost *best)
    if (s->effort == GP_EFFORT_RESCUE)
       return best->overflow || nodes <= (uint64_t)RESCUE_TRIALS * s->groups->node_count;
    if (best->overflow || best->cost > GP_MAX_INSTRUCTIONS)
-      return s->trials < OVERSIZE_TRIALS;
+      return s->trials < NORMAL_TRIALS;
    if (s->trials == 1 && nodes <= 2 * SHORT_BLOCK_NODES)
       return true;
-   return s->trials < POLISH_TRIALS && nodes <= POLISH_NODES &&
-          !is_near_bound(s, best->cost, s->trials);
+   return s->trials < NORMAL_TRIALS && best->cost > s->bound + s->bound * s->trials / BOUND_SHARE;
 }
 
 /* Mesa's own priorities often beat a timetable on a short block, and seldom on a long one. */
@@ -182,7 +151,6 @@ plan(void *ctx, struct sched_search *search)
    for (unsigned i = 0; i < ARRAY_SIZE(recipes); i++) {
       const struct recipe *recipe = recipe_for(s, i);
       s->candidate.passes = recipe->passes;
-      s->candidate.coarse = recipe->coarse;
       sched_try_policy(search, recipe->policy);
       if (!wants_another(s, best))
          return;
