@@ -26,6 +26,12 @@ extern "C" {
 
 #define SCHED_NONE UINT32_MAX
 
+/* What keeps a step's cost constant: the most candidates or neighbours that it weighs, and the most
+ * places that it looks along an order. Neither is fitted to any one step.
+ */
+#define SCHED_WINDOW  32
+#define SCHED_HORIZON 256
+
 enum sched_node_flags {
    /* Every policy but source and random issues it as soon as it is ready: meta instructions. */
    SCHED_NODE_EAGER = 1 << 0,

@@ -9,9 +9,6 @@
 #include "deadlines.h"
 #include "machine.h"
 
-/* How far past the most preferred ready operation a bundle looks. */
-#define BACKWARD_WINDOW 192
-
 struct pass {
    struct qpu_sched_packer *p;
    const uint32_t *preference;
@@ -195,7 +192,7 @@ qpu_sched_find_deadlines(struct qpu_sched_packer *p, const uint32_t *preference,
       pass.first_rank =
          qpu_sched_ready_next(p->ready_by_rank, pass.first_rank, count, &pass.bundle);
 
-      const uint32_t end = MIN2(pass.first_rank + BACKWARD_WINDOW, count);
+      const uint32_t end = MIN2(pass.first_rank + SCHED_HORIZON, count);
       uint32_t rank = pass.first_rank;
       while ((rank = qpu_sched_ready_next(p->ready_by_rank, rank, end, &pass.bundle)) < end)
          rank = try_place(&pass, rank);

@@ -19,8 +19,7 @@
 #include "slots.h"
 
 /* How far past the first unplaced operation the packer looks. */
-#define RANK_WINDOW   96
-#define SOURCE_WINDOW 32
+#define RANK_WINDOW 96
 
 /* No operation waits for more than four instructions. The rest is for the end of the block. */
 #define MAX_BUNDLES(ops) (5 * (ops) + 16)
@@ -55,7 +54,7 @@ fill(struct qpu_sched_packer *p)
 
    /* The source order can always go on, and it frees the registers that the ranks wait for. */
    if (p->short_of_registers || qpu_sched_bundle_is_empty(&p->out->bundles[p->tick]))
-      scan(p, p->ready_by_source, NULL, p->first_source, SOURCE_WINDOW);
+      scan(p, p->ready_by_source, NULL, p->first_source, SCHED_WINDOW);
 }
 
 static bool

@@ -18,15 +18,8 @@
 #include "sched/sort.h"
 #include "timeline.h"
 
-/* How many later lookups may join a batch, and the most nodes that one may bring with it. */
-#define BATCH_CANDIDATES 16
-#define MAX_CONE         192
 /* How many nodes to put between a lookup and the wait for it, if there are any. */
 #define COVER_NODES 8
-/* How far to look for work that can go before a fragment shader's last thread switch. */
-#define FINAL_WINDOW 256
-/* How much earlier than its turn a load may issue, to save a seek. */
-#define STREAM_WINDOW 24
 
 /* The loads that read on from each other in a stream, or SCHED_NONE. */
 struct neighbours {
@@ -93,18 +86,18 @@ try_to_join_batch(struct clusterer *c, uint32_t lookup)
    if (nir_sched_timeline_waits(&c->timeline, lookup) || is_held(c, lookup))
       return;
 
-   uint32_t cone[MAX_CONE], count = 1, edges = 0;
+   uint32_t cone[SCHED_HORIZON], count = 1, edges = 0;
    cone[0] = lookup;
    c->search++;
    for (uint32_t i = 0; i < count; i++) {
       sched_foreach_pred (edge, c->graph, cone[i]) {
          const uint32_t pred = edge->node;
          c->work++;
-         if (++edges > 4 * MAX_CONE)
+         if (++edges > 4 * SCHED_HORIZON)
             return;
          if (c->waiting[pred] == SCHED_NONE || c->seen[pred] == c->search)
             continue;
-         if (count == MAX_CONE || c->block->nodes[pred].lookup ||
+         if (count == SCHED_HORIZON || c->block->nodes[pred].lookup ||
              nir_sched_timeline_waits(&c->timeline, pred))
             return;
          c->seen[pred] = c->search;
@@ -123,8 +116,8 @@ try_to_join_batch(struct clusterer *c, uint32_t lookup)
 static void
 fill_batch(struct clusterer *c)
 {
-   uint32_t candidates[BATCH_CANDIDATES], count = 0, i = c->first_lookup;
-   for (; i < c->lookup_count && count < BATCH_CANDIDATES; i++) {
+   uint32_t candidates[SCHED_WINDOW], count = 0, i = c->first_lookup;
+   for (; i < c->lookup_count && count < SCHED_WINDOW; i++) {
       if (c->waiting[c->lookups[i]] != SCHED_NONE)
          candidates[count++] = c->lookups[i];
    }
@@ -167,7 +160,7 @@ static bool
 reserve_load(struct clusterer *c, uint32_t load, uint32_t due)
 {
    if (load == SCHED_NONE || c->waiting[load] || nir_sched_timeline_waits(&c->timeline, load) ||
-       c->profile->place[load] > c->profile->place[due] + STREAM_WINDOW ||
+       c->profile->place[load] > c->profile->place[due] + SCHED_WINDOW ||
        !sched_profile_fits(c->profile, load, c->options.stream_limit))
       return false;
    sched_profile_issue(c->profile, load);
@@ -231,7 +224,7 @@ choose(struct clusterer *c)
    uint64_t best_rank = rank(c, best, postpone_switch);
    for (uint32_t looked = 1; (node = c->profile->next[node]) != end; looked++) {
       const bool stuck = final_batch && best_rank >> 63;
-      if (looked >= (stuck ? FINAL_WINDOW : c->options.window))
+      if (looked >= (stuck ? SCHED_HORIZON : c->options.window))
          break;
       c->work++;
 

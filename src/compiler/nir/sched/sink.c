@@ -11,6 +11,7 @@
  * there, and it does not look at pressure.
  */
 
+#include "sched/solve.h"
 #include "sched/sort.h"
 #include "motion.h"
 #include "rewrite.h"
@@ -21,8 +22,6 @@
 /* The usual guess at a trip count, as a power of two, and the depth that still counts. */
 #define LOOP_WEIGHT_BITS 3
 #define MAX_LOOP_DEPTH   4
-/* Steps over the blocks, for each instruction. */
-#define BUDGET 256
 
 enum treatment {
    KEPT,
@@ -331,7 +330,8 @@ choose_treatments(struct sinker *s, uint32_t instr_count)
    }
    sched_sort(candidates, count, prices);
 
-   for (uint32_t i = 0; i < count && s->crowded && s->work < (uint64_t)BUDGET * instr_count; i++) {
+   for (uint32_t i = 0;
+        i < count && s->crowded && s->work < (uint64_t)SCHED_DEFAULT_BUDGET * instr_count; i++) {
       struct result *result = &s->results[candidates[i]];
       if (result->treatment != KEPT || !crosses_crowd(s, result))
          continue;

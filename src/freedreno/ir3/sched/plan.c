@@ -8,7 +8,6 @@
 #include "regs.h"
 
 /* In a long shader only the start of each block gets the full allowance. */
-#define WORK_PER_NODE       256
 #define BRISK_WORK_PER_NODE 16
 #define BRISK_FULL_NODES    64
 
@@ -192,7 +191,7 @@ ir3_sched_block_solve(struct sched_run *run, struct ir3_sched_block *sb, uint32_
       .cost = order_cost,
       .bound = {.cost = search.length_bound + urgency_bound(sb)},
       .plan = plan,
-      .budget = full * WORK_PER_NODE + (nodes - full) * BRISK_WORK_PER_NODE,
+      .budget = full * SCHED_DEFAULT_BUDGET + (nodes - full) * BRISK_WORK_PER_NODE,
       .print_node = print_node,
       .pressures = search.allocated ? allocated_pressures : NULL,
    };

@@ -13,9 +13,6 @@
 
 #include "compat.h"
 
-#define MAX_DONOR_BLOCKS   24
-#define MAX_CROSSED_BLOCKS 64
-
 /* A chain that is this much shorter than its block will be hidden there anyway. */
 #define LEAST_NEED (-40)
 
@@ -52,7 +49,7 @@ consider(struct ir3_sched_hoist *h, struct ir3_instruction *instr)
 bool
 ir3_sched_hoist_begin(struct ir3_sched_hoist *h, struct ir3_sched_ssa *ssa, struct ir3_block *block)
 {
-   struct ir3_block *donors[MAX_DONOR_BLOCKS + 1] = {block};
+   struct ir3_block *donors[SCHED_WINDOW] = {block};
    unsigned count = 1;
 
    h->ssa = ssa;
@@ -107,7 +104,7 @@ find_crossed(struct ir3_sched_hoist *h, struct ir3_block *donor, struct ir3_bloc
       for (unsigned i = 0; i < crossed[next]->predecessors_count; i++) {
          struct ir3_block *from = crossed[next]->predecessors[i];
          /* A back edge into the donor would carry the value around a loop. */
-         if (count == MAX_CROSSED_BLOCKS || (next == 0 && from->index >= donor->index))
+         if (count == SCHED_WINDOW || (next == 0 && from->index >= donor->index))
             return 0;
          if (h->ssa->blocks[from->index].walk != walk) {
             h->ssa->blocks[from->index].walk = walk;
@@ -133,7 +130,7 @@ reserve(struct ir3_sched_hoist *h, struct ir3_instruction *instr, uint32_t peak)
       return false;
 
    /* The donor's count of predicates includes this one, and a sketch is always near the limit. */
-   struct ir3_block *crossed[MAX_CROSSED_BLOCKS];
+   struct ir3_block *crossed[SCHED_WINDOW];
    const unsigned count = find_crossed(h, instr->block, crossed);
    for (unsigned i = !general || donor->sketched; i < count; i++) {
       if (ssa->blocks[crossed[i]->index].peak[def->file] + size > ssa->limit[def->file])

@@ -18,8 +18,6 @@
 
 /* The most nodes in an excursion. */
 #define MAX_EXCURSION 64
-/* A value or node with more neighbours than this is left to the given order. */
-#define MAX_DEGREE 32
 
 struct compactor {
    const struct sched_graph *graph;
@@ -37,11 +35,12 @@ struct compactor {
    uint64_t work;
 };
 
+/* Such a node is left to the given order. */
 static bool
 is_wide(const struct compactor *c, uint32_t node)
 {
-   return sched_list_length(c->graph->succs, node) > MAX_DEGREE ||
-          sched_list_length(c->graph->preds, node) > MAX_DEGREE;
+   return sched_list_length(c->graph->succs, node) > SCHED_WINDOW ||
+          sched_list_length(c->graph->preds, node) > SCHED_WINDOW;
 }
 
 static void
@@ -101,7 +100,7 @@ can_finish(const struct compactor *c, uint32_t value)
 {
    return c->tracker.touches_left[value] &&
           !(c->graph->values[value].flags & SCHED_VALUE_LIVE_OUT) &&
-          sched_list_length(c->graph->value_nodes, value) <= MAX_DEGREE;
+          sched_list_length(c->graph->value_nodes, value) <= SCHED_WINDOW;
 }
 
 struct cone {

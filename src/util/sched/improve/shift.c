@@ -16,7 +16,7 @@
 #include "sched/random.h"
 #include "sched/sort.h"
 
-/* The longest move. Most are far shorter. */
+/* The longest move, and how soon after one the machine must have settled. */
 #define MAX_REACH 64
 
 /* A move's reach is 2, 4, 8, 16 or 32 places, and twice that around a stall longer than this. */
@@ -28,9 +28,6 @@
 
 /* Passing this many places that do not stall is one unit of work. */
 #define PLACES_PER_WORK 16
-
-/* A move is given up if the machine has not settled this many places after it. */
-#define MAX_TRAIL 96
 
 /* How far past itself and its stall a move is expected to win back what it loses. */
 #define REPAY_REACH 4
@@ -56,7 +53,7 @@ struct shift {
    /* The move on trial puts `moved` in the places from `first`. */
    uint32_t first, length;
    uint32_t moved[MAX_REACH + 1];
-   uint32_t trial_delay[MAX_REACH + 1 + MAX_TRAIL];
+   uint32_t trial_delay[2 * MAX_REACH + 1];
    uint64_t *trial_states;
    uint32_t *dragged; /* by node: the last move that took it along */
    uint32_t moves;
@@ -157,7 +154,7 @@ static uint32_t
 time_move(struct shift *s, uint32_t stall, int64_t *gain)
 {
    const struct sched_machine *machine = s->lister->machine;
-   const uint32_t end = MIN2(s->graph->node_count - s->first, s->length + MAX_TRAIL);
+   const uint32_t end = MIN2(s->graph->node_count - s->first, s->length + MAX_REACH);
    const uint64_t *old_state = s->states + (size_t)s->first * s->state_words;
    uint64_t *state = s->trial_states;
    uint32_t count = 0;
@@ -321,7 +318,7 @@ sched_shift_order(struct sched_lister *lister, const struct sched_shift *options
    assert(lister->machine);
    const uint32_t count = lister->graph->node_count;
    const uint32_t words = DIV_ROUND_UP(lister->machine->state_size, sizeof(uint64_t));
-   const size_t trial_places = MIN2(count, MAX_REACH + 1 + MAX_TRAIL);
+   const size_t trial_places = MIN2(count, 2 * MAX_REACH + 1);
    void *mem_ctx = ralloc_context(NULL);
    struct shift s = {
       .lister = lister,

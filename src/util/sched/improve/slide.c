@@ -14,12 +14,8 @@
 #include "sched/improve.h"
 #include "sched/pressure.h"
 
-#define MAX_DISTANCE 256
-#define MAX_GROUP    64
-/* A node with more predecessors than this stops the slide. */
-#define MAX_DEGREE 32
-/* So does a long stretch in which the slide gains nothing. */
-#define PATIENCE 32
+/* A slide ends when its group is this large, or after a window of places that gain nothing. */
+#define MAX_GROUP (2 * SCHED_WINDOW)
 
 struct slider {
    const struct sched_graph *graph;
@@ -31,7 +27,7 @@ struct slider {
    struct sched_tracker tracker;
 
    /* The slide on trial. */
-   uint32_t group[MAX_GROUP], passed[MAX_DISTANCE], trial_pressure[MAX_DISTANCE];
+   uint32_t group[MAX_GROUP], passed[SCHED_HORIZON], trial_pressure[SCHED_HORIZON];
    uint64_t work;
 };
 
@@ -59,7 +55,7 @@ take_back(struct slider *s, const uint32_t *nodes, uint32_t count)
 static bool
 follows_group(const struct slider *s, uint32_t node)
 {
-   if (sched_list_length(s->graph->preds, node) > MAX_DEGREE)
+   if (sched_list_length(s->graph->preds, node) > SCHED_WINDOW)
       return true;
    sched_foreach_pred (edge, s->graph, node) {
       if (s->grouped[edge->node] == s->slide)
@@ -72,12 +68,12 @@ follows_group(const struct slider *s, uint32_t node)
 static void
 try_slide(struct slider *s, uint32_t start)
 {
-   const uint32_t end = MIN2(start + MAX_DISTANCE, s->graph->node_count);
+   const uint32_t end = MIN2(start + SCHED_HORIZON, s->graph->node_count);
    uint32_t size = 0, passed = 0, best_size = 0, best_passed = 0, last_gain = start + 1;
    int64_t gain = 0, best_gain = -1, best_estimate = -1;
    s->slide++;
 
-   for (uint32_t i = start; i < end && i < last_gain + PATIENCE && size < MAX_GROUP; i++) {
+   for (uint32_t i = start; i < end && i < last_gain + SCHED_WINDOW && size < MAX_GROUP; i++) {
       const uint32_t node = s->order[i];
       const uint32_t old = s->pressure_after[i];
       gain += price(s, old);

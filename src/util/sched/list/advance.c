@@ -10,9 +10,6 @@
 
 #include "walk.h"
 
-/* A node overtakes at most this many places, which keeps a step's cost constant. */
-#define MAX_OVERTAKE 256
-
 /* Without a limit there is no profile. A node's rank is its place in the base order. */
 static bool
 may_issue(const struct sched_lister *lister, struct sched_profile *profile, uint32_t node)
@@ -20,7 +17,7 @@ may_issue(const struct sched_lister *lister, struct sched_profile *profile, uint
    if (!profile)
       return true;
    const uint32_t *place = lister->forward->rank, front = profile->next[lister->graph->node_count];
-   return node == front || (place[node] - place[front] <= MAX_OVERTAKE &&
+   return node == front || (place[node] - place[front] <= SCHED_HORIZON &&
                             sched_profile_fits(profile, node, lister->limit));
 }
 

@@ -8,9 +8,6 @@
 #include "sched/heap.h"
 #include "sched/list.h"
 
-/* A walk shows this many ready nodes at a time, which keeps a step's cost constant. */
-#define SCHED_WINDOW 32
-
 struct sched_walk {
    const struct sched_graph *graph;
    const struct sched_machine *machine;
