@@ -51,6 +51,21 @@ sched_bound_length(const struct sched_graph *graph)
    return sched_bound_unit(graph, NULL, 1);
 }
 
+/* How often a block is taken to run, for the loops around it. The trips are a guess: at 8 a loop, a
+ * shader of the corpus gives up a quarter of its waves on Adreno, and nothing else moves.
+ */
+#define SCHED_LOOP_TRIPS     4
+#define SCHED_MAX_LOOP_DEPTH 4 /* that counts, so that sums of weights fit 32 bits */
+
+static inline uint32_t
+sched_loop_weight(unsigned depth)
+{
+   uint32_t weight = 1;
+   for (unsigned loop = 0; loop < MIN2(depth, SCHED_MAX_LOOP_DEPTH); loop++)
+      weight *= SCHED_LOOP_TRIPS;
+   return weight;
+}
+
 /* By node, how many more registers its evaluation needs than its result holds. */
 void sched_register_surplus(const struct sched_graph *graph, uint32_t *surplus);
 

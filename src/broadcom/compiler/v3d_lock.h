@@ -8,13 +8,11 @@
 #ifndef V3D_LOCK_H
 #define V3D_LOCK_H
 
+#include "compiler/nir/sched/prices.h"
 #include "sched/nir_shader.h"
 #include "v3d_compiler.h"
 
-/* In VIR instructions: the work that is worth a switch, and the shader of whose length the switch
- * and its slots are under half a percent.
- */
-#define V3D_LOCK_LONG_HOLD   16
+/* In VIR instructions: the switch and its slots are under half a percent of such a shader. */
 #define V3D_LOCK_LONG_SHADER 1024
 
 static inline bool
@@ -23,7 +21,7 @@ v3d_lock_keeps_spare_switch(struct v3d_compile *c, const struct qinst *previous_
    /* After a load from the tile buffer, a further switch moves the lock to the very first. */
    return c->s->info.stage == MESA_SHADER_FRAGMENT && !c->emitted_tlb_load &&
           c->last_thrsw->ip >= V3D_LOCK_LONG_SHADER &&
-          c->last_thrsw->ip - previous_switch->ip > V3D_LOCK_LONG_HOLD &&
+          nir_sched_lock_is_worth_a_switch(c->last_thrsw->ip - previous_switch->ip) &&
           !sched_is_stock(SCHED_PASS_NIR, sched_shader_of(c->s));
 }
 

@@ -73,7 +73,7 @@ locks_too_early(const struct qpu_sched_packer *p)
    const uint32_t node = p->regs.next_thrsw;
 
    return (p->block->ops[node].effects & QPU_LOCKS) && p->lock_tick < 0 &&
-          node != p->first_source && p->rank[node] > p->first_rank + 2 * QPU_LOCKED_PER_CYCLE;
+          node != p->first_source && p->rank[node] > p->first_rank + 2 * NIR_SCHED_LOCKED_PER_CYCLE;
 }
 
 static void

@@ -5,13 +5,10 @@
 #ifndef QPU_SCHED_PACKER_H
 #define QPU_SCHED_PACKER_H
 
+#include "compiler/nir/sched/prices.h"
 #include "packing.h"
 #include "ready.h"
 
-/* Overlapping fragments wait while one holds the scoreboard lock. A cycle saved may put at most
- * this many more instructions under it.
- */
-#define QPU_LOCKED_PER_CYCLE 4
 /* The instructions from a lookup to its switch run while the lookup does, and the other threads may
  * have too little work to hide the rest. Up to this many count, each as one under the lock.
  */

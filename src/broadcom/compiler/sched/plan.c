@@ -137,7 +137,7 @@ hidden_cost(const struct qpu_sched_packing *packing)
 static uint32_t
 weighted_cycles(const struct qpu_sched_block *block, const struct qpu_sched_packing *packing)
 {
-   return QPU_LOCKED_PER_CYCLE * cycles(block, packing) + hidden_cost(packing);
+   return NIR_SCHED_LOCKED_PER_CYCLE * cycles(block, packing) + hidden_cost(packing);
 }
 
 static bool

@@ -7,6 +7,7 @@
 
 #include "sched/solve.h"
 #include "function.h"
+#include "prices.h"
 
 enum nir_sched_unit {
    NIR_SCHED_ADD,

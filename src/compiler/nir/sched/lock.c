@@ -9,9 +9,6 @@
 
 /* The last lookups of the block that may end it, one for each bit of a mask. */
 #define CANDIDATES 32
-/* How much longer than the shortest is not worth a thread switch: a part, and a length. */
-#define TOLERATED_PART   6
-#define TOLERATED_LENGTH 4
 
 /* Of a lookup, only the loads of its results follow the switch. */
 static uint32_t
@@ -62,7 +59,7 @@ nir_sched_find_critical_section(const struct nir_sched_block *b)
    uint32_t best = 0;
    u_foreach_bit (i, ends)
       best = length[i] < length[best] ? i : best;
-   section.tolerated = length[best] + length[best] / TOLERATED_PART + TOLERATED_LENGTH;
+   section.tolerated = nir_sched_tolerated_lock(length[best]);
 
    uint32_t chosen = BITFIELD_BIT(best);
    u_foreach_bit (i, ends & ~chosen) {

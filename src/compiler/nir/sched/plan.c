@@ -20,8 +20,6 @@
 #define PAIRING_ROOM 4
 /* Pairing gains little from more candidates than this. */
 #define PAIRING_WINDOW 24
-/* What an instruction under the scoreboard lock weighs, since it holds up other fragments too. */
-#define LOCK_COST 2
 
 /* What an order comes to on the timeline. */
 struct outcome {
@@ -98,7 +96,7 @@ score(const void *ctx, UNUSED const uint32_t *order)
    return (struct sched_cost){
       .overflow =
          fallback ? p->latest.peak : sched_overflow(p->latest.peak, p->latest.excess, p->limit),
-      .cost = p->latest.overhead + (uint64_t)LOCK_COST * p->latest.overtime,
+      .cost = p->latest.overhead + (uint64_t)NIR_SCHED_LOCK_COST * p->latest.overtime,
       .tie = p->latest.cycles,
    };
 }

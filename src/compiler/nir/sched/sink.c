@@ -19,9 +19,6 @@
 /* The most instructions to compute a value again, which also bounds the recursion. */
 #define MAX_RECIPE 6
 #define NO_RECIPE  (MAX_RECIPE + 1)
-/* The usual guess at a trip count, as a power of two, and the depth that still counts. */
-#define LOOP_WEIGHT_BITS 3
-#define MAX_LOOP_DEPTH   4
 
 enum treatment {
    KEPT,
@@ -74,7 +71,7 @@ block_of(const struct result *result)
 static uint32_t
 weight(const struct sinker *s, const nir_block *block)
 {
-   return 1u << LOOP_WEIGHT_BITS * MIN2(s->f->blocks[block->index].loop_depth, MAX_LOOP_DEPTH);
+   return sched_loop_weight(s->f->blocks[block->index].loop_depth);
 }
 
 /* Whether it gives the same result at any place, and takes about one instruction. */

@@ -7,11 +7,6 @@
 
 #include "block.h"
 
-/* What a thread switch weighs against cycles of arithmetic. It holds this thread up for a trip to
- * memory, which other threads only partly fill.
- */
-#define NIR_SCHED_SWITCH_COST 16
-
 struct nir_sched_timeline {
    const struct nir_sched_block *block;
    uint32_t *operands_ready; /* by node: a cycle */

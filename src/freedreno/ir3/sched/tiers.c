@@ -5,15 +5,12 @@
 #include "tiers.h"
 
 #include "ir3_ra.h"
+#include "sched/model.h"
 
 /* Halving the waves is taken to cost this many percent of the cycles. Other waves hide a stall, but
  * they do not shorten the instructions.
  */
 #define HALF_WAVES_PERCENT 50
-
-/* A loop is taken to run 2 to this power times, down to this depth. */
-#define LOOP_WEIGHT_BITS 2
-#define MAX_LOOP_DEPTH   4
 
 /* Whatever the registers. Shared memory and the branch stack limit them too. */
 static unsigned
@@ -68,7 +65,7 @@ ir3_sched_add_length(struct ir3_sched_length *sum, const struct ir3_block *block
                      struct ir3_sched_length length)
 {
    sum->cycles += length.cycles;
-   sum->weighted += length.weighted << LOOP_WEIGHT_BITS * MIN2(block->loop_depth, MAX_LOOP_DEPTH);
+   sum->weighted += length.weighted * sched_loop_weight(block->loop_depth);
 }
 
 /* The ratio of the difference in threads to their sum is 1/3 for a halving, and is near to a

@@ -9,9 +9,6 @@
 #include "elk_fs_live_variables.h"
 #include "sched/sort.h"
 
-/* As in elk's performance model. */
-#define LOOP_WEIGHT 10
-
 /* The first target leaves room for a spill's message: a header, and one component. */
 elk_sched_spiller::elk_sched_spiller(const elk_fs_visitor *v, bool wanted)
     : target(ELK_MAX_GRF - int(v->dispatch_width / 8))
@@ -30,8 +27,9 @@ elk_sched_spiller::elk_sched_spiller(const elk_fs_visitor *v, bool wanted)
    sched_sort_indices(by_start.data(), by_start.size(), starts.data());
 
    /* The messages that spilling would add. A partial write is filled first. */
-   float weight = 1;
+   unsigned depth = 0;
    foreach_block_and_inst (block, elk_fs_inst, inst, v->cfg) {
+      const float weight = float(sched_loop_weight(depth));
       for (unsigned i = 0; i < inst->sources; i++) {
          if (inst->src[i].file == VGRF)
             ranges[inst->src[i].nr].cost += weight * float(regs_read(inst, i));
@@ -41,10 +39,11 @@ elk_sched_spiller::elk_sched_spiller(const elk_fs_visitor *v, bool wanted)
             weight * float(regs_written(inst) << inst->is_partial_write());
 
       if (inst->opcode == ELK_OPCODE_DO)
-         weight *= LOOP_WEIGHT;
+         depth++;
       else if (inst->opcode == ELK_OPCODE_WHILE)
-         weight /= LOOP_WEIGHT;
+         depth--;
    }
+   assert(depth == 0);
 }
 
 void
