@@ -96,6 +96,7 @@ qpu_sched_bundle_add(struct qpu_sched_bundle *bundle, const struct qpu_sched_op 
    else if (op->units != (QPU_UNIT_ADD | QPU_UNIT_MUL))
       bundle->taken_units = op->units;
 
+   assert(bundle->alu_count < ARRAY_SIZE(bundle->alu));
    bundle->alu[bundle->alu_count++] = node;
    bundle->uses_flags |= op->flag_use != QPU_FLAGS_NONE;
    if (signals & QPU_SIG_SMALL_IMM)

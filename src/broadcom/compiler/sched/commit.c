@@ -114,9 +114,11 @@ encode_add(struct encoder *e, const struct qpu_sched_op *op)
    bool small_imm[2] = {false, false};
    struct alu_fields alu = rename_alu(e, op, small_imm);
 
+   assert(op->units & QPU_UNIT_ADD);
    if (source->add.op != V3D_QPU_A_NOP) {
       qpu->alu.add.op = source->add.op;
    } else if (e->block->target->has_accumulators) {
+      assert(source->mul.op == V3D_QPU_M_MOV);
       qpu->alu.add.op = V3D_QPU_A_OR;
       alu.input[1] = alu.input[0];
    } else {
@@ -143,6 +145,7 @@ encode_mul(struct encoder *e, const struct qpu_sched_op *op)
    bool small_imm[2] = {false, false};
    const struct alu_fields alu = rename_alu(e, op, small_imm);
 
+   assert(op->units & QPU_UNIT_MUL);
    if (source->add.op == V3D_QPU_A_NOP)
       qpu->alu.mul.op = source->mul.op;
    else
@@ -244,6 +247,7 @@ encode_bundle(const struct qpu_sched_block *block, const struct qpu_sched_packin
 void
 qpu_sched_commit(const struct qpu_sched_block *block, const struct qpu_sched_packing *packing)
 {
+   assert(packing->length >= block->borrowed);
    for (int32_t tick = 0; tick < block->borrowed; tick++) {
       struct qinst *nop = list_last_entry(&block->lender->ir->instructions, struct qinst, link);
       assert(v3d_qpu_is_nop(&nop->qpu) && "only an idle slot can be lent");

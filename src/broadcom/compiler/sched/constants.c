@@ -74,6 +74,7 @@ create_load(struct qpu_sched_block *block, struct small_constant *constant, unsi
    block->values[constant->value] =
       (struct qpu_sched_value){.def = constant->load, .reserved = QPU_NO_REG};
 
+   assert(block->ops[constant->load].kind == QPU_KIND_JOIN);
    struct qpu_sched_op *load = &block->ops[constant->load];
    *load = qpu_sched_decode_op(block->target, inst, constant->load);
    load->dst = constant->value;
@@ -131,6 +132,7 @@ qpu_sched_find_constants(void *mem_ctx, struct qpu_sched_block *block)
             retire_load(block, &block->ops[room]);
       }
 
+      assert(codes[node] < QPU_SMALL_IMMEDIATES && room < node);
       struct small_constant *constant = &constants[codes[node]];
       if (constant->load == SCHED_NONE) {
          constant->load = room;

@@ -52,6 +52,7 @@ release(struct pass *pass, uint32_t node, int32_t tick)
    struct qpu_sched_packer *p = pass->p;
 
    p->ready_tick[node] = MAX2(p->ready_tick[node], tick);
+   assert(p->waiting_for[node] > 0);
    if (--p->waiting_for[node])
       return SCHED_NONE;
 

@@ -84,6 +84,7 @@ take_immediates(const struct qpu_sched_block *block, struct qpu_sched_packing *p
          continue;
 
       struct qpu_sched_bundle *bundle = &packing->bundles[packing->tick[*node]];
+      assert(block->ops[*form].immediate_form != SCHED_NONE);
       *form = block->ops[*form].immediate_form;
       bundle->signals |= QPU_SIG_SMALL_IMM;
       bundle->small_imm = block->ops[*form].small_imm;

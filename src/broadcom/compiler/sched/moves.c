@@ -74,6 +74,7 @@ add_fused_form(void *mem_ctx, struct qpu_sched_block *block, struct qpu_sched_op
    const struct v3d_qpu_instr *from = &move->inst->qpu;
    struct qinst *inst = ralloc(mem_ctx, struct qinst);
 
+   assert(producer->node < move->node && producer->fused_form == SCHED_NONE);
    *inst = *producer->inst;
    inst->ldtmu_count = move->inst->ldtmu_count;
    vir_set_cond(inst, from->flags.mc);

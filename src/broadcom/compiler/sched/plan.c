@@ -91,6 +91,7 @@ is_worth_a_pass(const struct search *s, const struct sched_search *search, unsig
    if (pass < CERTAIN_PASSES)
       return true;
 
+   assert(sched_search_best(search)->cost.cost > s->bound);
    const uint64_t gap = sched_search_best(search)->cost.cost - s->bound;
    const uint64_t work = (uint64_t)(pass - CERTAIN_PASSES + 1) * s->block->op_count;
    return work <= gap * OPS_PER_CYCLE && (pass < LARGE_BLOCK_PASSES || work <= SMALL_BLOCK_OPS);

@@ -87,6 +87,7 @@ static uint32_t
 move_price(const struct qpu_sched_packer *p, uint32_t value, unsigned reg, bool dies_now,
            unsigned taken)
 {
+   assert(qpu_sched_is_acc(reg) && p->regs.values[value].def_tick <= p->tick);
    const uint32_t so_far = p->tick - p->regs.values[value].def_tick;
 
    if (dies_now)

@@ -84,6 +84,7 @@ release(struct qpu_sched_packer *p, unsigned reg, int32_t free_tick)
 {
    struct qpu_sched_register *state = &p->regs.file[reg];
 
+   assert(state->holder != SCHED_NONE);
    state->holder = SCHED_NONE;
    if (qpu_sched_is_acc(reg)) {
       /* A move to an accumulator reaches back to the definition, which may be in a borrowed slot.
@@ -367,6 +368,7 @@ qpu_sched_commit_registers(struct qpu_sched_packer *p, const struct qpu_sched_op
 bool
 qpu_sched_coalesce(struct qpu_sched_packer *p, const struct qpu_sched_op *copy)
 {
+   assert(copy->is_copy);
    const struct qpu_sched_value *result = &p->block->values[copy->dst];
    const uint32_t source = copy->src[0];
    const unsigned reg = p->out->reg[source];

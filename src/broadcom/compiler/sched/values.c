@@ -29,6 +29,7 @@ static uint32_t
 use_value(struct qpu_sched_block *block, uint32_t value, uint32_t position)
 {
    if (value != SCHED_NONE) {
+      assert(position >= block->values[value].last);
       block->values[value].last = position;
       block->values[value].uses++;
    }

@@ -110,6 +110,7 @@ nir_sched_reuse_addresses(const struct nir_sched_block *b, uint32_t *order)
    for (uint32_t n = 0; n < count; n++)
       part[n] = !(reach[n].stores & pairs) ? 2 : lies_between(reach[n], pairs);
    sched_sort(order, count, part);
+   assert(sched_order_is_legal(b->graph, order));
    ralloc_free(reach);
    return pairs != 0;
 }

@@ -68,6 +68,7 @@ emit(struct clusterer *c, uint32_t node)
       c->waiting[edge->node]--;
 
    if (c->options.held && c->block->nodes[node].lookup && !c->options.held[node]) {
+      assert(c->unheld_lookups > 0);
       c->unheld_lookups--;
       c->unheld_batch = c->timeline.batch;
    }
@@ -86,6 +87,7 @@ try_to_join_batch(struct clusterer *c, uint32_t lookup)
    if (nir_sched_timeline_waits(&c->timeline, lookup) || is_held(c, lookup))
       return;
 
+   assert(c->block->nodes[lookup].lookup && c->waiting[lookup] != SCHED_NONE);
    uint32_t cone[SCHED_HORIZON], count = 1, edges = 0;
    cone[0] = lookup;
    c->search++;
@@ -221,6 +223,7 @@ choose(struct clusterer *c)
 
    /* The base order's own next node is always ready, and always fits. */
    uint32_t node = c->profile->next[end], best = node;
+   assert(node != end && !c->waiting[node]);
    uint64_t best_rank = rank(c, best, postpone_switch);
    for (uint32_t looked = 1; (node = c->profile->next[node]) != end; looked++) {
       const bool stuck = final_batch && best_rank >> 63;
@@ -291,5 +294,6 @@ nir_sched_cluster(const struct nir_sched_block *b, const uint32_t *base,
    }
 
    ralloc_free(mem_ctx);
+   assert(c.first_lookup == c.lookup_count && !c.unheld_lookups);
    return c.work + count;
 }

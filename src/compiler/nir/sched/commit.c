@@ -31,6 +31,7 @@ place(const struct nir_sched_block *b, nir_instr *instr)
 void
 nir_sched_commit(const struct nir_sched_block *b, const uint32_t *order)
 {
+   assert(sched_order_is_legal(b->graph, order));
    /* Placing takes an instruction out of this list. */
    struct exec_list unplaced;
    exec_list_make_empty(&unplaced);

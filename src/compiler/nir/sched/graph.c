@@ -168,6 +168,7 @@ touch_value(void *ctx, uint32_t index, uint32_t size)
                                            (live_in ? SCHED_VALUE_LIVE_IN : 0) |
                                               (live_out ? SCHED_VALUE_LIVE_OUT : 0));
    }
+   assert(value->start <= inside && inside <= value->end);
    sched_touch(s->graph, s->node, value->local_value);
 }
 
@@ -206,6 +207,7 @@ add_instruction(struct builder *s, nir_instr *instr)
       start_node(s, node);
    }
    s->b->members[s->member_count++] = instr;
+   assert(s->b->nodes[s->node].first + s->b->nodes[s->node].count + 1 == s->member_count);
    s->b->nodes[s->node].count++;
    nir_sched_info(s->f, instr)->node = s->node;
 

@@ -229,6 +229,7 @@ count_values_passing_through(struct nir_sched_function *f)
       /* The execution mask takes a register too. */
       f->blocks[b].through = live + f->blocks[b].divergent;
    }
+   assert(live + change[block_count] == 0);
    ralloc_free(change);
 }
 

@@ -56,6 +56,7 @@ nir_sched_find_critical_section(const struct nir_sched_block *b)
    }
 
    const uint32_t ends = BITFIELD_MASK(count) & ~awaited;
+   assert(ends & 1 /* no lookup follows the last */);
    uint32_t best = 0;
    u_foreach_bit (i, ends)
       best = length[i] < length[best] ? i : best;

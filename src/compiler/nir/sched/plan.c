@@ -57,6 +57,7 @@ held(const struct nir_sched_timeline *timeline, uint32_t live)
 static void
 count_switch(struct planner *p, const struct nir_sched_timeline *timeline, uint32_t live)
 {
+   assert(p->switch_limit <= p->limit);
    count_pressure(p, MAX2(live, held(timeline, live) + p->limit - p->switch_limit));
 }
 

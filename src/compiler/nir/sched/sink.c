@@ -280,6 +280,7 @@ static void
 sink(struct sinker *s, struct result *result, uint32_t end)
 {
    nir_instr *instr = nir_sched_producer(result->def), *outer = s->instr;
+   assert(can_sink(result) && !result->held);
    const uint32_t outer_end = s->end;
    struct nir_sched_value *values = &s->f->values[nir_sched_info(s->f, instr)->value];
    for (unsigned c = 0; c < result->def->num_components && result->treatment == KEPT; c++)
@@ -297,6 +298,7 @@ static void
 trim(struct sinker *s, struct result *result)
 {
    struct nir_sched_value *values = &s->f->values[nir_sched_def_info(s->f, result->def)->value];
+   assert(result->held && result->treatment == KEPT);
    const uint32_t start = 2 * block_of(result)->index + 1;
    change_pressure(s, start, result->end, -(int32_t)result->held);
    for (unsigned c = 0; c < result->def->num_components; c++) {

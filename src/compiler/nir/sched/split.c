@@ -174,6 +174,7 @@ make_room(struct splitter *s, uint32_t *residents, uint32_t count, uint32_t now)
       return kept;
 
    struct range *victim = &s->ranges[residents[furthest]];
+   assert(victim->resident);
    victim->resident = false;
    if (victim->next != SCHED_NONE)
       victim->evicted = touch_at(s, victim->next)->reloads = true;
@@ -194,6 +195,7 @@ find_evictions(struct splitter *s, uint32_t registers)
       if (!range->resident && range->next != SCHED_NONE) {
          if (count == registers)
             count = make_room(s, residents, count, now);
+         assert(count < registers);
          residents[count++] = value;
          range->resident = true;
       }

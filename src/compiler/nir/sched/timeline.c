@@ -60,6 +60,7 @@ nir_sched_timeline_issue(struct nir_sched_timeline *t, uint32_t n)
    const struct nir_sched_node *node = &t->block->nodes[n];
    if (nir_sched_timeline_waits(t, n)) {
       t->batch++;
+      assert(t->emitted >= t->batch_words);
       t->switched_at = t->emitted - t->batch_words;
       t->batch_lookups = t->batch_words = 0;
    }

@@ -137,6 +137,7 @@ varied(const struct ir3_sched_attempt *base, enum ir3_sched_variation variation)
       .least_registers = base->least_registers,
    };
 
+   assert(variation != IR3_VARY_MORE_WAVES || base->tier > 0);
    if (variation == IR3_VARY_MORE_WAVES)
       next.last_tier = base->tier - 1;
    else if (variation == IR3_VARY_TIER_GOT)
@@ -189,6 +190,7 @@ ir3_sched_try_again(struct ir3_sched_attempt *attempt)
    }
    const unsigned variation = promising & -promising;
    sched_note(&a->run, "attempt", "The next %s.", describe(variation));
+   assert(!(a->tried & variation));
    a->tried |= variation;
    *attempt = varied(&a->best, variation);
    ir3_sched_restore(a->unscheduled, attempt->v);

@@ -63,6 +63,7 @@ static void
 release_held(struct commit *c)
 {
    foreach_instr_safe (split, &c->held) {
+      assert(c->ssa->defs[split->dsts[0]->name].held);
       c->ssa->defs[split->dsts[0]->name].held = false;
       list_addtail(&split->node, &c->sb->block->instr_list);
    }
@@ -173,6 +174,7 @@ ir3_sched_ssa_commit(struct ir3_sched_ssa *ssa, struct ir3_sched_block *sb, cons
    }
    release_held(&c);
 
+   assert(order[sb->exit] == sb->exit);
    c.now.ss_left = c.clock.ss_left;
    c.now.sy_left = ir3_sched_sy_carried(&c.clock);
    ssa->blocks[sb->block->index].exit = c.now;

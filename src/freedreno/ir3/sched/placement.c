@@ -119,6 +119,7 @@ gather(const struct sheet *s, const uint64_t *layer, uint32_t start, uint32_t en
 static void
 settle(struct sheet *s, const struct ir3_register *def, unsigned reg)
 {
+   assert(reg + reg_size(def) <= s->size);
    s->plan[def->name] = reg;
    for (unsigned word = reg / 64; 64 * word < reg + reg_size(def); word++) {
       const uint64_t bits = bits_in(word, reg, reg_size(def));
@@ -361,6 +362,7 @@ ir3_sched_place_values(void *mem_ctx, void *data, const struct ir3_liveness *liv
    struct sheet *s = rzalloc(NULL, struct sheet);
    s->lifetimes = ir3_sched_find_lifetimes(s, attempt->v, live, &s->slots);
    s->size = file_size;
+   assert(file_size <= RA_FULL_SIZE);
    s->words = DIV_ROUND_UP(file_size, 64);
    s->plan = ralloc_array(s, physreg_t, live->definitions_count);
    s->live = ralloc_array(s, uint64_t, (size_t)2 * s->words * s->slots);

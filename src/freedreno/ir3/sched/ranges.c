@@ -87,6 +87,7 @@ end_range(struct scan *s, const struct ir3_register *def, uint32_t end)
 
    struct ir3_sched_lifetime *lifetime = &s->lifetimes[def->name];
    const uint32_t start = s->opened[def->name];
+   assert(start <= end);
    if (!lifetime->last || lifetime->last->end != start) {
       struct ir3_sched_range *range = linear_alloc(s->memory, struct ir3_sched_range);
       *range = (struct ir3_sched_range){.start = start, .earlier = lifetime->last};

@@ -98,6 +98,7 @@ carry_out(const struct ir3_sched_regs *regs, struct ir3_sched_block *sb, const u
       const unsigned index = regs->touched[i];
       const struct ir3_sched_cell *cell = &regs->cells[index];
 
+      assert(cell->graph == regs->graphs);
       const uint32_t writer = sched_resource_writer(&cell->resource);
       if (writer != SCHED_NONE && sb->timing.nodes[writer].tag)
          carry->pending[index] |= pending_result(sb, &clock, writer);

@@ -33,6 +33,7 @@ cell_at(struct build *b, unsigned index)
          .ticks_after = {IR3_MAX_DELAY_SLOTS - regs->entry.fresh[index][0],
                          IR3_MAX_DELAY_SLOTS - regs->entry.fresh[index][1]},
       };
+      assert(regs->touched_count < IR3_CELLS);
       regs->touched[regs->touched_count++] = index;
    }
    return cell;

@@ -172,6 +172,7 @@ static void
 add_collect(struct build *b, struct ir3_instruction *collect)
 {
    struct ir3_register *dst = collect->dsts[0];
+   assert(collect->srcs_count <= 32);
    uint32_t moved = 0, kept = 0;
 
    foreach_src_n (src, n, collect) {

@@ -39,6 +39,7 @@ consider(struct ir3_sched_hoist *h, struct ir3_instruction *instr)
    if (need <= LEAST_NEED)
       return;
 
+   assert(h->candidate_count < ARRAY_SIZE(h->candidates));
    unsigned place = h->candidate_count++;
    for (; place && h->candidates[place - 1].need < need; place--)
       h->candidates[place] = h->candidates[place - 1];
@@ -151,6 +152,7 @@ reserve(struct ir3_sched_hoist *h, struct ir3_instruction *instr, uint32_t peak)
    h->added += def->size - MIN2(freed, h->added + def->size);
    if (!general)
       here->peak[def->file]++;
+   assert(donor->instr_count > 0);
    donor->instr_count--;
    return true;
 }

@@ -167,6 +167,7 @@ mark_live_in(struct scan *scan, const struct ir3_sched_def *def, struct ir3_bloc
    info->entry_pressure += def->size;
    if (def->file != IR3_SSA_GPR)
       info->peak[def->file]++;
+   assert(*depth < scan->ssa->block_count);
    scan->stack[(*depth)++] = block;
 }
 

@@ -46,6 +46,7 @@ struct choice {
 static uint32_t
 limit_of(const struct choice *c, unsigned tier)
 {
+   assert(tier < c->tiers->count);
    const bool ample = c->ssa->attempt->variations & IR3_VARY_MORE_SLACK;
    const uint32_t slack = ample ? AMPLE_SLACK : tier + 1 == c->tiers->count ? ALLOCATOR_SLACK : 0;
    return c->tiers->registers[tier] - slack;

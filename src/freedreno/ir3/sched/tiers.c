@@ -78,6 +78,7 @@ ir3_sched_is_worth_the_waves(const struct ir3_sched_tiers *tiers, unsigned later
 {
    assert(later_tier > earlier_tier);
    const uint64_t more = tiers->threads[earlier_tier], fewer = tiers->threads[later_tier];
+   assert(more > fewer);
    const uint64_t percent = 100 + HALF_WAVES_PERCENT * (3 * (more - fewer)) / (more + fewer);
 
    return later.weighted * percent < earlier.weighted * 100 &&

@@ -104,6 +104,7 @@ sched_value_for(struct sched_builder *b, uint64_t key, uint32_t size, uint32_t f
 void
 sched_mark_value(struct sched_builder *b, uint32_t value, uint32_t flags)
 {
+   assert(value < ELEMENT_COUNT(&b->values, struct sched_value));
    ELEMENT(&b->values, struct sched_value, value)->flags |= flags;
 }
 

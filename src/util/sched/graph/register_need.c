@@ -46,6 +46,7 @@ sched_register_surplus(const struct sched_graph *graph, uint32_t *surplus)
          most = MAX2(most, held + ~key[operands[i]]);
       }
       need[node] = (uint32_t)MIN2(most, UINT32_MAX);
+      assert(need[node] >= held_result);
       surplus[node] = need[node] - held_result;
    }
    ralloc_free(need);

@@ -60,6 +60,7 @@ issue(struct compactor *c, uint32_t node)
 static void
 undo_to(struct compactor *c, uint32_t count)
 {
+   assert(count <= c->count);
    while (c->count > count) {
       const uint32_t node = c->out[--c->count];
       c->issued[node] = false;
@@ -124,6 +125,7 @@ gather(struct compactor *c, struct cone *cone, uint32_t node)
 static bool
 finish_value(struct compactor *c, uint32_t value, uint32_t end)
 {
+   assert(c->count <= end && end - c->count <= MAX_EXCURSION);
    struct cone cone;
    cone.count = 0;
    cone.capacity = end - c->count;

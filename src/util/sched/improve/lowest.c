@@ -57,6 +57,7 @@ offer(struct lowering *l)
    uint32_t peak;
    assert(sched_order_is_legal(l->lister.graph, l->trial));
    const uint64_t trial_score = score(l, l->trial, &peak);
+   assert(peak >= l->lister.graph->entry_pressure);
    if (trial_score < l->best_score) {
       l->best_score = trial_score;
       l->lowest->peak = peak;

@@ -189,6 +189,7 @@ time_move(struct shift *s, uint32_t stall, int64_t *gain)
 static void
 keep_move(struct shift *s, uint32_t affected)
 {
+   assert(affected >= s->length && s->first + affected <= s->graph->node_count);
    memcpy(s->order + s->first, s->moved, s->length * sizeof(uint32_t));
    memcpy(s->delay + s->first, s->trial_delay, affected * sizeof(uint32_t));
    memcpy(s->states + (size_t)s->first * s->state_words, s->trial_states,
@@ -233,12 +234,14 @@ roll(struct shift *s, uint32_t delay)
 static uint32_t
 above(uint32_t place, uint32_t distance)
 {
+   assert(place > 0);
    return place - 1 - distance % place;
 }
 
 static uint32_t
 below(const struct shift *s, uint32_t place, uint32_t distance)
 {
+   assert(place + 1 < s->graph->node_count);
    return place + 1 + distance % (s->graph->node_count - 1 - place);
 }
 
@@ -348,5 +351,6 @@ sched_shift_order(struct sched_lister *lister, const struct sched_shift *options
       if (s.delay[place])
          idle = try_move(&s, place) ? 0 : idle + 1;
    }
+   assert(sched_order_is_legal(s.graph, order));
    ralloc_free(mem_ctx);
 }

@@ -108,6 +108,7 @@ try_slide(struct slider *s, uint32_t start)
    take_back(s, s->passed, best_passed);
 
    if (best_gain >= 0) {
+      assert(start + best_passed + best_size <= end);
       memcpy(s->order + start, s->passed, best_passed * sizeof(*s->order));
       memcpy(s->order + start + best_passed, s->group, best_size * sizeof(*s->order));
       memcpy(s->pressure_after + start, s->trial_pressure,
@@ -132,6 +133,7 @@ sched_slide_order(const struct sched_graph *graph, uint32_t *order, uint32_t goa
 
    for (uint32_t i = 0; i < count; i++) {
       try_slide(&s, i);
+      assert(s.tracker.pressure == (i ? s.pressure_after[i - 1] : graph->entry_pressure));
       issue(&s, order[i]);
    }
    ralloc_free(mem_ctx);

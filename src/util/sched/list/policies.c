@@ -238,6 +238,7 @@ list_schedule(struct sched_lister *lister, struct sched_walk *walk, const struct
       if (reasons)
          reasons[node] = reason;
    }
+   assert(walk->ready_count == 0 && walk->waiting.count == 0);
    ralloc_free(c.tracker.touches_left);
 }
 

@@ -77,6 +77,7 @@ sched_walk_issue(struct sched_walk *walk, uint32_t slot)
 
    sched_foreach_succ (edge, walk->graph, node) {
       walk->earliest[edge->node] = MAX2(walk->earliest[edge->node], cycle + edge->latency);
+      assert(walk->unissued_preds[edge->node] > 0);
       if (!--walk->unissued_preds[edge->node])
          release(walk, edge->node);
    }

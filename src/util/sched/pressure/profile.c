@@ -82,6 +82,7 @@ sched_profile_fits(struct sched_profile *p, uint32_t node, uint32_t limit)
 static void
 stop_counting(struct sched_profile *p, uint32_t node)
 {
+   assert(p->issued[node] && p->next[p->previous[node]] == node);
    p->next[p->previous[node]] = p->next[node];
    p->previous[p->next[node]] = p->previous[node];
 }

@@ -59,6 +59,7 @@ void
 cell_lister::add(unsigned first, unsigned count, int hold)
 {
    for (unsigned cell = first; cell < first + count; cell++) {
+      assert(cell < program->local_cell.size());
       uint32_t &local = program->local_cell[cell];
       if (local >= block->cells.size() || block->cells[local] != cell) {
          local = block->cells.size();
@@ -89,6 +90,7 @@ cell_lister::add_instruction(const elk_fs_inst *inst)
 {
    const elk_sched_timing timing = elk_sched_timing_of(v, inst);
    block->steps.push_back({uint32_t(block->uses.size()), uint32_t(timing.issue)});
+   assert(timing.unit < ELK_SCHED_UNITS);
    add(UNIT_CELLS + timing.unit, 1, timing.busy);
 
    const bool sends_registers = inst->is_send_from_grf();

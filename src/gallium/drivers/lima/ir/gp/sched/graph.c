@@ -181,6 +181,7 @@ form_groups(struct gp_sched_groups *groups, uint32_t *group_of)
    }
    sched_sort_indices(sorted, groups->node_count, key);
 
+   assert(i == groups->node_count);
    groups->start[0] = 0;
    for (i = 0; i < groups->node_count; i++) {
       groups->nodes[i] = listed[sorted[i]];

@@ -181,6 +181,7 @@ gp_sched_timetable(const struct gp_sched_groups *groups, enum gp_sched_direction
    for (uint32_t group = 0; backward && group < count; group++)
       time[group] = last - time[group];
    sched_sort(order, count, time);
+   assert(sched_order_is_legal(graph, order));
    ralloc_free(rows);
    return last + 1;
 }

@@ -83,6 +83,7 @@ try_out(void *ctx, uint32_t *order)
       return true;
    }
 
+   assert(s->limit > 0 && s->limit <= GP_TRIAL_INSTRUCTIONS);
    commit(s, order, &s->candidate);
    ralloc_free(s->trial.copy);
    s->trial = gp_sched_trial_run(groups->block->comp, groups->block, s->limit);

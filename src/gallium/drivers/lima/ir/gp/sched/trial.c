@@ -211,6 +211,7 @@ gp_sched_trial_run(gpir_compiler *comp, const gpir_block *block, uint32_t limit)
    const struct gp_sched_copy copy = copy_program(comp, block);
    struct gp_sched_trial trial = {.nodes_copied = copy.node_count};
 
+   assert(!in_trial);
    in_trial = true;
    if (gpir_regalloc_prog(copy.comp)) {
       if (block) {
