@@ -60,6 +60,10 @@ TEST(Best, FollowsTheAdaptersCost)
       b.op();
    Adapter adapter;
    adapter.cost = [](const uint32_t *order) { return sched_cost{0, order[0] == 1 ? 0u : 5u, 0}; };
+   adapter.plan = [](sched_search *search) {
+      for (const Order &order : {Order{0, 1, 2}, Order{2, 1, 0}, Order{1, 0, 2}})
+         sched_try_order(search, order.data(), "offered");
+   };
    const sched_result result = adapter.solve(b, b.problem());
    EXPECT_EQ(result.order[0], 1u);
    EXPECT_TRUE(result.optimal);
