@@ -7,6 +7,8 @@ import re
 from pathlib import Path
 
 from command import mesa_sched
+from mesa_sched import build
+from mesa_sched.base import releases
 from mesa_sched.measure import log
 
 INPUTS = Path(__file__).parent / 'inputs/wrong-code'
@@ -15,7 +17,8 @@ GROUPS = {'group-of-128': 128, 'group-of-256': 256}
 
 
 def check(target, *options):
-    has_compute = target >= 'a420'
+    # Mesa 26.1 no longer offers compute shaders on a4xx.
+    has_compute = target >= ('a500' if releases.branch(build.Flavour().version) >= (26, 1) else 'a400')
     files = [INPUTS / f'{name}.shader_test' for name in (*INDEXED, *(GROUPS if has_compute else ()))]
     run = mesa_sched('run', '--debug', '--jobs=1', '--target', target, *options, *files,
                      IR3_SHADER_DEBUG='fs', MESA_LOG_LEVEL='info')

@@ -161,8 +161,8 @@ def flavour_from(args: argparse.Namespace) -> Flavour:
 
 def tool_environment(tree: Path) -> dict[str, str]:
     """For meson and ninja. Mesa takes the newest Python that it finds, so hide all but ours, which has Mako."""
-    path = [str(Path(sys.executable).parent),
-            *(part for part in os.get_exec_path() if not Path(part, 'python3').exists())]
+    ours = str(Path(sys.executable).parent)
+    path = [*(part for part in os.get_exec_path() if part == ours or not Path(part, 'python3').exists()), ours]
     return {'CCACHE_DIR': str(paths.CACHE / 'ccache'), **os.environ, 'PATH': os.pathsep.join(path),
             'CCACHE_BASEDIR': str(tree), 'CCACHE_NOHASHDIR': '1'}
 
