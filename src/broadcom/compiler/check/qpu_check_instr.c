@@ -237,6 +237,7 @@ translate_signals(const struct v3d_device_info *devinfo, const struct v3d_qpu_in
    unknown.thrsw = unknown.ldunif = unknown.ldunifrf = unknown.ldunifa = unknown.ldunifarf = false;
    unknown.ldtmu = unknown.ldvary = unknown.ldtlb = unknown.ldtlbu = unknown.wrtmuc = false;
    unknown.small_imm_a = unknown.small_imm_b = unknown.small_imm_c = unknown.small_imm_d = false;
+   /* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): its members are what is not known. */
    return !memcmp(&unknown, &none, sizeof(none));
 }
 
