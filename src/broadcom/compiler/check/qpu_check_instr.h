@@ -35,6 +35,7 @@ enum qc_place {
    QC_TMU_PARAMETER, /* one each for tmut to tmuoff */
    QC_TLB = QC_TMU_PARAMETER + V3D_QPU_WADDR_TMUOFF - V3D_QPU_WADDR_TMUT + 1,
    QC_SAMPLE_MASK,
+   QC_COVERAGE, /* what msf may not pass: setmsf, and writes of the TLB */
    QC_VPM,
    QC_VPM_WAITS,
    QC_PLACE_COUNT,

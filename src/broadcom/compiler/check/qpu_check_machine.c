@@ -249,6 +249,7 @@ send(struct step *s, unsigned waddr, qc_value value, unsigned cond, unsigned pac
       put(s, QC_R4, load(s, message, 0));
    } else if (traits & QC_TLB_WRITE) {
       record(s, QC_TLB, message, in_section(s, NULL));
+      record(s, QC_COVERAGE, message, NULL);
    } else if (traits & QC_SYNC_BY_MUL) {
       record(s, QC_TMU_SEQUENCE, message, in_section(s, NULL));
       record(s, QC_TMU_RESULTS, message, NULL);
@@ -332,10 +333,11 @@ touch_hidden_state(struct step *s, const struct qc_alu *alu, qc_value a, qc_valu
                                  flag_of(s, alu->cond), NULL);
       record(s, QC_TMU_SEQUENCE, message, NULL);
       record(s, QC_TLB, message, NULL);
+      record(s, QC_COVERAGE, message, NULL);
       return record(s, QC_SAMPLE_MASK, message, NULL);
    }
    case V3D_QPU_A_MSF:
-      return event(m, QC_SAMPLE_MASK, s->at[QC_TLB], NULL, NULL);
+      return event(m, QC_SAMPLE_MASK, s->at[QC_COVERAGE], NULL, NULL);
    case V3D_QPU_A_BALLOT:
    case V3D_QPU_A_BCASTF:
    case V3D_QPU_A_ALLEQ:

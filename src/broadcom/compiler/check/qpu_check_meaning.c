@@ -47,6 +47,7 @@ rule_of_history(unsigned place)
    case QC_TLB:
       return "tlb-order";
    case QC_SAMPLE_MASK:
+   case QC_COVERAGE:
       return "sample-mask-order";
    case QC_VPM:
    case QC_VPM_WAITS:

@@ -267,6 +267,7 @@ TEST(QpuMeaning, TlbAndSampleMaskOrder)
    expect_ordered("tlb-order", "setmsf -, rf4", "mov tlb, rf5");
    expect_ordered("sample-mask-order", "setmsf -, rf4", "msf rf5 | stvpmv rf5, rf5");
    expect_ordered("sample-mask-order", "msf rf5 | stvpmv rf5, rf5", "mov tlb, rf4");
+   expect_free("ldtlb rf6", "msf rf5 | stvpmv rf5, rf5");
    expect_ordered("sample-mask-order", "setmsf -, rf4", "ballot rf5, rf4 | nop | stvpmv rf5, rf5",
                   V71);
 }
