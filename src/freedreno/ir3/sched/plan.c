@@ -135,6 +135,12 @@ plan(void *ctx, struct sched_search *engine)
 
    sched_try_order(engine, source, "source");
 
+   /* A preamble is long and wide, so racing down its longest path only crowds the registers. */
+   if (search->effort == IR3_EFFORT_PREAMBLE && !allocated) {
+      sched_try_advance(engine, source, NULL, "fill-gaps");
+      return;
+   }
+
    if (sb->has_urgent && !sched_search_done(engine))
       sched_try_advance(engine, source, urgent_first(sb, true), "urgent-first");
    sched_try_advance(engine, source, sb->graph->height, "longest-path");
