@@ -34,6 +34,13 @@ consider(struct ir3_sched_hoist *h, struct ir3_instruction *instr)
    if (!def->speculable || def->feeds_phi)
       return;
 
+   /* The shared file is small, and its pressure is not tracked, so its values move up by at most
+    * two levels of the dominator tree. Further, and four ubershaders lose half their waves on a750.
+    */
+   const struct ir3_block *parent = instr->block->imm_dom;
+   if (def->scalar && parent != h->block && parent->imm_dom != h->block)
+      return;
+
    /* How far the instruction's chain outlasts the other work in its block. */
    const int need = (int)def->height - (int)h->ssa->blocks[instr->block->index].instr_count;
    if (need <= LEAST_NEED)
