@@ -246,6 +246,12 @@ def test_no_uniform_load_rides_on_the_write_of_a_sample_mask():
     assert list(by_stage(result)) == ['MESA_SHADER_FRAGMENT']
 
 
+def test_a_test_of_the_sample_mask_stays_after_a_demote():
+    """The proof ends the compile if it does not."""
+    result = measure('v3d71', KERNEL.with_name('elect-after-demote.frag'))
+    assert list(by_stage(result)) == ['MESA_SHADER_FRAGMENT']
+
+
 def test_a_limit_costs_only_its_file():
     result = measure('a750', CLOTH, KERNEL, settings=session.Settings(limits=session.Limits(memory_mb=1)))
     assert [problem.kind for problem in result.problems] == [log.OUT_OF_MEMORY] * 2
