@@ -49,7 +49,7 @@ struct sched_lowest sched_lowest_create(const struct sched_graph *graph);
 uint64_t sched_lower(struct sched_lowest *lowest, const struct sched_start *starts, unsigned count,
                      uint32_t goal);
 
-/* Slides press on this many levels below the peak, and seldom take more off it. */
+/* Slides press on this many levels below the peak: a guess, on which the corpus is silent. */
 #define SCHED_SLIDE_DEPTH 8
 
 /* The slower last step, unless the peak is at most `enough`. Returns the work done. */

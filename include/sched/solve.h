@@ -69,7 +69,7 @@ struct sched_problem {
    void (*pressures)(void *ctx, const uint32_t *order, uint32_t *after);
 };
 
-#define SCHED_DEFAULT_BUDGET 256
+#define SCHED_DEFAULT_BUDGET 256 /* a bound on work: as if each node looked to the horizon */
 
 struct sched_result {
    const uint32_t *order; /* a ralloc child of the graph */

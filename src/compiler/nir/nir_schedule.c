@@ -17,7 +17,9 @@
 #include "sched/debug_flag.h"
 #include "sched/nir_shader.h"
 
-/* For a caller that gives only a threshold, which by contract is somewhat below its registers. */
+/* For a caller that gives only a threshold, which by contract is somewhat below its registers. The
+ * batch is V3D's queue.
+ */
 #define REGISTERS_OVER_THRESHOLD 4
 #define DEFAULT_BATCH_LOOKUPS    8
 #define DEFAULT_BATCH_WORDS      16

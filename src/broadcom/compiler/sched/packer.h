@@ -10,7 +10,7 @@
 #include "ready.h"
 
 /* The instructions from a lookup to its switch run while the lookup does, and the other threads may
- * have too little work to hide the rest. Up to this many count, each as one under the lock.
+ * have too little work to hide the rest. Up to this many, by a guess, count as if locked.
  */
 #define QPU_LOOKUP_COVER 8
 

@@ -31,7 +31,7 @@ enum nir_sched_literal {
    NIR_SCHED_LITERAL_COUNT = NIR_SCHED_FIRST_ADDRESS + 32,
 };
 
-/* How many of the back end's instructions "a moment" is. */
+/* How many of the back end's instructions "a moment" is, as in try_opt_ldunif(). */
 #define NIR_SCHED_LITERAL_REACH 20
 
 /* A run of instructions that stay together, and what it asks of the machine. An edge with a latency
@@ -58,7 +58,7 @@ nir_sched_node_length(const struct nir_sched_node *node)
    return node->slots[NIR_SCHED_ADD] + node->slots[NIR_SCHED_MUL] + node->slots[NIR_SCHED_SIGNAL];
 }
 
-/* Up to this many bytes of a stream are read and dropped, to save seeking over them. */
+/* Up to this many bytes of a stream are read and dropped, to save a seek, as V3D does. */
 #define NIR_SCHED_STREAM_SKIP 12
 
 static inline bool

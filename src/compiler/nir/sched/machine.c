@@ -7,6 +7,7 @@
 
 #include "block.h"
 
+/* The hardware's, as the QPU scheduler has it, and a cycle to read the result. */
 #define SPECIAL_FUNCTION_LATENCY 3
 /* Keeps a sum of latencies within 32 bits, whatever the callback returns. */
 #define MAX_LATENCY 1024

@@ -7,7 +7,7 @@
 
 #include "timeline.h"
 
-/* Writing the stream's address, and waiting for its first word. */
+/* The hardware's wait from writing the stream's address to reading its first word. */
 #define STREAM_SEEK_CYCLES 3
 
 void

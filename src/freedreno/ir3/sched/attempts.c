@@ -17,11 +17,15 @@
 #include "sched/run.h"
 
 /* The attempts after the first may schedule this many instructions in all: in a longer shader the
- * allocator's luck evens out. More are allowed if it missed its tier, or is cramped in it.
+ * allocator's luck evens out. More are allowed if it missed its tier, or is cramped in it. No limit
+ * would gain 0.04% for 7% more of the back end's time.
  */
 #define RETRY_BUDGET 500
 
-/* Not worth another attempt: a loss to the allocator, and a distance from the lower bound. */
+/* Not worth another attempt: a loss to the allocator, and a distance from the lower bound. With the
+ * first as large as the second, a shader is 10% longer; without the second, one loses a quarter of
+ * its waves on a530.
+ */
 #define SMALL_LOSS_PERCENT 3
 #define SMALL_GAP_PERCENT  10
 

@@ -86,7 +86,7 @@ enum ir3_sched_effort {
    IR3_EFFORT_THOROUGH,
 };
 
-#define IR3_SHORT_SHADER 3000 /* instructions ever created */
+#define IR3_SHORT_SHADER 3000 /* instructions ever created; a bound on compile time */
 
 /* The effort for the body of a shader. Much of the time of a compile does not depend on its size,
  * so a short shader can afford more for each instruction.

@@ -23,14 +23,17 @@
 #include "ranges.h"
 
 /* Values this many slots apart get different registers if they can, so that the second pass is free
- * to exchange them.
+ * to exchange them. Without that, shaders are up to 13% longer.
  */
 #define ELBOW_ROOM 6
 
-/* Each round puts the groups that had misfits first. The last ones care for nothing but fitting. */
+/* Each round puts the groups that had misfits first. The last ones care for nothing but fitting.
+ * With two rounds, or one careful one, a shader is 5% longer or loses waves.
+ */
 #define ROUNDS         4
 #define CAREFUL_ROUNDS 2
 
+/* Each outweighs several of the one before. With the first two equal, a shader loses waves. */
 #define NEARBY_PRICE    1
 #define IN_FLIGHT_PRICE 16
 #define MISFIT_PRICE    (1 << 16)

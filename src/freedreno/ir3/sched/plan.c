@@ -7,12 +7,13 @@
 #include "block.h"
 #include "regs.h"
 
-/* In a long shader only the start of each block gets the full allowance. */
+/* A bound on compile time: in a long shader only the start of each block gets the full budget. */
 #define BRISK_WORK_PER_NODE 16
 #define BRISK_FULL_NODES    64
 
 /* Failed moves allowed for each cycle over the bound. A brisk search makes moves only after
- * allocation, where the model is exact and nothing can undo them.
+ * allocation, where the model is exact and nothing can undo them. With 4, a630 is 0.2% slower; with
+ * 8, a530 gains 0.05% for 8% more of the back end's time.
  */
 #define PATIENCE           8
 #define EARLY_GPU_PATIENCE 4

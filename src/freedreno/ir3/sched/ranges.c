@@ -6,7 +6,9 @@
 
 #include "classify.h"
 
-/* The longest that a source is taken to be in flight when no wait follows. */
+/* The longest that a source is taken to be in flight when no wait follows. With no limit, a shader
+ * is 10% longer.
+ */
 #define MAX_FLIGHT 32
 
 enum wait {

@@ -165,7 +165,7 @@ uint32_t ir3_sched_usable_registers(const struct ir3_sched_ssa *ssa,
 
 /* ssa_hoist.c: filling one block's idle cycles from the blocks that it dominates */
 
-#define IR3_MAX_HOIST_CANDIDATES 96
+#define IR3_MAX_HOIST_CANDIDATES 96 /* a bound on the work for each idle cycle */
 
 struct ir3_sched_hoist {
    struct ir3_sched_ssa *ssa;

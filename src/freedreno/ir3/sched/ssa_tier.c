@@ -15,16 +15,21 @@
 
 #include "sched/pressure.h"
 
-/* Left to the allocator for alignment, and for copies that we cannot foresee. */
+/* Left to the allocator for alignment, and for copies that we cannot foresee. The first is a margin
+ * against spills, which the corpus does not need. With the second as small, nine shaders are worse.
+ */
 #define ALLOCATOR_SLACK 2
 #define AMPLE_SLACK     4
 
-/* A lookup needs adjacent registers. In a nearly full file the allocator has to move values to
- * find them, and waits for any that are in flight, so a block of lookups leaves this part unused.
+/* A lookup needs adjacent registers. In a nearly full file the allocator has to move values to find
+ * them, and waits for any that are in flight, so a block of lookups leaves this part unused.
+ * Without that, shaders lose up to a quarter of their waves.
  */
 #define FRAGMENTATION_DIVISOR 8
 
-/* How far a sketch may be from what the allocator and both searches make of it. */
+/* How far a sketch may be from what the allocator and both searches make of it. With no limit, a
+ * shader is 11% longer.
+ */
 #define SKETCH_ERROR_PERCENT 15
 
 /* A block with a choice of orders. */

@@ -8,7 +8,8 @@
 #include "sched/model.h"
 
 /* Halving the waves is taken to cost this many percent of the cycles. Other waves hide a stall, but
- * they do not shorten the instructions.
+ * they do not shorten the instructions. It is a guess: at no price, a630 has 0.5% fewer cycles and
+ * 2.5% fewer waves.
  */
 #define HALF_WAVES_PERCENT 50
 

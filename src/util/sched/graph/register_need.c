@@ -10,6 +10,7 @@
 #include "sched/model.h"
 #include "sched/sort.h"
 
+/* The unit of fixed-point shares. */
 #define ONE_REGISTER 64
 
 void

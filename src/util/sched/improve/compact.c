@@ -16,7 +16,7 @@
 #include "sched/pressure.h"
 #include "sched/sort.h"
 
-/* The most nodes in an excursion. */
+/* The most nodes in an excursion. With one, shaders of the corpus are up to 10% longer. */
 #define MAX_EXCURSION 64
 
 struct compactor {

@@ -14,6 +14,7 @@
 #include "sched/sort.h"
 #include "util/sched/list/walk.h"
 
+/* A bound on work; more gain nothing. With none, three shaders lose half their threads on v3d71. */
 #define MAX_SLIDES 16
 
 /* One call's working state. */

@@ -16,23 +16,31 @@
 #include "sched/random.h"
 #include "sched/sort.h"
 
-/* The longest move, and how soon after one the machine must have settled. */
+/* The longest move below, and how soon after one the machine must have settled. */
 #define MAX_REACH 64
 
-/* A move's reach is 2, 4, 8, 16 or 32 places, and twice that around a stall longer than this. */
+/* A move's reach is 2, 4, 8, 16 or 32 places, and twice that around a stall longer than this.
+ * Without the scales or without the doubling, a630 is 0.1% slower.
+ */
 #define REACH_SCALES 5
 #define LONG_STALL   8
 
-/* What a stalled node waits for is likely to be within its stall and this many places above it. */
+/* What a stalled node waits for is likely to be within its stall and this many places above it.
+ * Without that, shaders are up to 10% longer.
+ */
 #define CAUSE_REACH 4
 
-/* Passing this many places that do not stall is one unit of work. */
+/* A bound on sweeps: passing this many places that do not stall is one unit of work. */
 #define PLACES_PER_WORK 16
 
-/* How far past itself and its stall a move is expected to win back what it loses. */
+/* How far past itself and its stall a move is expected to win back what it loses. With none,
+ * shaders are up to 14% longer.
+ */
 #define REPAY_REACH 4
 
-/* However long its stalls, a block is given the patience for one cycle in this many nodes. */
+/* However long its stalls, a block is given the patience for one cycle in this many nodes. Without
+ * that, shaders lose up to half their waves on a530.
+ */
 #define NODES_PER_STALL 4
 
 struct shift {

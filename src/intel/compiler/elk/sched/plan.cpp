@@ -13,7 +13,7 @@
 #include "sched/pressure.h"
 #include "sched/sort.h"
 
-/* The search for a low peak stops this far below the limit, which leaves room to hide latency. */
+/* The search for a low peak stops two SIMD16 texels below the limit, as room to hide latency. */
 #define HEADROOM 16u
 /* The registers of a SIMD16 texel. */
 #define LARGEST_RESULT 8

@@ -12,9 +12,11 @@
 #include "sched/nir_shader.h"
 #include "util/ralloc.h"
 
-/* A program this long after its first search is past rescue: the second gains far less. */
+/* A bound on work: a program this long after its first search is past rescue. */
 #define HOPELESS_INSTRUCTIONS (GP_MAX_INSTRUCTIONS * 5 / 4)
-/* A block gets no trials of its own if each would copy this many times its size from the others. */
+/* A block gets no trials of its own if each would copy this many times its size from the others.
+ * That keeps the work linear.
+ */
 #define MAX_OVERHEAD 4
 
 /* What a trial of one block copies from the others. */

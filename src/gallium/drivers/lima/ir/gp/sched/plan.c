@@ -19,10 +19,12 @@
  * trial so far gets no other. That costs 0.3% on the corpus, and saves a fifth of the pass's time.
  */
 #define BOUND_SHARE 7
-/* Up to this size a block always gets its second trial, since one instruction is a large share. */
+/* Up to this size a block always gets its second trial, since one instruction is a large share.
+ * Without that, shaders are up to 8% longer.
+ */
 #define SHORT_BLOCK_NODES 200
-/* A rescue's trials for one block. A block that is a small part of what each trial copies gets
- * that share of them.
+/* A bound on a rescue's trials for one block. One that is a small part of what each trial copies
+ * gets that share of them.
  */
 #define RESCUE_TRIALS 20
 /* A trial's work for each group, in the engine's unit. */
