@@ -197,7 +197,7 @@ TEST_F(ir3_proof, an_operation_keeps_its_operands_and_options)
 {
    for (std::string text :
         {"add.f r1.x, r0.y, r0.{z/w}", "add.f r1.{x/y}, r0.y, r0.z", "{add/mul}.f r1.x, r0.y, r0.z",
-         "add.f r1.x, r0.y, {/(neg)}r0.z", "{/(sat)}add.f r1.x, r0.y, r0.z",
+         "add.f r1.x, r0.y, {/(neg)}r0.z", "add.u {/(ei)}r1.x, r0.y, r0.z",
          "add.u r1.x, r0.y, {1/2}", "add.f r1.x, r0.y, c0.{x/y}", "cmps.f.{lt/le} r1.x, r0.y, r0.z",
          "mov.u32u32 r1.x, 0x{1/2}0000", "cov.{u/s}32f32 r1.x, r0.y",
          "sam (f32)(x)r1.x, r0.{y/z}, s#0, t#0"})
