@@ -55,10 +55,11 @@ def _install(packages: list[str]) -> None:
     with open(log, 'ab') as file:
         start = file.tell()
         # A question could not be seen, so none may wait for an answer. sudo asks on the terminal itself.
-        run = functools.partial(subprocess.run, stdin=subprocess.DEVNULL, stdout=file, stderr=file)
+        start_apt = functools.partial(subprocess.Popen, stdin=subprocess.DEVNULL, stdout=file, stderr=file)
         # One unreachable third-party source fails the update, and need not stop the installation.
-        run([*apt_get, 'update'])
-        status = run([*apt_get, 'install', '-y', '--no-install-recommends', *packages]).returncode
+        start_apt([*apt_get, 'update']).wait()
+        # It is left to finish if we are stopped, since half an installation would break the user's system.
+        status = start_apt([*apt_get, 'install', '-y', '--no-install-recommends', *packages]).wait()
     if status:
         last = log.read_bytes()[start:].decode(errors='backslashreplace').splitlines()[-_LINES_OF_A_FAILURE:]
         raise UserError('\n'.join([f'apt-get could not install: {names}', *last, f'The whole output is in {log}.']))
