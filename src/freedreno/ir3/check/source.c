@@ -302,6 +302,8 @@ read_operation(struct reader *r, struct ir3_instruction *instr)
    foreach_src_n (src, n, instr) {
       if (!is_old_array(instr, src))
          push_operand(r, src);
+      else if (!(src->flags & IR3_REG_ARRAY))
+         r->source->defect = "arithmetic has a tied source that is no array";
       if (src == instr->address)
          a1 = *symbols_at(r->symbols, symbol_count(r->symbols) - 1);
       if (instr->opc == OPC_END || instr->opc == OPC_CHMASK)

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 
 /* Our fixes of Mesa's allocators. Each test puts the instructions in the order that meets a fault,
- * allocates them, and executes the result.
+ * allocates them, and both proves and executes the result.
  */
 
 #include <map>
@@ -70,11 +70,34 @@ protected:
       return split;
    }
 
+   /* A subgroup's sum, which is gathered in the register of its first value. */
+   Instr reduce(Instr own, Instr first)
+   {
+      Instr scan = ir3_build_instr(&builder, OPC_SCAN_MACRO, 3, 2);
+      scan->cat1.reduce_op = REDUCE_OP_ADD_U;
+      __ssa_dst(scan)->flags |= IR3_REG_EARLY_CLOBBER;
+      __ssa_dst(scan);
+      __ssa_dst(scan)->flags |= IR3_REG_SHARED;
+      __ssa_src(scan, own, 0);
+      ir3_reg_tie(scan->dsts[2], __ssa_src(scan, first, 0));
+
+      Instr sum = ir3_MOV(&builder, first, TYPE_U32);
+      sum->srcs[0]->def = scan->dsts[2];
+      return sum;
+   }
+
    /* Reports the value to `run`. */
    void observe(Instr value)
    {
       Instr observer = ir3_NOT_B(&builder, value, 0);
       observer->dsts[0]->flags &= ~IR3_REG_SHARED;
+
+      /* The proof follows only what reaches an effect. */
+      Instr store = ir3_STL(&builder, observer, 0, observer, 0, observer, 0);
+      store->cat6.type = TYPE_U32;
+      store->srcs[2]->flags = IR3_REG_IMMED;
+      store->srcs[2]->def = nullptr;
+      store->srcs[2]->uim_val = 1;
    }
 
    void go_on()
@@ -99,6 +122,8 @@ protected:
    /* What is observed, with two trips of the loop. */
    std::vector<unsigned> run()
    {
+      ir3_END(&builder);
+      const struct ir3_source *source = ir3_source_take(variant);
       EXPECT_EQ(ir3_ra(variant), 0);
       std::vector<Block> path;
       foreach_block (each, &ir->block_list)
@@ -108,6 +133,8 @@ protected:
          foreach_instr (instr, &each->instr_list)
             execute(instr);
       }
+      ir3_lower_subgroups(ir);
+      EXPECT_STREQ(prove(source), nullptr);
       return observed;
    }
 
@@ -128,6 +155,9 @@ private:
       case OPC_ADD_U:
          registers[dsts[0]->num] = read(srcs[0]) + read(srcs[1]);
          break;
+      case OPC_SCAN_MACRO:
+         registers[dsts[2]->num] += read(srcs[0]);
+         break;
       case OPC_SWZ:
          std::swap(registers[dsts[0]->num], registers[dsts[1]->num]);
          break;
@@ -141,6 +171,8 @@ private:
          break;
       case OPC_NOT_B:
          observed.push_back(read(srcs[0]));
+         break;
+      case OPC_STL:
          break;
       default:
          EXPECT_EQ(opc_cat(instr->opc), 0);
@@ -187,11 +219,7 @@ TEST_F(Allocated, ATiedSharedSourceIsReloadedBeforeItIsCopied)
 {
    Instr value = number(1000);
    observe(crowd());
-   Instr sum = add(value, value);
-   sum->srcs[1]->flags = IR3_REG_IMMED;
-   sum->srcs[1]->uim_val = 1;
-   ir3_reg_tie(sum->dsts[0], sum->srcs[0]);
-   observe(sum);
+   observe(reduce(number(1, false), value));
    observe(value);
 
    EXPECT_EQ(run(), (Values{-1u, 1001, 1000}));
@@ -218,7 +246,7 @@ TEST_F(Allocated, TheSearchForRoomWrapsRoundToTheFirstRegister)
    Instr whole = number(0, false);
    whole->dsts[0]->wrmask = 0xf;
 
-   run();
+   ASSERT_EQ(ir3_ra(variant), 0);
    ASSERT_EQ(last->dsts[0]->num, regid(5, 1));
    EXPECT_EQ(whole->dsts[0]->num, regid(0, 0));
 }

@@ -110,10 +110,11 @@ TEST(DoubleThreadsize, ForcingItLeavesHalfOfTheFile)
    Instr sum = values[0];
    for (Instr value : values)
       sum = ir3_ADD_F(&shader.builder, sum, 0, value, 0);
-   __ssa_src(ir3_build_instr(&shader.builder, OPC_END, 0, 1), sum, 0);
+   ir3_END(&shader.builder);
 
    ASSERT_EQ(ir3_ra(shader.variant), 0);
-   EXPECT_LT(shader.legalize().max_reg, 32);
+   EXPECT_STREQ(shader.prove(nullptr), nullptr);
+   EXPECT_LT(shader.variant->info.max_reg, 32);
 }
 
 } // namespace

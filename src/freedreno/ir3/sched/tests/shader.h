@@ -21,6 +21,7 @@ extern "C" {
 }
 
 #include "ir3/check/tests/reordering.h"
+#include "ir3/check/ir3_check.h"
 #include "ir3/ir3_compiler.h"
 #include "ir3/ir3_sched.h"
 #include "ir3/ir3_shader.h"
@@ -123,6 +124,14 @@ public:
       ir3_legalize(ir, variant, &max_bary);
       ir3_collect_info(variant);
       return variant->info;
+   }
+
+   /* Finishes allocated code, and names the rule that it breaks. */
+   const char *prove(const struct ir3_source *source)
+   {
+      legalize();
+      variant->bin = static_cast<uint32_t *>(ir3_shader_assemble(variant));
+      return variant->bin ? ir3_verify(variant, source).rule : "does not assemble";
    }
 
    /* Everything that Mesa runs from the first scheduler on. */
