@@ -63,6 +63,19 @@ def test_only_a_crash_that_stock_shares_is_counted_apart(monkeypatch, tmp_path, 
     campaign = Campaign([targets.lookup('hsw')], build.Flavour(debug=True), ['best'], 1, Limits())
     campaign.run(0, 1, None, tmp_path)
     assert table(campaign.summary())['hsw', 'best'] == counts
+    assert re.search(rf'\n{"stock too" if counts[3] else "failure"}: crashed.*\n +hsw seed 0$', campaign.summary())
+
+
+def test_each_fault_is_listed_once_with_its_first_seeds(monkeypatch, tmp_path):
+    from mesa_sched.measure.campaign import Campaign
+
+    monkeypatch.setattr(program, 'generate', lambda seed, _: f'print("{"rare" if seed == 2 else "usual"}"); os.abort()')
+    driver = scripted_driver(tmp_path)
+    monkeypatch.setattr(drivers, 'prepare', lambda *_, **__: driver)
+    campaign = Campaign([targets.lookup('hsw')], build.Flavour(debug=True), ['best', 'random'], 1, Limits())
+    campaign.run(0, 6, None, tmp_path)
+    assert re.findall(r'\nstock too: .* (\w+)\n +(.*)', campaign.summary()) == [
+        ('rare', 'hsw seed 2'), ('usual', 'hsw seed 0, hsw seed 1, hsw seed 3, hsw seed 4 and 1 more')]
 
 
 def test_seconds_ends_the_run_with_every_policy_at_the_same_seed():

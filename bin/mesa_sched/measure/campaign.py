@@ -34,6 +34,7 @@ LONGEST_ROUND = 500
 # Other switches that change the code, such as IR3_SHADER_DEBUG=spillall.
 _INHERITED = ('IR3_SHADER_DEBUG', 'V3D_DEBUG', 'INTEL_DEBUG', 'LIMA_DEBUG', 'NIR_DEBUG', 'TU_DEBUG',
               'MESA_SCHED_MESA', 'MESA_SCHED_UNTESTED')
+_LISTED_SEEDS = 4
 _COLUMNS = ('seeds', 'shaders', log.REJECTED, 'stock too', 'failures')
 
 
@@ -51,6 +52,7 @@ class Campaign:
         self._flavour = flavour
         self._settings = session.Settings(jobs=jobs, limits=limits)
         self._lanes = []
+        self._faults: dict[tuple[str, str], list[tuple[str, int]]] = defaultdict(list)
         for driver in (drivers.prepare(target, flavour) for target in chosen):
             for policy in policies:
                 variables = with_flag(driver.environment, 'MESA_SCHED_DEBUG', 'check')
@@ -96,16 +98,23 @@ class Campaign:
         """Every shader is valid and within the target's means, so a skip or a failed link is a failure too."""
         failures = [message for message in result.messages
                     if message.startswith((*log.FAULTS, log.SKIPPED, log.FAILED))]
-        rejected = any(message.startswith(log.REJECTED) for message in result.messages)
-        lane.counts.update({'seeds': 1, 'shaders': result.shaders, log.REJECTED: int(rejected)})
+        rejected = [message for message in result.messages if message.startswith(log.REJECTED)]
+        lane.counts.update({'seeds': 1, 'shaders': result.shaders, log.REJECTED: int(bool(rejected))})
         lane.cpu_seconds += result.cpu_seconds
         if failures:
             shared = self._crashes_stock_alike(lane, result.path, failures[0], work)
             lane.counts['stock too' if shared else 'failures'] += 1
+            self._list(lane, seed, 'stock too' if shared else 'failure', failures[0])
             where = f'{lane.driver.target.name} with {lane.policy}{", and with stock too" * shared}'
             tqdm.write(f'seed {seed} on {where}: {failures[0]}\n'
                        f'   {self._command(lane, seed)}')
             sys.stdout.flush()
+        elif rejected:
+            self._list(lane, seed, log.REJECTED, rejected[0].partition(': ')[2])
+
+    def _list(self, lane: _Lane, seed: int, kind: str, message: str) -> None:
+        if (place := (lane.driver.target.name, seed)) not in self._faults[kind, message]:
+            self._faults[kind, message].append(place)
 
     def _crashes_stock_alike(self, lane: _Lane, file: Path, failure: str, work: Workload) -> bool:
         """Numbers are left out of the comparison, since our patches move the lines that assertions name."""
@@ -129,4 +138,9 @@ class Campaign:
     def summary(self) -> str:
         rows = [[lane.driver.target.name, lane.policy, *(lane.counts[name] for name in _COLUMNS), lane.cpu_seconds]
                 for lane in self._lanes]
-        return str(tabulate(rows, ['target', 'policy', *_COLUMNS, 'CPU seconds'], floatfmt='.1f'))
+        lines = [str(tabulate(rows, ['target', 'policy', *_COLUMNS, 'CPU seconds'], floatfmt='.1f'))]
+        for (kind, message), places in sorted(self._faults.items()):
+            first = ', '.join(f'{target} seed {seed}' for target, seed in places[:_LISTED_SEEDS])
+            more = len(places) - _LISTED_SEEDS
+            lines += ['', f'{kind}: {message}', f'   {first}' + f' and {more} more' * (more > 0)]
+        return '\n'.join(lines)

@@ -21,7 +21,7 @@ from .expectations import check as check_expectations, has_table
 SUITE = 'mesa:sched'
 # Mesa's own tests of the code that we touch or build on.
 MESA_TESTS = ('nir_tests', 'qpu_disasm', 'ir3_disasm', 'ir3_delay_test', 'sched_mesa_dag')
-VULKAN_TESTS = 'bin/tests/test_vulkan.py'
+VULKAN_TESTS = ('bin/tests/test_vulkan.py', 'bin/tests/test_vulkan_no_code.py')
 NARROWING_TESTS = 'bin/tests/test_narrowing.py'
 
 
@@ -101,7 +101,7 @@ def _pytest(flavour: build.Flavour, match: str, *selection: str) -> Tally:
 def command(flavour: build.Flavour, match: str) -> Tally:
     """bin/tests: the command itself, and whole drivers on every target."""
     packages.require_for_tests()
-    return _pytest(flavour, match, f'--ignore={VULKAN_TESTS}', f'--ignore={NARROWING_TESTS}')
+    return _pytest(flavour, match, *(f'--ignore={name}' for name in (*VULKAN_TESTS, NARROWING_TESTS)))
 
 
 def expectations(flavour: build.Flavour, match: str) -> Tally:
@@ -119,7 +119,7 @@ def narrowing(flavour: build.Flavour, match: str) -> Tally:
 
 
 def vulkan(flavour: build.Flavour, match: str) -> Tally:
-    return _pytest(replace(flavour, vulkan=True), match, VULKAN_TESTS)
+    return _pytest(replace(flavour, vulkan=True), match, *VULKAN_TESTS)
 
 
 def _sources(tops: Iterable[str], suffixes: tuple[str, ...], match: str) -> list[str]:
