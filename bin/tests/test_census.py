@@ -175,6 +175,9 @@ def test_a_fault_of_stocks_is_no_evidence(tmp_path, monkeypatch, capsys):
      {'timing: alu, then swap reads it at distance 3'}),
     ('cmps.f.lt r48.w, r48.x, c<a0.x>\nadd.f r49.x, r48.w, c0.x',
      {'timing: scalar alu into shared registers, then scalar alu without a wait reads it at distance 1'}),
+    # As Mesa 26.1 prints them.
+    ('(rpt1)add.f r0.x, (r)(last)r0.x, c0.x', set()),
+    ('mova1.u a1.x, 0\n(ss)nop\nldc.1.k.imm c[a1.x], 0, 0', set()),
     ('and.b hp0.x, hr0.x, hr0.y\nkill p0.x',
      {'timing: alu into predicate registers, then kill reads it at distance 1'}),
     ('and.b hup0.x, hr48.x, hr48.y\nkill p0.x',
@@ -231,10 +234,11 @@ def test_a_census_that_names_no_release_stays_whole_and_counts_for_all(tmp_path)
 
 
 @pytest.mark.parametrize('version, target, counted', [
-    ('25.0.7', 'a630', ['25.0.7']), ('26.1.6', 'a630', ['26.1.6']), ('26.1.2', 'a630', ['26.1.6']),
+    ('25.0.7', 'a630', ['25.0.7']), ('26.1.6', 'a630', ['26.1.6', '25.0.7']),
+    ('26.1.2', 'a630', ['26.1.6', '25.0.7']),
     ('25.2.6', 'a630', ['25.2.6', '25.0.7']), ('26.1.6', 'v3d42', ['25.0.7']), ('25.0.7', 'a750', []),
 ])
-def test_a_pattern_counts_only_for_its_release(tmp_path, version, target, counted):
+def test_a_pattern_never_counts_for_an_earlier_release(tmp_path, version, target, counted):
     (tmp_path / 'stock.tsv').write_text('shares: a + b\t25.0.7: a630 v3d42\t25.2.6: a630\t26.1.6: a630 a750\n')
     assert evidence.releases_for(evidence.read_census(tmp_path / 'stock.tsv'), version, target) == counted
 

@@ -41,13 +41,12 @@ def read_census(path: Path) -> Census:
 
 
 def releases_for(census: Census, version: str, target: str) -> list[str]:
-    """Those whose patterns count for a Mesa: itself, and the release that its overlay is merged from.
+    """Those whose patterns count for a Mesa: itself, the release that it is merged from, and any before that.
 
-    Only where that has no record of the target does an earlier one stand in.
+    A later one never counts: it has run on fewer boards, and may keep rules that this one lacks.
     """
     bases = releases.BASES[:releases.BASES.index(releases.base_for(version)) + 1]
-    recorded = [release for release in bases if census.get((release, target))]
-    return [release for release in dict.fromkeys([version, *recorded[-1:], ANY_RELEASE])
+    return [release for release in dict.fromkeys([version, *reversed(bases), ANY_RELEASE])
             if census.get((release, target))]
 
 

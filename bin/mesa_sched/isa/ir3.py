@@ -45,8 +45,8 @@ _SIZED_BY_TYPE = {'ldl': 0, 'ldlw': 0, 'ldlv': 0, 'stl': 1, 'stlw': 1, 'stp': 1}
 _INSTRUCTION = re.compile(r'((?:\([\w.]+\) ?)*)([a-z]\w*)(\S*)\s*(.*)')
 _LABEL = re.compile(r'(\w+):')
 _TARGET = re.compile(r'(?<!\w)#([a-z]\w*|-?\d+)$')
-# r63 stands for no register. (r) is the last of a source's modifiers.
-_OPERAND = re.compile(r'(\(r\))?\b(h?)r(?!63\.)(\d+)\.([xyzw])|\bh?u?([ap][01]\.[xyzw])')
+# r63 stands for no register. Of a source's modifiers, only (last) may follow (r).
+_OPERAND = re.compile(r'(\(r\)(?:\(last\))?)?\b(h?)r(?!63\.)(\d+)\.([xyzw])|\bh?u?([ap][01]\.[xyzw])')
 _WRITE_MASK = re.compile(r'\(([xyzw]+)\)')
 _COUNT = re.compile(r'\.([1-4])\b')
 
@@ -121,7 +121,7 @@ def decode(text: str, merged: bool) -> Instruction | None:
     if not (match := _INSTRUCTION.fullmatch(text)):
         return None
     prefix, opcode, modifiers, rest = match.groups()
-    flags = {*re.findall(r'\w+', prefix), *['ei'] * ('(ei)' in rest)}
+    flags = {*re.findall(r'\w+', prefix), *(flag for flag in ('ei', 'sat') if f'({flag})' in rest)}
     counts = {flag[:3]: int(flag[3]) for flag in flags if flag[:3] in ('rpt', 'nop')}
     kind = _CLASSES.get(opcode, opcode if opcode in _OWN_CLASS else 'alu')
     operands = rest.split(',')
@@ -155,7 +155,8 @@ def decode(text: str, merged: bool) -> Instruction | None:
                      for destination, position in destinations
                      for component in _components(kind, modifiers, operands)])
               for step in range(1 + counts.get('rpt', 0))]
-    if kind in ALU and ('up0.' in operands[0] or any(register.kind == 'shared' for register in cycles[0].writes)):
+    is_uniform = 'up0.' in operands[0] or (opcode.startswith('mova') and modifiers == '.u')
+    if kind in ALU and (is_uniform or any(register.kind == 'shared' for register in cycles[0].writes)):
         if all(register.kind in ('shared', 'address') for register in cycles[0].reads):
             kind = f'scalar {kind}'
     target = _TARGET.search(rest)
