@@ -136,6 +136,9 @@ tried_distance(const struct program *p, struct ir3_instruction *producer,
    const bool from_move = opc_cat(producer->opc) == 1;
    const bool is_plain = !is_swap(producer) && !is_interpolation(producer);
 
+   if (result->cells.first < FULL_CELLS) /* a predicate */
+      return use->is_write ? 2 : 0;
+
    if (!use->is_write) {
       if (use->half != result->half)
          return landed + 1;
@@ -214,7 +217,8 @@ ir3_check_untried(struct program *p)
          continue;
 
       for (unsigned i = op->first_access; i < op->end_access; i++) {
-         if (accesses[i].is_write && accesses[i].cells.first >= FULL_CELLS &&
+         if (accesses[i].is_write &&
+             (accesses[i].cells.first >= FULL_CELLS || writes_pred(op->instr)) &&
              !check_result(p, address, &accesses[i]))
             return false;
       }

@@ -45,7 +45,9 @@ enum kind {
 /* A walk into a target that meets this many more branches waits there for every result. */
 #define BRANCHES_FOLLOWED 6
 
-/* Storage counts in half registers. Where the files are separate, the half one comes second. */
+/* Storage counts in half registers. Where the files are separate, the half one comes second.
+ * Predicates come last.
+ */
 struct cells {
    uint16_t first, count;
 };
@@ -192,19 +194,23 @@ cycle_of(struct ir3_instruction *instr, enum kind kind, unsigned operand, unsign
    return is_alu(instr) && instr->repeat ? element + (kind == SWAP ? operand : 0) : 0;
 }
 
-/* The elements of a general register operand; none for any other. */
+/* The elements of a general register or a predicate; none for any other. */
 static unsigned
 elements_of(const struct ir3_register *reg)
 {
    const unsigned elsewhere =
       IR3_REG_CONST | IR3_REG_IMMED | IR3_REG_RELATIV | IR3_REG_SHARED | IR3_REG_RT;
 
+   if (reg->flags & IR3_REG_PREDICATE)
+      return reg->wrmask;
    return (reg->flags & elsewhere) || reg->num >= GPR_REG_SIZE ? 0 : reg->wrmask;
 }
 
 static struct cells
 cells_of(const struct walk *w, const struct ir3_register *reg, unsigned element)
 {
+   if (reg->flags & IR3_REG_PREDICATE)
+      return (struct cells){3 * GPR_REG_SIZE + reg_comp(reg) + element, 1};
    if (reg->flags & IR3_REG_HALF)
       return (struct cells){(w->merged ? 0 : 2 * GPR_REG_SIZE) + reg->num + element, 1};
    return (struct cells){2 * (reg->num + element), 2};

@@ -32,6 +32,8 @@ TEST_F(ir3_untried, a_write_over_a_result_in_flight)
    const std::string sample = "sam (f32)(x)r0.x, r4.x, s#0, t#0";
 
    expect_untried("untried-overwrite", WRITE + "{nop |/}" + WRITE + "nop");
+   expect_untried("untried-overwrite",
+                  "cmps.f.lt p0.x, r1.x, r1.y | {nop |/} cmps.f.lt p0.x, r1.y, r1.x");
    expect_untried("untried-overwrite", WRITE + "(rpt{2/1})nop |" + sample);
    expect_untried("untried-overwrite", WRITE + "(rpt{5/4})nop | ldg.u32 r0.x, g[r4.x], 1");
    expect_untried("untried-overwrite", WRITE + "(rpt{5/4})nop | hrsq hr0.y, hr8.x");
