@@ -147,6 +147,9 @@ check_pairing(struct qc_program *p, unsigned ip)
       return qc_fail(p, "untried-pairing", ip, "a barrier beside a write of unifa");
    if ((instr->traits & QC_VPMWT) && (instr->traits & (QC_TAKES_UNIFORM | QC_LDUNIFA)))
       return qc_fail(p, "untried-pairing", ip, "vpmwt beside a uniform load");
+   if (p->devinfo->ver >= 71 && instr->sig.ldunifa &&
+       (instr->traits & (QC_VPM_ACCESS | QC_VPM_LOAD)) == QC_VPM_ACCESS)
+      return qc_fail(p, "untried-pairing", ip, "ldunifa into rf0 beside a store to the VPM");
    if ((instr->traits & QC_SETMSF) && reads_flags(&instr->alu[1]))
       return qc_fail(p, "untried-pairing", ip, "setmsf beside a read of the flags");
    if (add->op == V3D_QPU_A_MSF &&
@@ -259,6 +262,8 @@ untried_origins(const struct qc_instr *instr, unsigned unit)
              (is_address ? 0 : FROM_UNIFORMS);
    if (traits & (QC_VPM_ACCESS | QC_TLB_WRITE))
       return FROM_STATE | FROM_VARYING;
+   if (reads_rtop(alu))
+      return FROM_UNIFORMS;
    return is_derivative(alu) ? FROM_SFU_OR_VPM : 0;
 }
 

@@ -16,7 +16,7 @@ qpu_sched_untried_partners(const struct qpu_sched_target *target, uint32_t effec
       {QPU_MSF_WRITE, QPU_VARYING | QPU_TMU_READ | QPU_UNIFORM | QPU_UNIFA_READ | QPU_FLAGS_READ},
       {QPU_UNIFA_WRITE, QPU_TLB_WRITE | QPU_SYNC | QPU_MSF_READ},
       {QPU_VPM_WAIT, QPU_UNIFORM | QPU_UNIFA_READ},
-      {QPU_MSF_READ, QPU_UNIFA_READ},
+      {QPU_UNIFA_READ, QPU_MSF_READ | (target->has_accumulators ? 0 : QPU_VPM_WRITE)},
       {QPU_THREAD_STATE, QPU_UNIFA_READ | QPU_TLB_WRITE | QPU_TMU_LOOKUP},
       {QPU_RTOP_READ | QPU_RTOP_WRITE,
        QPU_MSF_READ | (target->has_accumulators ? QPU_TLB_WRITE | QPU_TMU_DATA : 0)},
@@ -55,6 +55,8 @@ qpu_sched_untried_producers(const struct qpu_sched_op *op)
              (writes_address(op) ? 0 : QPU_UNIFORM);
    if (op->effects & (QPU_VPM_WRITE | QPU_TLB_WRITE))
       return state | QPU_VARYING;
+   if (op->effects & QPU_RTOP_READ)
+      return QPU_UNIFORM;
    return op->effects & QPU_DERIVATIVE ? QPU_LATE_RESULT : 0;
 }
 

@@ -138,6 +138,8 @@ TEST(QpuUntried, Pairs)
                   "ldvary rf5 {|/;} mov unifa, rf4 | nop | nop | nop");
    expect_untried(BOTH, "untried-pairing", "barrierid syncb | m:mov unifa, rf4",
                   "barrierid syncb {|/;} m:mov unifa, rf4 | nop | nop | nop");
+   expect_untried(V71, "untried-pairing", "stvpmv rf4, rf5 | ldunifa",
+                  "stvpmv rf4, rf5 {|/;} ldunifa");
    expect_untried(BOTH, "untried-pairing", "vpmwt - | ldunifrf rf5; u1",
                   "vpmwt - {|/;} ldunifrf rf5; u1");
    expect_untried(
