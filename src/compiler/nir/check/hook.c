@@ -18,42 +18,30 @@
 /* So few registers that even a small test has its values sunk and split. */
 #define SOFTPIPE_ROOM 3
 
-static struct sched_check *
-nir_check_begin(nir_shader *shader, const nir_schedule_options *options)
-{
-   struct sched_check *check = sched_check_begin(NULL, SCHED_PASS_NIR, sched_shader_of(shader));
-   if (check) {
-      check->snapshot = nir_check_take_snapshot(
-         shader, options, check->strict ? NIR_CHECK_ANY_CALLER : NIR_CHECK_STOCK);
-      ralloc_steal(check, check->snapshot);
-   }
-   return check;
-}
-
-static void
-nir_check_end(struct sched_check *check)
-{
-   if (!check)
-      return;
-
-   const struct nir_check_fault fault = nir_check_order(check->snapshot);
-   if (fault.rule) {
-      sched_check_fail(check, fault.rule, "in the old order:\n   %s\n   %s",
-                       nir_check_show(check, fault.first, "(a lost instruction)"),
-                       nir_check_show(check, fault.second, ""));
-   }
-   ralloc_free(check);
-}
-
 bool
 nir_schedule_checked(nir_shader *shader, const nir_schedule_options *options)
 {
    if (sched_fallback_is_due())
       return false;
 
-   struct sched_check *check = nir_check_begin(shader, options);
+   struct sched_check *check = sched_check_begin(NULL, SCHED_PASS_NIR, sched_shader_of(shader));
+   if (!check) {
+      nir_schedule(shader, options);
+      return true;
+   }
+
+   struct nir_check_snapshot *before = nir_check_take_snapshot(
+      shader, options, check->strict ? NIR_CHECK_ANY_CALLER : NIR_CHECK_STOCK);
    nir_schedule(shader, options);
-   nir_check_end(check);
+
+   const struct nir_check_fault fault = nir_check_order(before);
+   if (fault.rule) {
+      sched_check_fail(check, fault.rule, "in the old order:\n   %s\n   %s",
+                       nir_check_show(check, fault.first, "(a lost instruction)"),
+                       nir_check_show(check, fault.second, ""));
+   }
+   ralloc_free(before);
+   ralloc_free(check);
    return true;
 }
 

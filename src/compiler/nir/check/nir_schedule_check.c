@@ -63,19 +63,15 @@ fold_src(nir_src *src, void *hash)
    return true;
 }
 
-static bool
-fold_def(nir_def *def, void *hash)
-{
-   fold(hash, def->num_components << 16 | def->bit_size << 8 | def->divergent);
-   return true;
-}
-
 static uint64_t
 fingerprint(nir_instr *instr)
 {
    uint64_t hash = instr->type;
    nir_foreach_src(instr, fold_src, &hash);
-   nir_foreach_def(instr, fold_def, &hash);
+
+   const nir_def *def = nir_instr_def(instr);
+   if (def)
+      fold(&hash, def->num_components << 16 | def->bit_size << 8 | def->divergent);
 
    if (instr->type == nir_instr_type_alu) {
       fold(&hash, nir_instr_as_alu(instr)->op);

@@ -13,7 +13,7 @@
 extern "C" {
 #endif
 
-/* nir_schedule between the hooks that sched/check.h describes. They cannot stand round NIR_PASS,
+/* nir_schedule and its check in one, because sched/check.h's hooks cannot stand round NIR_PASS,
  * which validates the shader and may clone it. Always reports progress.
  */
 bool nir_schedule_checked(nir_shader *shader, const nir_schedule_options *options);

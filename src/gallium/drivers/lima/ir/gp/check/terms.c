@@ -21,24 +21,14 @@ struct gpir_terms {
    struct util_dynarray expressions; /* pointers, from number 1 */
 };
 
-static uint32_t
-hash_expression(const void *key)
-{
-   return _mesa_hash_data(key, sizeof(struct expression));
-}
-
-static bool
-same_expression(const void *a, const void *b)
-{
-   return !memcmp(a, b, sizeof(struct expression));
-}
+DERIVE_HASH_TABLE(expression)
 
 struct gpir_terms *
 gpir_terms_create(void *parent)
 {
    struct gpir_terms *terms = ralloc(parent, struct gpir_terms);
    terms->arena = linear_context(terms);
-   terms->numbers = _mesa_hash_table_create(terms, hash_expression, same_expression);
+   terms->numbers = expression_table_create(terms);
    util_dynarray_init(&terms->expressions, terms);
    return terms;
 }
