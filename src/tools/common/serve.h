@@ -10,6 +10,8 @@
 #ifndef TOOLS_SERVE_H
 #define TOOLS_SERVE_H
 
+#include <err.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -32,19 +34,19 @@ line_length(const char *text)
    return (int)strcspn(text, "\n");
 }
 
-static inline void
-send_record(const char *kind, const char *text)
+__attribute__((format(printf, 2, 3))) static inline void
+send_record(const char *kind, const char *format, ...)
 {
+   char *text;
+   va_list args;
+   va_start(args, format);
+   if (vasprintf(&text, format, args) < 0)
+      errx(2, "out of memory");
+   va_end(args);
+
    printf(RECORD_MARK "%s %.*s\n", kind, line_length(text), text);
    fflush(stdout);
-}
-
-static inline void
-send_done(double seconds)
-{
-   char text[32];
-   snprintf(text, sizeof(text), "%.6f", seconds);
-   send_record("done", text);
+   free(text);
 }
 
 /* Before anything is printed. */
@@ -61,12 +63,12 @@ buffer_by_line(void)
 static inline void
 serve_paths(const char *gpu, double (*compile)(void *data, const char *path), void *data)
 {
-   send_record("ready", gpu);
+   send_record("ready", "%s", gpu);
 
    char *path = NULL;
    size_t capacity = 0;
    while (getdelim(&path, &capacity, '\0', stdin) > 0)
-      send_done(compile(data, path));
+      send_record("done", "%.6f", compile(data, path));
    free(path);
 }
 

@@ -98,7 +98,7 @@ static void
 send_event(void *data, enum compile_event event, const char *text)
 {
    (void)data;
-   send_record(compile_event_names[event], text);
+   send_record(compile_event_names[event], "%s", text);
 }
 
 static double

@@ -21,7 +21,6 @@
 
 #define MAX_EXECUTABLES 16
 #define MAX_STATISTICS  64
-#define MAX_TEXT        512
 
 struct runner {
    VkDevice device;
@@ -30,27 +29,19 @@ struct runner {
    VkPhysicalDeviceSubgroupSizeControlProperties subgroups;
    PFN_vkGetPipelineExecutablePropertiesKHR get_executables;
    PFN_vkGetPipelineExecutableStatisticsKHR get_statistics;
-   char identity[2 * MAX_TEXT];
+   char identity[1024];
 };
-
-static void
-send_lack(const char *lack)
-{
-   char text[MAX_TEXT];
-   snprintf(text, sizeof(text), "needs %s", lack);
-   send_record("skipped", text);
-}
 
 static void
 hear_lack(const char *lack, bool is_fatal)
 {
    if (!is_fatal) {
-      send_record("lacks", lack);
+      send_record("lacks", "%s", lack);
       return;
    }
-   send_lack(lack);
-   send_record("leaving", "");
-   send_done(0);
+   send_record("skipped", "needs %s", lack);
+   send_record("leaving", "%s", "");
+   send_record("done", "0");
    _exit(0);
 }
 
@@ -121,14 +112,6 @@ create_device(struct runner *runner, VkInstance instance)
 }
 
 static void
-send_statistic(uint64_t value, const char *name)
-{
-   char text[MAX_TEXT];
-   snprintf(text, sizeof(text), "%" PRIu64 " %s", value, name);
-   send_record("statistic", text);
-}
-
-static void
 send_statistics(const struct runner *runner, VkPipeline pipeline, uint32_t executable)
 {
    const VkPipelineExecutableInfoKHR info = {
@@ -144,9 +127,9 @@ send_statistics(const struct runner *runner, VkPipeline pipeline, uint32_t execu
 
    for (uint32_t i = 0; i < count; i++) {
       if (statistics[i].format == VK_PIPELINE_EXECUTABLE_STATISTIC_FORMAT_BOOL32_KHR)
-         send_statistic(statistics[i].value.b32, statistics[i].name);
+         send_record("statistic", "%u %s", statistics[i].value.b32, statistics[i].name);
       else if (statistics[i].format == VK_PIPELINE_EXECUTABLE_STATISTIC_FORMAT_UINT64_KHR)
-         send_statistic(statistics[i].value.u64, statistics[i].name);
+         send_record("statistic", "%" PRIu64 " %s", statistics[i].value.u64, statistics[i].name);
    }
 }
 
@@ -164,10 +147,10 @@ send_executables(const struct runner *runner, VkPipeline pipeline)
    REQUIRE(runner->get_executables(runner->device, &info, &count, executables));
 
    for (uint32_t i = 0; i < count; i++) {
-      send_record("executable", executables[i].name);
+      send_record("executable", "%s", executables[i].name);
       send_statistics(runner, pipeline, i);
-      send_statistic(executables[i].subgroupSize > runner->subgroups.minSubgroupSize,
-                     "Wide subgroups");
+      send_record("statistic", "%d Wide subgroups",
+                  executables[i].subgroupSize > runner->subgroups.minSubgroupSize);
    }
 }
 
@@ -180,13 +163,10 @@ measure(const struct runner *runner, const struct request *request)
    const VkResult result = pipeline_create(runner->device, request, &pipeline);
    const double seconds = cpu_seconds(CLOCK_PROCESS_CPUTIME_ID) - start;
 
-   if (result == VK_SUCCESS) {
+   if (result == VK_SUCCESS)
       send_executables(runner, pipeline.handle);
-   } else {
-      char text[MAX_TEXT];
-      snprintf(text, sizeof(text), "the driver gave no pipeline, but VkResult %d", result);
-      send_record("rejected", text);
-   }
+   else
+      send_record("rejected", "the driver gave no pipeline, but VkResult %d", result);
    pipeline_destroy(runner->device, &pipeline);
    return seconds;
 }
@@ -211,11 +191,11 @@ serve_request(void *data, const char *path)
    /* v3dv looks at the stages before it reads their capabilities. */
    if ((request->stage_bits & VK_SHADER_STAGE_TESSELLATION_CONTROL_BIT) &&
        !runner->features.tessellationShader)
-      send_lack("tessellation shaders");
+      send_record("skipped", "needs tessellation shaders");
    else if (request->lack[0])
-      send_lack(request->lack);
+      send_record("skipped", "needs %s", request->lack);
    else if (!has_subgroups(&runner->subgroups, request))
-      send_lack("subgroups of that size, and enough of them (--subgroup-size)");
+      send_record("skipped", "needs subgroups of that size, and enough of them (--subgroup-size)");
    else
       seconds = measure(runner, request);
 

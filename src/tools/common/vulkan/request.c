@@ -10,32 +10,6 @@
 #include <sys/stat.h>
 
 #define COUNT(array) (sizeof(array) / sizeof((array)[0]))
-#define MAX_NUMBERS  4
-
-struct line {
-   uint64_t numbers[MAX_NUMBERS];
-   const char *rest;
-};
-
-/* False unless the line is the keyword and that many numbers. */
-static bool
-match(const char *text, const char *keyword, unsigned count, struct line *line)
-{
-   const size_t length = strlen(keyword);
-   if (strncmp(text, keyword, length) != 0 || text[length] != ' ')
-      return false;
-
-   text += length;
-   for (unsigned i = 0; i < count; i++) {
-      char *end;
-      line->numbers[i] = strtoull(text, &end, 10);
-      if (end == text)
-         return false;
-      text = end;
-   }
-   line->rest = text + (*text == ' ');
-   return true;
-}
 
 static bool
 has_room(struct request *request, uint64_t index, unsigned most, const char *things)
@@ -46,7 +20,8 @@ has_room(struct request *request, uint64_t index, unsigned most, const char *thi
 }
 
 static void
-check_limit(struct request *request, const VkPhysicalDeviceLimits *limits, const struct line *line)
+check_limit(struct request *request, const VkPhysicalDeviceLimits *limits, const char *name,
+            uint64_t least)
 {
 #define LIMIT(name) #name, limits->name
    const struct {
@@ -73,15 +48,15 @@ check_limit(struct request *request, const VkPhysicalDeviceLimits *limits, const
 #undef LIMIT
 
    for (size_t i = 0; i < COUNT(known); i++) {
-      if (strcmp(known[i].name, line->rest) != 0)
+      if (strcmp(known[i].name, name) != 0)
          continue;
-      if (known[i].value < line->numbers[0]) {
-         snprintf(request->lack, sizeof(request->lack), "%s of %" PRIu64 ", not %u", known[i].name,
-                  line->numbers[0], known[i].value);
+      if (known[i].value < least) {
+         snprintf(request->lack, sizeof(request->lack), "%s of %" PRIu64 ", not %u", name, least,
+                  known[i].value);
       }
       return;
    }
-   errx(2, "unknown limit %s", line->rest);
+   errx(2, "unknown limit %s", name);
 }
 
 static void
@@ -104,14 +79,15 @@ read_code(struct request_stage *stage, const char *request_path)
 }
 
 static void
-add_stage(struct request *request, const struct line *line, const char *path)
+add_stage(struct request *request, VkShaderStageFlagBits bit, const char *entry_point,
+          const char *path)
 {
    if (!has_room(request, request->num_stages, REQUEST_MAX_STAGES, "stages"))
       return;
 
    struct request_stage *stage = &request->stages[request->num_stages++];
-   stage->bit = (VkShaderStageFlagBits)line->numbers[0];
-   stage->entry_point = strdup(line->rest);
+   stage->bit = bit;
+   stage->entry_point = strdup(entry_point);
    if (!stage->entry_point)
       err(2, "%s", path);
    request->stage_bits |= stage->bit;
@@ -119,45 +95,44 @@ add_stage(struct request *request, const struct line *line, const char *path)
 }
 
 static void
-add_binding(struct request *request, const struct line *line)
+add_binding(struct request *request, uint64_t set_number, uint32_t binding, VkDescriptorType type,
+            uint32_t count)
 {
-   if (!has_room(request, line->numbers[0], REQUEST_MAX_SETS, "descriptor sets"))
+   if (!has_room(request, set_number, REQUEST_MAX_SETS, "descriptor sets"))
       return;
-   struct request_set *set = &request->sets[line->numbers[0]];
+   struct request_set *set = &request->sets[set_number];
    if (!has_room(request, set->num_bindings, REQUEST_MAX_BINDINGS, "bindings in a set"))
       return;
 
-   if (request->num_sets <= line->numbers[0])
-      request->num_sets = (uint32_t)line->numbers[0] + 1;
+   if (request->num_sets <= set_number)
+      request->num_sets = (uint32_t)set_number + 1;
    set->bindings[set->num_bindings++] = (VkDescriptorSetLayoutBinding){
-      .binding = (uint32_t)line->numbers[1],
-      .descriptorType = (VkDescriptorType)line->numbers[2],
-      .descriptorCount = (uint32_t)line->numbers[3],
-      .stageFlags = line->numbers[2] == VK_DESCRIPTOR_TYPE_INPUT_ATTACHMENT
-                       ? VK_SHADER_STAGE_FRAGMENT_BIT
-                       : request->stage_bits,
+      .binding = binding,
+      .descriptorType = type,
+      .descriptorCount = count,
+      .stageFlags = type == VK_DESCRIPTOR_TYPE_INPUT_ATTACHMENT ? VK_SHADER_STAGE_FRAGMENT_BIT
+                                                                : request->stage_bits,
    };
 }
 
 static void
-add_attribute(struct request *request, const struct line *line)
+add_attribute(struct request *request, uint32_t location, VkFormat format)
 {
    if (!has_room(request, request->num_attributes, REQUEST_MAX_ATTRIBUTES, "vertex attributes"))
       return;
-   request->attributes[request->num_attributes++] = (VkVertexInputAttributeDescription){
-      .location = (uint32_t)line->numbers[0],
-      .format = (VkFormat)line->numbers[1],
-   };
+   request->attributes[request->num_attributes++] =
+      (VkVertexInputAttributeDescription){.location = location, .format = format};
 }
 
 static void
-add_attachment(struct request *request, struct request_attachments *list, const struct line *line)
+add_attachment(struct request *request, struct request_attachments *list, uint64_t index,
+               VkFormat format)
 {
-   if (!has_room(request, line->numbers[0], REQUEST_MAX_ATTACHMENTS, "attachments"))
+   if (!has_room(request, index, REQUEST_MAX_ATTACHMENTS, "attachments"))
       return;
-   if (list->count <= line->numbers[0])
-      list->count = (uint32_t)line->numbers[0] + 1;
-   list->formats[line->numbers[0]] = (VkFormat)line->numbers[1];
+   if (list->count <= index)
+      list->count = (uint32_t)index + 1;
+   list->formats[index] = format;
 }
 
 struct request *
@@ -171,29 +146,30 @@ request_load(const char *path, const VkPhysicalDeviceLimits *limits)
    char *text = NULL;
    size_t capacity = 0;
    while (!request->lack[0] && getline(&text, &capacity, file) > 0) {
-      struct line line;
-      text[strcspn(text, "\n")] = '\0';
+      uintmax_t n[4];
+      int name_start = (int)strcspn(text, "\n");
+      text[name_start] = '\0';
 
-      if (match(text, "stage", 1, &line))
-         add_stage(request, &line, path);
-      else if (match(text, "robust", 1, &line))
-         request->is_robust = line.numbers[0];
-      else if (match(text, "subgroup", 2, &line))
-         request->subgroup_size = line.numbers[0], request->invocations = line.numbers[1];
-      else if (match(text, "binding", 4, &line))
-         add_binding(request, &line);
-      else if (match(text, "push", 1, &line))
-         request->push_bytes = (uint32_t)line.numbers[0];
-      else if (match(text, "attribute", 2, &line))
-         add_attribute(request, &line);
-      else if (match(text, "colour", 2, &line))
-         add_attachment(request, &request->colours, &line);
-      else if (match(text, "input", 2, &line))
-         add_attachment(request, &request->inputs, &line);
-      else if (match(text, "topology", 1, &line))
-         request->topology = (VkPrimitiveTopology)line.numbers[0];
-      else if (match(text, "limit", 1, &line))
-         check_limit(request, limits, &line);
+      if (sscanf(text, "stage %ju%*c%n", &n[0], &name_start) == 1)
+         add_stage(request, n[0], text + name_start, path);
+      else if (sscanf(text, "robust %ju", &n[0]) == 1)
+         request->is_robust = n[0];
+      else if (sscanf(text, "subgroup %ju %ju", &n[0], &n[1]) == 2)
+         request->subgroup_size = n[0], request->invocations = n[1];
+      else if (sscanf(text, "binding %ju %ju %ju %ju", &n[0], &n[1], &n[2], &n[3]) == 4)
+         add_binding(request, n[0], n[1], n[2], n[3]);
+      else if (sscanf(text, "push %ju", &n[0]) == 1)
+         request->push_bytes = n[0];
+      else if (sscanf(text, "attribute %ju %ju", &n[0], &n[1]) == 2)
+         add_attribute(request, n[0], n[1]);
+      else if (sscanf(text, "colour %ju %ju", &n[0], &n[1]) == 2)
+         add_attachment(request, &request->colours, n[0], n[1]);
+      else if (sscanf(text, "input %ju %ju", &n[0], &n[1]) == 2)
+         add_attachment(request, &request->inputs, n[0], n[1]);
+      else if (sscanf(text, "topology %ju", &n[0]) == 1)
+         request->topology = n[0];
+      else if (sscanf(text, "limit %ju %n", &n[0], &name_start) == 1)
+         check_limit(request, limits, text + name_start, n[0]);
       else
          errx(2, "%s: cannot read \"%s\"", path, text);
    }
