@@ -43,7 +43,7 @@ def group_size(text):
     return 16 * int(re.search(r'local_size_x = (\d+)', text)[1])
 
 
-@pytest.mark.parametrize('read', [r'cmps\S+ p0\.[xyzw], [^\n]*c<a0\.x', r' (r\d+\.[xyzw]), r<a0\.x.*cmps[^\n]*\1'],
+@pytest.mark.parametrize('read', [r'cmps\S+ hr\d+\.[xyzw], [^\n]*c<a0\.x', r' (r\d+\.[xyzw]), r<a0\.x.*cmps[^\n]*\1'],
                          ids=['uniform', 'array'])
 def test_an_indexed_compare_outlives_its_address(read, tmp_path):
     assert reaches('a630', 'indexed_conditions', tmp_path,

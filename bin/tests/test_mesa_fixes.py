@@ -227,3 +227,11 @@ def test_a_postponed_spill_keeps_the_lanes_that_were_not_written(target):
 def test_an_array_leaves_a_large_group_resident(target, wave):
     waves = re.search(r'CL shader: .* (\d+) waves', compile_shader(target, 'array-in-large-group'))[1]
     assert int(waves) * wave >= 1024
+
+
+@pytest.mark.skipif(FLAVOUR.version != '25.0.7', reason='Mesa 26.1 offers no compute shaders on a4xx')
+def test_a_gather_and_an_image_have_texture_slots_of_their_own():
+    program = disassemble('a420', 'a4xx-gather', 'cs')
+    slots = [{program[address].operands.rpartition('t#')[2] for address in addresses(program, opcode)}
+             for opcode in ('gather4r', 'isam')]
+    assert slots == [{'1'}, {'2'}]

@@ -384,17 +384,6 @@ run_spill_or_fill(struct proof *proof, const struct ir3_instruction *instr)
    return true;
 }
 
-/* On a4xx some lookups are given a second copy of their texture's state, after scheduling. */
-static unsigned
-original_texture(const struct ir3_shader_variant *v, unsigned tex)
-{
-   if (tex - v->tg4.base < v->tg4.count)
-      tex = v->tg4.orig_idx[tex - v->tg4.base];
-   if (tex - v->astc_srgb.base < v->astc_srgb.count)
-      tex = v->astc_srgb.orig_idx[tex - v->astc_srgb.base];
-   return tex;
-}
-
 /* Legalization splits two kinds of lookup into steps. Says which this is, and of how many. */
 static unsigned
 join_steps(struct operation *operation, unsigned *step)
@@ -422,8 +411,6 @@ run_pinned(struct proof *proof, const struct ir3_instruction *instr, unsigned in
    unsigned step;
    const unsigned steps = join_steps(&operation, &step);
 
-   if (opc_cat(instr->opc) == 5)
-      operation.options[1] = original_texture(proof->p->variant, instr->cat5.tex);
    if (!is_same_operation(&operation, &record->formula.operation) ||
        (step && (!dst || dst->num != run->dst)) || (instr->repeat && instr->opc != OPC_MOVMSK))
       return reject_for(proof, proof->address, record, "effect-changed", "it is not the source's");
