@@ -10,6 +10,7 @@ import os
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 import tarfile
 
 import pytest
@@ -244,7 +245,8 @@ def test_env_names_bad_input(arguments, cause):
 def test_builds_cannot_see_another_python(tmp_path, monkeypatch):
     paths.write_atomically(tmp_path / 'shims/python3', b'', 0o755)
     monkeypatch.setenv('PATH', f'{tmp_path}/shims:{tmp_path}/compilers')
-    assert build.tool_environment(tmp_path)['PATH'].split(':')[1:] == [f'{tmp_path}/compilers']
+    assert build.tool_environment(tmp_path)['PATH'].split(':') == [f'{tmp_path}/compilers',
+                                                                   str(Path(sys.executable).parent)]
 
 
 @pytest.mark.skipif(not apt.available(), reason='needs dpkg')
