@@ -8,7 +8,7 @@ A file with the line `#define FAULT 0 // STAGE BLOCK` is run with FAULT set to 1
 the policy `random` ordered that block. So the fault obeys the policy and the ranges, as a miscompile would. In place
 of STAGE BLOCK, `PATCH` sets it in any library but stock's, `OURS` on our side whatever the library, and `FALLBACK`
 has our side print the warning of a failed proof. In SPIR-V, our side gets 0.75 in place of each constant 0.3125.
-`#define NOISE 0` becomes a different number in each run.
+`#define NOISE 0` becomes a different number in each run, and on our side one far from stock's.
 """
 import json
 import os
@@ -39,7 +39,7 @@ def wrap_runner(runner, path, *words):
         os.execv(runner, [runner, plant_in_plan(Path(path)) if is_ours else path, *words])
 
     text = Path(path).read_text(errors='replace')
-    changed = text.replace('#define NOISE 0', f'#define NOISE {os.getpid() % 4096}')
+    changed = text.replace('#define NOISE 0', f'#define NOISE {os.getpid() % 1024 + 2048 * is_ours}')
     kind, block = (re.findall(r'#define FAULT 0 // (\w+) ?(\d*)', text) or [('', '')])[0]
     if (kind == 'PATCH' and not is_stock) or (kind == 'OURS' and is_ours):
         changed = changed.replace('#define FAULT 0', '#define FAULT 1')
