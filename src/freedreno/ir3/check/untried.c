@@ -136,6 +136,8 @@ tried_distance(const struct program *p, struct ir3_instruction *producer,
    const bool from_move = opc_cat(producer->opc) == 1;
    const bool is_plain = !is_swap(producer) && !is_interpolation(producer);
 
+   if (result->cells.first == A1_CELL)
+      return user->opc == OPC_STC && p->variant->compiler->gen == 6 ? landed + 1 : 0;
    if (result->cells.first < FULL_CELLS) /* a predicate */
       return use->is_write ? 2 : 0;
 
@@ -218,7 +220,8 @@ ir3_check_untried(struct program *p)
 
       for (unsigned i = op->first_access; i < op->end_access; i++) {
          if (accesses[i].is_write &&
-             (accesses[i].cells.first >= FULL_CELLS || writes_pred(op->instr)) &&
+             (accesses[i].cells.first >= FULL_CELLS || writes_pred(op->instr) ||
+              writes_addr1(op->instr)) &&
              !check_result(p, address, &accesses[i]))
             return false;
       }

@@ -64,6 +64,7 @@ struct walk {
    unsigned cycle;
    struct result results[HISTORY]; /* by cycle */
    unsigned quiet_cycle;           /* from here on, no rule concerns any of them */
+   unsigned a1_cycle;              /* the first in which a constant store may read a1 */
    /* In predicated code, the first cycle of each arm. The second's threads never ran the first. */
    unsigned arms, arm_start[2];
 };
@@ -285,6 +286,9 @@ issue(struct walk *w, struct ir3_instruction *instr, enum kind kind)
    if (!is_vector_alu && !is_nop(instr) && !(kind & (KILL | PREDICATION)))
       return;
 
+   if (writes_addr1(instr) && w->compiler->gen == 6)
+      w->quiet_cycle = w->a1_cycle = start + latency(w) + 1;
+
    pass_cycles(w, 1 + instr->repeat);
    foreach_dst_n (dst, n, instr) {
       u_foreach_bit (element, elements_of(dst)) {
@@ -310,6 +314,9 @@ step(struct walk *w, struct ir3_instruction *instr, bool reconverges)
       delay = MAX2(delay, delay_for_operand(w, instr, kind, n, false));
    for (unsigned n = 0; n < instr->dsts_count; n++)
       delay = MAX2(delay, delay_for_operand(w, instr, kind, n, true));
+
+   if (instr->opc == OPC_STC && (instr->flags & IR3_INSTR_A1EN) && w->a1_cycle > w->cycle)
+      delay = MAX2(delay, w->a1_cycle - w->cycle);
 
    if (delay) {
       struct ir3_instruction *nop = pad(w, instr, delay);

@@ -48,6 +48,12 @@ TEST_F(ir3_untried, a_read_of_a_swap_or_at_another_size)
                   "swz.u32u32 r0.x, r0.y, r0.y, r0.x | (rpt{5/4})nop | rcp r2.x, r0.x");
 }
 
+TEST_F(ir3_untried, a_constant_store_as_soon_as_its_address)
+{
+   expect_untried("untried-read",
+                  "mova1 a1.x, 256 | (rpt5)nop | {nop |/} stc.u32 c[a1.x], r0.x, 1");
+}
+
 TEST_F(ir3_untried, a_repeated_sfu_over_its_own_source)
 {
    expect_untried("untried-repeat", "(rpt1)log2 r0.x, (r)r0.{x/y}");
