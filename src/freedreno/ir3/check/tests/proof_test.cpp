@@ -124,7 +124,7 @@ protected:
 
       if (adjust_source)
          adjust_source(before);
-      ssa_builder(before->ir);
+      const ssa_builder converted(before->ir);
       const ir3_source *source = ir3_source_take(before);
       tag(code, originals);
       move_into_blocks(after->ir, before->ir);
