@@ -148,8 +148,9 @@ check_pairing(struct qc_program *p, unsigned ip)
    if ((instr->traits & QC_VPMWT) && (instr->traits & (QC_TAKES_UNIFORM | QC_LDUNIFA)))
       return qc_fail(p, "untried-pairing", ip, "vpmwt beside a uniform load");
    if (p->devinfo->ver >= 71 && instr->sig.ldunifa &&
-       (instr->traits & (QC_VPM_ACCESS | QC_VPM_LOAD)) == QC_VPM_ACCESS)
-      return qc_fail(p, "untried-pairing", ip, "ldunifa into rf0 beside a store to the VPM");
+       ((instr->traits & (QC_VPM_ACCESS | QC_VPM_LOAD)) == QC_VPM_ACCESS ||
+        reads_rtop(&instr->alu[1])))
+      return qc_fail(p, "untried-pairing", ip, "ldunifa into rf0 beside umul24 or a VPM store");
    if ((instr->traits & QC_SETMSF) && reads_flags(&instr->alu[1]))
       return qc_fail(p, "untried-pairing", ip, "setmsf beside a read of the flags");
    if (add->op == V3D_QPU_A_MSF &&
