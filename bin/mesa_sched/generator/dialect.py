@@ -181,13 +181,15 @@ _V3DV42 = Dialect('v3dv42', 310, _VULKAN | _NARROW_STORAGE, draw_buffers=4, larg
 _TURNIP = Dialect('turnip', 310, _VULKAN | _SUBGROUPS | _features('DUAL_SOURCE NARROW_ARITHMETIC TESSELLATION'),
                   Desktop(460, 310, _features('FINE_DERIVATIVES INT64 STENCIL_OUTPUT')), vertex_buffers=True,
                   group_vectors=_A6XX_GROUPS)
-# Before the a650, subgroup operations are for compute shaders alone.
+# Before the a660, subgroup operations are for compute shaders alone.
 _EARLY_TURNIP = dataclasses.replace(_TURNIP, name='turnip-early', features=_TURNIP.features - _SUBGROUPS)
 _ON_VULKAN = {
     'v3d42': _V3DV42,
     'v3d71': dataclasses.replace(_V3DV42, name='v3dv71', draw_buffers=8,
                                  features=_V3DV42.features | _SUBGROUPS - {Feature.SUBGROUP_ARITHMETIC}),
     'a618': _EARLY_TURNIP, 'a630': _EARLY_TURNIP,
+    'a650': dataclasses.replace(_EARLY_TURNIP, name='turnip-a650',
+                                features=_EARLY_TURNIP.features | {Feature.STORAGE_16}),
     'a750': dataclasses.replace(_TURNIP, name='turnip-a750', features=_TURNIP.features | _NARROW_STORAGE),
     'a': dataclasses.replace(_TURNIP, features=_TURNIP.features | {Feature.STORAGE_16}),
 }
