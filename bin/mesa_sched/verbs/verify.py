@@ -46,8 +46,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
                         help=f'generated shaders to add (default: {DEFAULT_GENERATED} without a PATH, else none)')
     parser.add_argument('--seed', type=natural, default=0, metavar='N',
                         help='of the inputs, and of the first generated shader (default: %(default)s)')
-    parser.add_argument('--samples', type=natural, default=7, metavar='N',
-                        help='timings of each side; 0 for none (default: %(default)s)')
+    parser.add_argument('--samples', type=natural, metavar='N',
+                        help='timings of each side; 0 for none (default: 7, and more where noise hides a change)')
     parser.add_argument('--time-limit', type=arguments.at_least(float, 0.001), default=60, metavar='SECONDS',
                         help='a shader that takes longer has hung; a trace has 20 times as long (default: %(default)s)')
     parser.add_argument('--no-bisect', action='store_true', help='do not look for the shader, pass and block at fault')

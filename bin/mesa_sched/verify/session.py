@@ -2,7 +2,6 @@
 """Runs each file on stock and on ours, and gives its verdict."""
 import hashlib
 import sys
-from collections import defaultdict
 from collections.abc import Callable, Sequence
 
 from tqdm import tqdm
@@ -98,13 +97,12 @@ class Examination:
 
     def _time(self) -> list[results.Timing]:
         ours = {**self._sides.ours, 'MESA_SCHED_DEBUG': ''}
-        samples = defaultdict(list)
-        for number in range(self._subject.options.samples):
+
+        def sample(number: int) -> dict[str, timing.Sample]:
             self._announce('timing it on both sides')
-            for workload, sample in self._subject.sample([self._sides.stock, self._sides.stock, ours], number).items():
-                if all(sample.seconds):
-                    samples[workload].append(sample)
-        return [timing.from_samples(workload, taken) for workload, taken in samples.items()]
+            return self._subject.sample([self._sides.stock, self._sides.stock, ours], number)
+
+        return timing.measure(sample, self._subject.options.samples)
 
     def judge(self) -> Result:
         if self._reference.problem:

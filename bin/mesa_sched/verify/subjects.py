@@ -20,7 +20,7 @@ _REJECTIONS = ('gpir: ', 'ppir: ', 'Failed to compile')
 class Options:
     seed: int
     seconds: float
-    samples: int
+    samples: int | None  # None for as many as the noise calls for
     timed_size: int
 
 

@@ -7,7 +7,7 @@ three new processes, for stock, for stock again as a control, and for ours, and 
 import math
 import re
 import statistics
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from ..measure import log, scoring
@@ -19,6 +19,9 @@ STOCK, CONTROL, OURS = SIDES = range(3)
 CONFIDENCE = 0.99
 # A coarse timer can give every sample the same value, and so an interval of no width.
 _LEAST_CHANGE = 0.01
+_LEAST_SAMPLES, _MOST_SAMPLES = 7, 70
+# A change of a tenth lies clear of two intervals of this half width, ours and the control's.
+_RESOLUTION = 0.04
 # How the drivers name these stages. The rest come before the rasteriser.
 _STAGES = {'fragment': r'MESA_SHADER_FRAGMENT|FRAG|FS', 'compute': r'MESA_SHADER_COMPUTE|CL|CS'}
 
@@ -65,6 +68,27 @@ def _interval(stock: Sequence[float], other: Sequence[float], confidence: float)
     half = float(special.stdtrit(count - 1, (1 + confidence) / 2)) * statistics.stdev(logarithms) / math.sqrt(count)
     # Two or three samples bound almost nothing, and JSON has no infinity.
     return [math.exp(statistics.fmean(logarithms) + sign * min(half, math.log(1000))) for sign in (-1, 1)]
+
+
+def _needs_more(one: Timing) -> bool:
+    """It looks like a change, but is too blurred to tell. Stopping once a verdict is in reach would breed flukes."""
+    intervals = [_interval(one.stock_seconds, side, CONFIDENCE) for side in (one.our_seconds, one.control_seconds)]
+    return abs(math.log(one.ratio)) > _RESOLUTION and any(
+        math.log(bounds[1] / bounds[0]) > 2 * _RESOLUTION for bounds in intervals if bounds)
+
+
+def measure(sample: Callable[[int], dict[str, Sample]], count: int | None) -> list[Timing]:
+    """Each workload's times. Without a count, a noisy machine gets more samples than a quiet one."""
+    samples: dict[str, list[Sample]] = {}
+    timings: list[Timing] = []
+    for number in range(_MOST_SAMPLES if count is None else count):
+        if count is None and number >= _LEAST_SAMPLES and not any(map(_needs_more, timings)):
+            break
+        for workload, one in sample(number).items():
+            if all(one.seconds):
+                samples.setdefault(workload, []).append(one)
+        timings = [from_samples(workload, taken) for workload, taken in samples.items()]
+    return timings
 
 
 def judge(timings: Sequence[Timing]) -> None:
