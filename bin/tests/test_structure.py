@@ -14,7 +14,7 @@ ROOT = Path(__file__).resolve().parents[2]
 ENGINE = 'src/util/sched/'
 # Lowest first, each with its headers in include/sched/. The top layer is the engine's own directory.
 LAYERS = {
-    'support': 'check driconf fallback heap nir_shader options random run sort version',
+    'support': 'check driconf estimate fallback heap nir_shader options random run sort version',
     'graph': 'graph model',
     'pressure': 'pressure',
     'list': 'list',

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 
 #include "block.h"
+#include "sched/estimate.h"
 
 TEST(Bounds, HoldAgainstExhaustiveSearch)
 {
@@ -63,4 +64,17 @@ TEST(Bounds, SeeABottleneckThatPathAndTotalMiss)
    EXPECT_EQ(b.graph()->critical_path, 11u);
    EXPECT_EQ(sched_bound_length(b.graph()), 15u);
    EXPECT_EQ(sched_bound_unit(b.graph(), Order(6, 1).data(), 2), 13u);
+}
+
+TEST(Estimate, SharesWaitsAmongWaves)
+{
+   sched_work work = {20, 0, 0, 0};
+   sched_work_add(&work, {8, 4, 4, 16}, 10);
+   const auto cycles = [&](uint32_t waves, uint32_t size) {
+      return double(sched_estimate(work, {waves, size})) / SCHED_TICKS_PER_CYCLE;
+   };
+   EXPECT_EQ(cycles(1, 1), 100 + 40 + 160);
+   EXPECT_EQ(cycles(4, 1), 100 + (40 + 160) / 4);
+   /* Twice the invocations share each wait for memory, and each cycle of fp16. */
+   EXPECT_EQ(cycles(4, 2), 60 + 40 / 2 + (40 + 160 / 2) / 4);
 }
