@@ -6,8 +6,8 @@ import numpy
 import pytest
 
 from command import mesa_sched
-from mesa_sched import build
-from mesa_sched.base import paths, targets
+from mesa_sched import build, cli
+from mesa_sched.base import releases, paths, targets
 from mesa_sched.base.errors import UserError
 from mesa_sched.build import environment
 from mesa_sched.system import board
@@ -140,11 +140,12 @@ def test_a_gpu_is_named_and_a_software_renderer_is_refused(libdir, monkeypatch, 
     monkeypatch.setattr(board, 'kernel_drivers', lambda: ['amdgpu', 'v3d'])
     monkeypatch.setattr(build, 'ensure', lambda flavour: libdir)
     monkeypatch.setenv('LIBGL_ALWAYS_SOFTWARE', 'true')
+    args = cli.make_parser().parse_args(['env', '--hardware', 'true'])
     with pytest.raises(UserError, match='softpipe, a software renderer'):
-        device.open_gpu(FLAVOUR)
+        device.chosen_from(args)
 
     monkeypatch.setattr(device, '_SOFTWARE_RENDERERS', ())
-    assert device.open_gpu(FLAVOUR).flavour.board == 'v3d'
+    assert device.chosen_from(args).gpu == 'v3d'
     assert 'GPU: softpipe (' in capfd.readouterr().err
 
 
@@ -157,10 +158,16 @@ def test_without_a_gpu_nothing_is_built_or_run(tmp_path, words):
     assert not any(tmp_path.iterdir())
 
 
-def test_a_board_builds_its_own_driver_alone():
-    plain, desktop = build.Flavour(board='v3d'), build.Flavour(board='v3d', windows=('wayland', 'x11'))
-    assert {'-Dgallium-drivers=v3d,vc4', '-Dplatforms=', '-Dglx=disabled'} <= set(plain.options)
-    assert {'-Dplatforms=wayland,x11', '-Dglx=dri'} <= set(desktop.options)
-    assert set(desktop.libraries) - set(plain.libraries) == {'libGL.so.1'} and not plain.offered(targets.ALL)
-    assert list(build.Flavour(board='msm', vulkan=True).libraries) == ['libvulkan_freedreno.so']
-    assert len({plain.tree, desktop.tree, build.Flavour().tree}) == 3
+@pytest.mark.parametrize('gpu, words, mesa', [
+    ('v3d', [], releases.NEWEST), ('msm', ['--vulkan'], releases.NEWEST), ('v3d', ['--x11'], releases.NEWEST),
+    ('v3d', ['--mesa', '25.0.7'], '25.0.7'), ('i915', [], '25.0.7')])
+def test_a_gpu_gets_the_desktop_build_of_the_newest_mesa_with_its_driver(monkeypatch, gpu, words, mesa):
+    monkeypatch.setattr(board, 'kernel_drivers', lambda: [gpu])
+    monkeypatch.setattr(build.flavour, '_has_opencl_c', lambda: False)
+    monkeypatch.delenv('MESA_SCHED_MESA', raising=False)
+    args = cli.make_parser().parse_args(['verify', *words])
+    flavour = device.find_gpu(args, args.vulkan).flavour
+    assert flavour.tree.name == f'{mesa}-release-desktop' + '-intel' * (gpu == 'i915')
+    assert flavour.options == build.Flavour(mesa, desktop=True, intel=gpu == 'i915').options
+    assert {'--prefix=/usr', '-Dglvnd=enabled', '-Dplatforms=x11,wayland'} <= set(flavour.options)
+    assert {'libGLX_mesa.so.0', 'libEGL_mesa.so.0', 'libvulkan_broadcom.so'} <= set(flavour.libraries)

@@ -333,7 +333,7 @@ exec {shutil.which("eglretrace")} "$@"\n''')
 @pytest.mark.parametrize('words, cause', [
     (['absent'], 'absent: no such file'), (['empty'], 'empty: no .shader_test'),
     (['junk.trace'], 'not a trace'), (['junk.shader_test'], 'no [require] section'),
-    (['--output', 'junk.trace'], 'junk.trace is a file'), (['--x11'], '--x11 is for a GPU')])
+    (['--output', 'junk.trace'], 'junk.trace is a file')])
 def test_bad_input_is_named(tmp_path, words, cause):
     (tmp_path / 'empty').mkdir()
     for name in ('junk.trace', 'junk.shader_test'):

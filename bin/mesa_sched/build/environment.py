@@ -8,7 +8,10 @@ from pathlib import Path
 from ..base import paths, targets
 from ..base.errors import UserError
 
-VULKAN_DRIVERS = ('broadcom', 'freedreno')
+EGL_VENDOR = 'egl_vendor.json'
+# The kernel's names for our GPUs, for the displays that are found beside them, and for none.
+_X_DRIVERS = ('v3d', 'vc4', 'msm', 'lima', 'crocus', 'exynos', 'mcde', 'meson', 'rockchip', 'sun4i-drm', 'swrast',
+              'kms_swrast')
 SOFTPIPE = {'LIBGL_ALWAYS_SOFTWARE': 'true', 'GALLIUM_DRIVER': 'softpipe'}
 
 
@@ -18,6 +21,16 @@ def write_vulkan_manifests(libdir: Path, drivers: tuple[str, ...]) -> None:
         driver = {'library_path': f'./libvulkan_{name}.so', 'api_version': '1.3.0'}
         paths.write_atomically(libdir / f'{name}_icd.json',
                                json.dumps({'file_format_version': '1.0.0', 'ICD': driver}).encode())
+
+
+def write_desktop_files(libdir: Path) -> None:
+    """What glvnd and the X server find the drivers by."""
+    paths.write_atomically(libdir / EGL_VENDOR, json.dumps(
+        {'file_format_version': '1.0.0', 'ICD': {'library_path': 'libEGL_mesa.so.0'}}).encode())
+    links = {'libGLX_indirect.so.0': 'libGLX_mesa.so.0', **{f'{name}_dri.so': 'libdril_dri.so' for name in _X_DRIVERS}}
+    for name, library in links.items():
+        if not (libdir / name).is_symlink():
+            (libdir / name).symlink_to(library)
 
 
 def with_flag(environment: Mapping[str, str], variable: str, flag: str) -> dict[str, str]:
@@ -33,6 +46,9 @@ def for_libraries(libdir: Path) -> dict[str, str]:
     variables = dict(os.environ)
     _prepend(variables, 'LD_LIBRARY_PATH', str(libdir))
     variables['GBM_BACKENDS_PATH'] = str(libdir)
+    if (libdir / EGL_VENDOR).exists():
+        variables.update(__EGL_VENDOR_LIBRARY_FILENAMES=str(libdir / EGL_VENDOR), __GLX_VENDOR_LIBRARY_NAME='mesa',
+                         LIBGL_DRIVERS_PATH=str(libdir))
     if manifests := sorted(libdir.glob('*_icd.json')):
         variables['VK_DRIVER_FILES'] = ':'.join(map(str, manifests))
     return variables

@@ -4,20 +4,12 @@ import ctypes
 import os
 import platform
 from pathlib import Path
-from typing import NamedTuple
 
 from ..base.errors import UserError
 
-
-class Drivers(NamedTuple):
-    """What one kernel driver needs of Mesa."""
-    gallium: str
-    vulkan: str
-
-
-# A Raspberry Pi's display is a vc4 device, which reaches v3d only through the vc4 driver.
-DRIVERS = {'v3d': Drivers('v3d,vc4', 'broadcom'), 'msm': Drivers('freedreno', 'freedreno'),
-           'lima': Drivers('lima', ''), 'i915': Drivers('crocus', '')}
+# The kernel's drivers of the GPUs that we have schedulers for.
+WITH_VULKAN = ('v3d', 'msm')
+DRIVERS = (*WITH_VULKAN, 'lima', 'i915')
 
 _NODES = Path('/dev/dri')
 _ADVICE = '--software runs on softpipe, and `env --target` on a shim'

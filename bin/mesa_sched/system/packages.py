@@ -76,7 +76,7 @@ def require(*names: str) -> None:
 
 def require_for_tests() -> None:
     """Everything but what only optional stages and boards use."""
-    require(*sorted({path.stem for path in REQUIREMENTS.glob('*.txt')} - {'portability', 'x11', 'wayland'}))
+    require(*sorted({path.stem for path in REQUIREMENTS.glob('*.txt')} - {'portability', 'desktop'}))
 
 
 def _install_backport(name: str) -> None:

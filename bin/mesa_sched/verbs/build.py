@@ -10,6 +10,7 @@ RESUMES = True
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     build.add_arguments(parser)
     build.add_vulkan_argument(parser)
+    build.add_desktop_argument(parser)
 
 
 def main(args: argparse.Namespace) -> int:

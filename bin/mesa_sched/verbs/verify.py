@@ -55,7 +55,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
                         help='for the reports and the journal; it must outlast a reboot (default: %(default)s)')
     parser.add_argument('--json', action='store_true', help='print JSON in place of text')
     build.add_arguments(parser, variants=False)
-    device.add_window_arguments(parser)
+    build.add_desktop_argument(parser)
     workload.add_arguments(parser)
     parser.set_defaults(memory_limit=Limits().memory_mb, size_limit=Limits().size_mb)
 
@@ -106,9 +106,8 @@ def main(args: argparse.Namespace) -> int:
     work, trace_files = _find(args)
     if args.output.exists() and not args.output.is_dir():
         raise UserError(f'--output takes a directory, and {args.output} is a file')
-    flavour = dataclasses.replace(device.flavour_from(args, not args.software), vulkan=work.vulkan)
-    if not args.software:
-        device.find_gpu(flavour)
+    chosen = (device.Device(dataclasses.replace(build.flavour_from(args), vulkan=work.vulkan)) if args.software else
+              device.find_gpu(args, work.vulkan))
 
     packages.require('verify', *['traces'] * bool(trace_files))
     from ..verify import report, session, shaders, sides, subjects, traces
@@ -117,11 +116,11 @@ def main(args: argparse.Namespace) -> int:
     with contextlib.ExitStack() as stack:
         probe, = stack.enter_context(shaders.prepared(workload.Workload(_programs([device.PROBE]), work.vulkan),
                                                       subjects.Options(args.seed, device.PROBE_SECONDS, 0, 0), 1))
-        both = sides.choose(flavour, args.software, args.against, probe)
+        both = sides.choose(chosen, args.against, probe)
         journal = stack.enter_context(Journal(args.output / 'journal.jsonl'))
 
         count = DEFAULT_GENERATED * (not args.paths) if args.generated is None else args.generated
-        generated = _generate(both.setup, flavour.version, range(args.seed, args.seed + count),
+        generated = _generate(both.setup, chosen.flavour.version, range(args.seed, args.seed + count),
                               args.output / 'generated')
         work = dataclasses.replace(work, programs=[*work.programs, *_programs(generated)])
         everything = [*stack.enter_context(shaders.prepared(work, options, build.jobs())),

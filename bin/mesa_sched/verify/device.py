@@ -18,9 +18,10 @@ _SOFTWARE_RENDERERS = ('softpipe', 'llvmpipe', 'swrast')
 
 @dataclass(frozen=True)
 class Device:
-    """With no board and no target, it is softpipe."""
+    """With no GPU and no target, it is softpipe."""
     flavour: build.Flavour
     target: targets.Target | None = None
+    gpu: str = ''  # its kernel driver
 
     def libdir(self, variant: str) -> Path:
         return build.ensure(replace(self.flavour, variant=variant))
@@ -28,7 +29,7 @@ class Device:
     def variables(self, variant: str) -> dict[str, str]:
         if self.target:
             return environment.for_target(self.target, self.libdir(variant))
-        return (environment.for_libraries if self.flavour.board else environment.for_softpipe)(self.libdir(variant))
+        return (environment.for_libraries if self.gpu else environment.for_softpipe)(self.libdir(variant))
 
 
 def add_arguments(parser: argparse.ArgumentParser, required: bool) -> None:
@@ -37,19 +38,7 @@ def add_arguments(parser: argparse.ArgumentParser, required: bool) -> None:
     group.add_argument('--hardware', action='store_true', help="no shim: use this machine's GPU")
     group.add_argument('--software', action='store_true', help='softpipe, with our NIR pass hooked in')
     build.add_vulkan_argument(parser)
-    add_window_arguments(parser)
-
-
-def add_window_arguments(parser: argparse.ArgumentParser) -> None:
-    for name, what in (('x11', 'X11, through EGL and GLX'), ('wayland', 'Wayland')):
-        parser.add_argument(f'--{name}', dest='windows', action='append_const', const=name,
-                            help=f'on a GPU, use a build with {what}')
-
-
-def flavour_from(args: argparse.Namespace, on_gpu: bool) -> build.Flavour:
-    if args.windows and not on_gpu:
-        raise UserError(f'--{args.windows[0]} is for a GPU, not for a shim or softpipe')
-    return replace(build.flavour_from(args), windows=tuple(sorted(set(args.windows or ()))))
+    build.add_desktop_argument(parser)
 
 
 def probe(variables: dict[str, str]) -> Drawing:
@@ -69,22 +58,19 @@ def require_drawing(drawing: Drawing, allow_software: bool) -> None:
         raise UserError(f'no GPU: {renderer} takes commands and draws nothing, as a drm-shim does')
 
 
-def find_gpu(flavour: build.Flavour) -> Device:
+def find_gpu(args: argparse.Namespace, vulkan: bool) -> Device:
     packages.require('build')
-    flavour = replace(flavour, board=board.find_gpu())
-    if flavour.vulkan and not board.DRIVERS[flavour.board].vulkan:
-        raise UserError(f'--vulkan builds v3dv and Turnip, and neither drives this {flavour.board} GPU')
-    if flavour.board == 'i915' and not flavour.has_crocus:
-        raise UserError(f'Mesa {flavour.mesa} builds crocus only with its OpenCL C compiler: see docs/building.md')
-    return Device(flavour)
+    gpu = board.find_gpu()
+    if vulkan and gpu not in board.WITH_VULKAN:
+        raise UserError(f'--vulkan is for v3dv and Turnip, and neither drives this {gpu} GPU')
+    return Device(replace(build.desktop_from(args, intel=gpu == 'i915'), vulkan=vulkan), gpu=gpu)
 
 
-def open_gpu(flavour: build.Flavour) -> Device:
-    gpu = find_gpu(flavour)
-    variables = gpu.variables(flavour.variant)
-    # The Vulkan loader is shown no driver but the GPU's, so it has nothing to fall back to.
-    renderer = f'{gpu.flavour.board}, through Vulkan'
-    if not flavour.vulkan:
+def open_gpu(gpu: Device) -> Device:
+    variables = gpu.variables(gpu.flavour.variant)
+    # The Vulkan loader is shown no drivers but ours, so it has nothing to fall back to.
+    renderer = f'{gpu.gpu}, through Vulkan'
+    if not gpu.flavour.vulkan:
         drawing = probe(variables)
         require_drawing(drawing, allow_software=False)
         renderer = drawing.text('renderer')
@@ -93,14 +79,17 @@ def open_gpu(flavour: build.Flavour) -> Device:
 
 
 def chosen_from(args: argparse.Namespace) -> Device | None:
-    flavour = flavour_from(args, args.hardware)
     if args.hardware:
-        return open_gpu(flavour)
+        return open_gpu(find_gpu(args, args.vulkan))
     if args.software:
-        if flavour.vulkan:
+        if args.vulkan:
             raise UserError('--software is softpipe, which has no Vulkan')
-        return Device(flavour)
-    return None if args.target is None else Device(flavour, targets.lookup(args.target))
+        return Device(build.flavour_from(args))
+    if args.target is None:
+        return None
+    target = targets.lookup(args.target)
+    return Device(build.desktop_from(args, target.family == 'intel') if args.desktop else build.flavour_from(args),
+                  target)
 
 
 def variables_from(args: argparse.Namespace) -> dict[str, str] | None:

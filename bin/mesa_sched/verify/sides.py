@@ -4,7 +4,6 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from .. import build
 from ..base import paths
 from ..base.errors import UserError, say
 from ..build import environment
@@ -14,7 +13,8 @@ from .bisection import Settings
 from .shaders import Shader
 
 _LAVAPIPE = Path('/usr/share/vulkan/icd.d'), 'lvp_icd*.json'
-_LIBRARY_PATHS = ('LD_LIBRARY_PATH', 'GBM_BACKENDS_PATH', 'VK_DRIVER_FILES')
+_LIBRARY_PATHS = ('LD_LIBRARY_PATH', 'GBM_BACKENDS_PATH', 'LIBGL_DRIVERS_PATH', 'VK_DRIVER_FILES',
+                  '__EGL_VENDOR_LIBRARY_FILENAMES')
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,8 @@ def _refuse_idle(probe: Shader, ours: Settings) -> None:
                         f'{run.drawing.text("renderer")}, so nothing would be verified')
 
 
-def choose(flavour: build.Flavour, software: bool, against: str, probe: Shader) -> Sides:
+def choose(chosen: device.Device, against: str, probe: Shader) -> Sides:
+    flavour, software = chosen.flavour, not chosen.gpu
     needs_our_code = bisection.VARIANT not in os.environ
     stamps: tuple[str, ...] = ()
     if software and flavour.vulkan:
@@ -61,7 +62,6 @@ def choose(flavour: build.Flavour, software: bool, against: str, probe: Shader) 
         needs_our_code = False
         built = 'none: both sides are lavapipe, which has none of our code, so this tests `verify` alone'
     else:
-        chosen = device.Device(flavour) if software else device.find_gpu(flavour)
         variants = [*['stock'] * (against == 'stock'), os.environ.get(bisection.VARIANT) or 'ours']
         stock = chosen.variables('stock') if against == 'stock' else _installed(software)
         ours = chosen.variables(variants[-1])
