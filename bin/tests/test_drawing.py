@@ -7,7 +7,7 @@ import pytest
 
 from command import mesa_sched
 from mesa_sched import build, cli
-from mesa_sched.base import releases, paths, targets
+from mesa_sched.base import paths, releases, targets
 from mesa_sched.base.errors import UserError
 from mesa_sched.build import environment
 from mesa_sched.system import board
