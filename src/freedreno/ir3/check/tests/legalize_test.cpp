@@ -118,6 +118,19 @@ TEST_F(ir3_legalized, an_else_waits_for_the_shared_registers_of_its_if)
          << use;
 }
 
+TEST_F(ir3_legalized, only_mad_reads_its_third_source_late)
+{
+   gpu = A730;
+   EXPECT_EQ(verdict("add.f r0.x, r1.x, r1.x | sel.b32 r2.x, r1.x, r1.x, r0.x"), "ok");
+}
+
+TEST_F(ir3_legalized, the_sources_of_a_ray_are_kept_until_its_result)
+{
+   gpu = A730;
+   EXPECT_EQ(verdict("ray_intersection r8.x, [r0.x], r2.x, r4.x, r6.x | add.f r2.x, r1.z, r1.z"),
+             "ok");
+}
+
 TEST_F(ir3_legalized, random_programs)
 {
    for (const fd_dev_id &each : {A530, A630, A660, A730}) {
