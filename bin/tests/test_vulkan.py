@@ -19,7 +19,7 @@ from shader_files import FRAGMENT, KERNEL, SEVERAL_ENTRY_POINTS, VERTEX, assembl
 
 FLAVOUR = build.Flavour(debug=True, vulkan=True)
 PASSES = {'v3d': {'nir', 'qpu'}, 'adreno': {'ir3', 'ir3-post'}}
-WITH_VULKAN = [name for name, target in targets.ALL.items() if target.vulkan_driver]
+WITH_VULKAN = FLAVOUR.offered(name for name, target in targets.ALL.items() if target.vulkan_driver)
 BOTH = ['v3d71', 'a750']
 FAMILIES = {'v3d71': scoring.V3D, 'a750': scoring.ADRENO}
 CLOTH = paths.SHADERS / 'compute/cloth-step.shader_test'

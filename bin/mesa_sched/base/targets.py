@@ -16,9 +16,14 @@ class Target:
     shim: str
     variables: tuple[tuple[str, str], ...] = ()
     vulkan_driver: str = ''  # for people; empty if Mesa has none that uses our schedulers
+    first_branch: tuple[int, ...] = ()  # of Mesa, if the oldest that we take does not know it
 
 
-ADRENO_IDS = (305, 307, 320, 330, 420, 430, 510, 530, 540, 618, 630, 650, 660, 690, 730, 740, 750)
+ADRENO_IDS = (305, 307, 320, 330, 420, 430, 510, 530, 540, 610, 618, 619, 630, 640, 650, 660, 690, 702, 730, 735, 740,
+              741, 750, 810, 830, 840)
+_ADRENOS_FROM_26_1 = (702, 810, 830, 840)
+# The kernel knows these by their numbers.
+_ADRENOS_SOLD_AS = {307: '306', 741: 'X1-85'}
 _FIRST_ADRENO_WITH_TURNIP = 600
 
 
@@ -30,11 +35,11 @@ def _raspberry_pi(model: int, version: str, videocore: str) -> Target:
 
 
 def _adreno(number: int) -> Target:
-    # Mesa and the kernel know the Adreno 306 by the number 307.
-    sold_as = 306 if number == 307 else number
-    return Target(f'a{number}', f'Adreno {sold_as}', tuple(dict.fromkeys((f'adreno{sold_as}', f'adreno{number}'))),
+    sold_as = _ADRENOS_SOLD_AS.get(number, str(number))
+    aliases = (*[sold_as.lower()] * (not sold_as.isdecimal()), f'adreno{sold_as.lower()}', f'adreno{number}')
+    return Target(f'a{number}', f'Adreno {sold_as}', tuple(dict.fromkeys(aliases)),
                   'adreno', 'msm', 'libfreedreno_noop_drm_shim.so', (('FD_GPU_ID', str(number)),),
-                  'Turnip' if number >= _FIRST_ADRENO_WITH_TURNIP else '')
+                  'Turnip' if number >= _FIRST_ADRENO_WITH_TURNIP else '', (26, 1) * (number in _ADRENOS_FROM_26_1))
 
 
 def _intel(name: str, code_name: str, generation: str) -> Target:

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..base import paths, releases, targets
+from ..base.errors import UserError
 
 # Everything optional is off, so that what happens to be installed does not change the build.
 OPTIONS = ('--prefix={prefix}', '--libdir=lib', '--wrap-mode=nofallback', '-Dplatforms={platforms}',
@@ -128,7 +129,12 @@ class Flavour:
 
     def offered(self, names: Iterable[str]) -> list[str]:
         """Those of the named targets that this build has a driver for."""
-        return [name for name in names if targets.lookup(name).shim in self.libraries]
+        return [name for name in names if (target := targets.lookup(name)).shim in self.libraries
+                and target.first_branch <= releases.branch(self.version)]
+
+    def require_knowledge_of(self, target: targets.Target) -> None:
+        if target.first_branch > releases.branch(self.version):
+            raise UserError(f'Mesa {self.version} does not know the {target.gpu}; give --mesa {releases.NEWEST}')
 
     def __str__(self) -> str:
         kind = ', desktop' if self.desktop else ', Vulkan' * self.vulkan

@@ -161,7 +161,7 @@ _LATER_V3D = V3D42.features | _features('DUAL_SOURCE FETCH')
 _SUBGROUPS = _features('SUBGROUP_ARITHMETIC SUBGROUP_BALLOT SUBGROUP_QUAD SUBGROUP_SHUFFLE SUBGROUP_VOTE')
 
 _BY_TARGET_PREFIX = {'mali': MALI, 'ilk': ILK, 'snb': SNB, 'hsw': HSW, 'v3d42': V3D42, 'v3d71': V3D71,
-                     'a3': A3XX, 'a4': A4XX, 'a5': A4XX, 'a6': A6XX, 'a7': A6XX}
+                     'a3': A3XX, 'a4': A4XX, 'a5': A4XX, 'a6': A6XX, 'a7': A6XX, 'a8': A6XX}
 _FROM_25_2 = _BY_TARGET_PREFIX | {
     'v3d42': dataclasses.replace(V3D42, name='v3d42-26', features=_LATER_V3D),
     'v3d71': dataclasses.replace(V3D71, name='v3d71-25.2', features=_LATER_V3D),
@@ -187,7 +187,7 @@ _ON_VULKAN = {
     'v3d42': _V3DV42,
     'v3d71': dataclasses.replace(_V3DV42, name='v3dv71', draw_buffers=8,
                                  features=_V3DV42.features | _SUBGROUPS - {Feature.SUBGROUP_ARITHMETIC}),
-    'a618': _EARLY_TURNIP, 'a630': _EARLY_TURNIP,
+    **dict.fromkeys(('a61', 'a630', 'a640', 'a702'), _EARLY_TURNIP),
     'a650': dataclasses.replace(_EARLY_TURNIP, name='turnip-a650',
                                 features=_EARLY_TURNIP.features | {Feature.STORAGE_16}),
     'a750': dataclasses.replace(_TURNIP, name='turnip-a750', features=_TURNIP.features | _NARROW_STORAGE),

@@ -41,6 +41,7 @@ def _runner(vulkan: bool) -> Path:
 def prepare(target: targets.Target, flavour: build.Flavour, shard: Optional[Shard] = None,
             workload: Optional[Workload] = None) -> Driver:
     """Without a workload, it takes only .shader_test files, for OpenGL."""
+    flavour.require_knowledge_of(target)
     packages.require('measure')
     header = {'target': target.name, **(log.VULKAN if flavour.vulkan else {}), 'mesa': flavour.layout.version,
               'variant': flavour.variant, 'build': 'debug' if flavour.debug else 'release', **_provenance(flavour),

@@ -19,6 +19,7 @@ _STATED_THREADSIZE = re.compile(r';.* (\d) double_threadsize')
 # The register file, in vec4s for each fibre of a single-size wave.
 _REGISTERS_BY_GENERATION = {3: 96, 4: 48, 5: 48, 6: 96, 7: 96}
 _REGISTERS_BY_GPU = {650: 64, 660: 64, 690: 64}
+_WITHOUT_DOUBLE_SIZE = (610, 702)
 _A6XX_WAVE_SIZE = 64
 _A5XX_SINGLE_SIZE_WORKGROUP = 512
 
@@ -50,6 +51,8 @@ def _prefetch_stall(code: _Timed, remarks: Sequence[str]) -> int:
 def _has_double_threadsize(gpu: int, stage: str, statistics: Statistics, lines: Sequence[str]) -> bool:
     """Mesa 25.0 does not print its choice, but does print all that the choice depends on."""
     generation = gpu // 100
+    if gpu in _WITHOUT_DOUBLE_SIZE:
+        return False
     if stage == 'CL':
         sizes = [match for line in lines if (match := _WORKGROUP_SIZE.search(line))]
         invocations = (math.prod(map(int, sizes[-1].groups())) if sizes else 0) or math.inf

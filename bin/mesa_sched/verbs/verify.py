@@ -28,7 +28,7 @@ DEFAULT_GENERATED = 100
 GPU_SIZE, SOFTWARE_SIZE = 512, 32
 # The target whose generated shaders suit a renderer and its version. The first that matches is taken.
 _DIALECTS = (('Mali', 'mali400'), (r'ES 2\.0', 'ilk'), (r'Intel.*ES 3\.2', 'hsw'), ('Intel', 'snb'),
-             (r'ES 3\.0', 'a307'), (r'(FD|Adreno\D*)7', 'a750'), (r'ES 3\.2|Turnip', 'a630'),
+             (r'ES 3\.0', 'a307'), (r'(FD|Adreno\D*)[78]|X1-', 'a750'), (r'ES 3\.2|Turnip', 'a630'),
              ('FD|Adreno', 'a530'), ('V3D 7', 'v3d71'), ('', 'v3d42'))
 
 

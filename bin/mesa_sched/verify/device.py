@@ -28,6 +28,7 @@ class Device:
 
     def variables(self, variant: str) -> dict[str, str]:
         if self.target:
+            self.flavour.require_knowledge_of(self.target)
             return environment.for_target(self.target, self.libdir(variant))
         return (environment.for_libraries if self.gpu else environment.for_softpipe)(self.libdir(variant))
 
