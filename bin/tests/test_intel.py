@@ -33,6 +33,21 @@ def test_the_best_width_is_faster_than_stocks(name):
     assert throughput(ours) > throughput(stock)
 
 
+def test_values_are_sunk_only_once_simd16_has_failed():
+    assert 16 in programs(REGRESSIONS / 'elk-lost-simd16.shader_test', 'best')
+
+
+def test_an_order_that_colouring_fragments_is_packed():
+    ours, stock = (programs(REGRESSIONS / 'elk-fragmented.shader_test', policy) for policy in ('best', 'stock'))
+    assert (16 in ours, 16 in stock) == (True, False)
+
+
+@pytest.mark.parametrize('name', ['elk-spill-cost', 'elk-spilled-lookups'])
+def test_a_shader_that_spills_still_overlaps_its_lookups(name):
+    ours, stock = (programs(REGRESSIONS / f'{name}.shader_test', policy)[8] for policy in ('best', 'stock'))
+    assert ours[1] > 0 and ours[0] < stock[0]
+
+
 def test_simd32_is_not_compiled_once_simd16_has_filled_the_registers():
     def calls(**variables):
         run = mesa_sched('run', '--debug', '--jobs=1', '--target=hsw', REGRESSIONS / 'elk-convolution-time.shader_test',

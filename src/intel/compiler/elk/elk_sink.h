@@ -36,8 +36,8 @@ elk_sink_footprint(nir_instr *instr)
    }
 }
 
-/* Call it between the SIMD8 and SIMD16 compiles: the first shows the payload, and pays nothing.
- * Returns whether the shader was too full for SIMD16, and so is for SIMD32.
+/* Call it once SIMD16 has failed, since pressure in NIR is only an estimate of the back end's. The
+ * SIMD8 compile shows the payload, and pays nothing. Returns whether SIMD16 is worth another try.
  */
 static inline bool
 elk_sink_for_simd16(nir_shader *nir, elk_fs_visitor *v8)
@@ -57,6 +57,7 @@ elk_sink_for_simd16(nir_shader *nir, elk_fs_visitor *v8)
    if (!nir_sched_sink(nir, &room))
       return false;
    nir_trivialize_registers(nir);
+   v8->max_dispatch_width = 16; /* what was too full for SIMD16 is for SIMD32 */
    return true;
 }
 

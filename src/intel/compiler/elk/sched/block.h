@@ -31,7 +31,8 @@ struct elk_sched_block {
    std::vector<elk_fs_inst *> insts;  /* by node */
    std::vector<elk_sched_step> steps; /* by node, and one more */
    std::vector<elk_sched_use> uses;
-   std::vector<uint32_t> cells; /* the program's number for each cell that the block uses */
+   std::vector<uint32_t> cells;   /* the program's number for each cell that the block uses */
+   std::vector<uint32_t> awaited; /* the messages whose results are first read inside a loop */
 
    sched_graph *graph;  /* NULL if the block has only one order */
    sched_lowest lowest; /* each mode takes this search up where the last left it */

@@ -114,6 +114,33 @@ cell_lister::add_instruction(const elk_fs_inst *inst)
 
 } // namespace
 
+/* The performance model charges a wait inside a loop to every trip. */
+static void
+find_awaited(const elk_fs_visitor *v, elk_sched_program *program)
+{
+   std::vector<uint32_t> next_depth(program->local_cell.size()); /* of each cell's next user */
+   uint32_t depth = 0;
+   bool loop_follows = false;
+   foreach_block_reverse (bblock, v->cfg) {
+      elk_sched_block *block = &program->blocks[bblock->num];
+      depth += bblock->end()->opcode == ELK_OPCODE_WHILE;
+      loop_follows |= depth > 0;
+
+      for (uint32_t node = block->insts.size(); loop_follows && node-- > 0;) {
+         bool awaited = false;
+         for (uint32_t i = block->steps[node].unit + 1; i < block->steps[node + 1].unit; i++) {
+            uint32_t &next = next_depth[block->cells[block->uses[i].cell]];
+            awaited |= block->uses[i].hold && next > depth;
+            next = depth;
+         }
+         if (awaited && block->insts[node]->mlen)
+            block->awaited.push_back(node);
+      }
+      depth -= bblock->start()->opcode == ELK_OPCODE_DO;
+   }
+   assert(depth == 0);
+}
+
 void
 elk_sched_describe(const elk_fs_visitor *v, elk_sched_program *program)
 {
@@ -137,6 +164,7 @@ elk_sched_describe(const elk_fs_visitor *v, elk_sched_program *program)
       }
       block->steps.push_back({uint32_t(block->uses.size()), 0});
    }
+   find_awaited(v, program);
 }
 
 unsigned

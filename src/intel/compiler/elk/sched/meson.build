@@ -5,6 +5,7 @@ libintel_compiler_elk_files += files(
   'commit.cpp',
   'graph.cpp',
   'machine.cpp',
+  'packing.cpp',
   'plan.cpp',
   'print.cpp',
   'spiller.cpp',

@@ -62,7 +62,8 @@ struct block_search {
    elk_sched_block *block;
    sched_machine machine;
    instruction_scheduler_mode mode;
-   const uint32_t limit;
+   uint32_t limit;
+   uint64_t work; /* before the search */
 };
 
 } // namespace
@@ -142,20 +143,17 @@ priorities(const elk_sched_block *block)
    return sched_urgent_first(block->graph, halts.data(), true);
 }
 
-/* Even the first is below the 128 registers, because VGRFs are contiguous. Above SIMD8 the
- * allocator needs more slack: most VGRFs are pairs, and a result may not overlap its operands.
- */
+/* Even the first is below the 128 registers, because VGRFs are contiguous. */
 static uint32_t
-pressure_limit(instruction_scheduler_mode mode, unsigned dispatch_width)
+pressure_limit(instruction_scheduler_mode mode)
 {
-   const uint32_t slack = dispatch_width > 8 ? LARGEST_RESULT : 0;
    switch (mode) {
    case SCHEDULE_PRE:
-      return 124 - slack;
+      return 124;
    case SCHEDULE_PRE_NON_LIFO:
-      return 112 - slack;
+      return 112;
    case SCHEDULE_NONE:
-      return 96 - slack;
+      return 96;
    case SCHEDULE_POST:
       return SCHED_NONE;
    default:
@@ -169,8 +167,32 @@ score(const void *ctx, const uint32_t *order)
    const block_search *s = static_cast<const block_search *>(ctx);
    const sched_graph *graph = s->block->graph;
    const uint32_t peak = s->limit == SCHED_NONE ? 0 : sched_order_pressure(graph, order, nullptr);
-   return {sched_excess(peak, s->limit), sched_order_length(graph, &s->machine, order, nullptr),
-           peak};
+   std::vector<uint32_t> issued(graph->node_count);
+   const uint32_t length = sched_order_length(graph, &s->machine, order, issued.data());
+
+   uint32_t wait_in_loop = 0;
+   for (const uint32_t node : s->block->awaited) {
+      wait_in_loop = MAX2(wait_in_loop, sched_excess(issued[node] + graph->nodes[node].tail,
+                                                     issued[order[graph->node_count - 1]]));
+   }
+   return {sched_excess(peak, s->limit), length + (sched_loop_weight(1) - 1) * wait_in_loop, peak};
+}
+
+/* A low order leaves to the last a message that only a later loop reads. This begins with those. */
+static void
+try_awaited_first(const elk_sched_block *block, sched_search *search)
+{
+   const uint32_t count = block->graph->node_count;
+   std::vector<uint8_t> awaited(count);
+   for (const uint32_t node : block->awaited)
+      awaited[node] = 1;
+   uint32_t *urgency = sched_urgent_first(block->graph, awaited.data(), false);
+
+   const uint32_t *best = sched_search_best(search)->order;
+   std::vector<uint32_t> base(best, best + count);
+   std::stable_partition(base.begin(), base.end(), [&](uint32_t node) { return urgency[node]; });
+   sched_try_advance(search, base.data(), urgency, "awaited-first");
+   ralloc_free(urgency);
 }
 
 /* The order that was allocated stands unless it can be bettered. */
@@ -214,7 +236,18 @@ rule_out_simd32(elk_fs_visitor *v)
       v->limit_dispatch_width(16, "SIMD16 already fills the registers.\n");
 }
 
-/* First an order that fits, then as much latency hidden as the registers left over allow. */
+/* Finds an order that fits. A block that has none will be spilled down from its peak, and a lower
+ * limit would only keep its lookups from overlapping.
+ */
+static void
+find_room(block_search *s)
+{
+   s->work = lower_peak(s->block, sched_excess(s->limit, HEADROOM));
+   if (s->block->lowest.peak > ELK_MAX_GRF)
+      s->limit = s->block->lowest.peak;
+}
+
+/* Hides as much latency as the registers that the lowest order leaves over allow. */
 static void
 plan(void *ctx, sched_search *search)
 {
@@ -222,7 +255,7 @@ plan(void *ctx, sched_search *search)
    const sched_result *best = sched_search_best(search);
    uint32_t *priority = priorities(s->block);
 
-   sched_search_charge(search, lower_peak(s->block, sched_excess(s->limit, HEADROOM)));
+   sched_search_charge(search, s->work);
    sched_try_advance(search, s->block->lowest.order, priority, "longest-path");
 
    /* Near the limit, long paths can take the registers that more urgent work needed. A second pass
@@ -239,6 +272,8 @@ plan(void *ctx, sched_search *search)
       if (s->block->lowest.peak < input_peak)
          try_from_input(s, search, priority, input_peak);
    }
+   if (!s->block->awaited.empty())
+      try_awaited_first(s->block, search);
    if (best->cost.overflow)
       sched_try_order(search, s->block->lowest.order, "lowest");
    ralloc_free(priority);
@@ -281,8 +316,9 @@ elk_sched_run(sched_run *run, elk_fs_visitor *v, elk_sched_program *program,
       elk_sched_block *block = &program->blocks[bblock->num];
       const uint32_t *order = nullptr;
       if (block->graph) {
-         block_search s = {v, block, elk_sched_machine(block), mode,
-                           pressure_limit(mode, v->dispatch_width)};
+         block_search s = {v, block, elk_sched_machine(block), mode, pressure_limit(mode), 0};
+         if (mode != SCHEDULE_POST && run->policy == SCHED_POLICY_BEST)
+            find_room(&s);
          sched_run_enter_block(run, bblock->num);
          order = solve(run, &s);
          elk_sched_commit(bblock, block, order);

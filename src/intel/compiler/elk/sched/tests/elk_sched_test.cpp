@@ -253,6 +253,22 @@ TEST_F(elk_sched, one_batch_of_spills_lowers_every_peak)
    EXPECT_EQ(spiller.next_batch().size(), 2u);
 }
 
+TEST_F(elk_sched, only_a_lookup_that_a_loop_reads_first_is_awaited)
+{
+   const elk_fs_reg read_before = texture()->dst, read_inside = texture()->dst;
+   const elk_fs_reg read_after = texture()->dst;
+   add(read_before, read_before);
+   bld().emit(ELK_OPCODE_DO);
+   add(read_before, read_inside);
+   bld().emit(ELK_OPCODE_WHILE)->predicate = ELK_PREDICATE_NORMAL;
+   add(read_after, read_inside);
+   v->calculate_cfg();
+
+   elk_sched_program program;
+   elk_sched_describe(v.get(), &program);
+   EXPECT_EQ(program.blocks[0].awaited, std::vector<uint32_t>{1});
+}
+
 TEST_F(elk_sched, a_halt_goes_before_longer_work)
 {
    elk_fs_inst *lookup = texture();
