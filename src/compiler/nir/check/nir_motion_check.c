@@ -8,6 +8,9 @@
  * same anchors in the same places, each reads the same meanings, and every definition dominates its
  * uses. Dominance is what makes equal expressions equal values in a loop: no operand can be
  * computed anew between a formula and its user without the formula running again.
+ *
+ * The hash of 32-bit sums and products is the sum or product of the hashes, in each of its halves,
+ * so equal polynomials have one meaning. A loop's counter is a formula in the number of the trip.
  */
 
 #include "nir_motion_check.h"
@@ -48,6 +51,13 @@ mix(uint64_t hash, uint64_t word)
    return (hash ^ hash >> 29) + 1;
 }
 
+/* One half is odd, so that no product of unknowns is 0. */
+static uint64_t
+unknown(uint64_t hash)
+{
+   return hash | 1;
+}
+
 static const nir_loop *
 loop_round(nir_cf_node *node)
 {
@@ -65,6 +75,18 @@ is_inside(nir_block *block, const nir_loop *loop)
    return round == loop;
 }
 
+/* Lanes leave a loop at different times, and a back end need only keep the values that it already
+ * had to. So nothing stands in for a value that is read outside its loop.
+ */
+static uint64_t
+meaning_in(const struct nir_motion_snapshot *s, nir_block *reader, nir_def *value,
+           unsigned component)
+{
+   const struct definition *def = &s->defs[value->index];
+   const uint64_t meaning = def->meanings[component];
+   return is_inside(reader, def->loop) ? meaning : unknown(mix(meaning, (uintptr_t)value));
+}
+
 static uint64_t
 read_scalar(struct nir_motion_snapshot *s, nir_src *src, unsigned component)
 {
@@ -78,12 +100,7 @@ read_scalar(struct nir_motion_snapshot *s, nir_src *src, unsigned component)
          s->fault = (struct nir_check_fault){"motion-dominance", s->instr, NULL};
       return 0;
    }
-
-   /* Lanes leave a loop at different times, and a back end need only keep the values that it
-    * already had to. So nothing stands in for a value that is read outside its loop.
-    */
-   const uint64_t meaning = def->meanings[component];
-   return is_inside(reader, def->loop) ? meaning : mix(meaning, (uintptr_t)src->ssa);
+   return meaning_in(s, reader, src->ssa, component);
 }
 
 static bool
@@ -93,6 +110,30 @@ read_source(nir_src *src, void *data)
    u_foreach_bit (component, nir_src_is_if(src) ? 1 : nir_src_components_read(src))
       s->hash = mix(s->hash, read_scalar(s, src, component));
    return true;
+}
+
+static uint64_t
+halves(uint32_t high, uint32_t low)
+{
+   return (uint64_t)high << 32 | low;
+}
+
+static uint64_t
+sum(uint64_t a, uint64_t b)
+{
+   return halves((a >> 32) + (b >> 32), a + b);
+}
+
+static uint64_t
+product(uint64_t a, uint64_t b)
+{
+   return halves((a >> 32) * (b >> 32), a * b);
+}
+
+static uint64_t
+multiple(uint64_t a, uint32_t factor)
+{
+   return product(a, halves(factor, factor));
 }
 
 static uint64_t
@@ -112,12 +153,74 @@ alu_meaning(struct nir_motion_snapshot *s, nir_alu_instr *alu, unsigned componen
       }
       first = i == 0 ? last : first;
    }
-   return alu->op == nir_op_mov || (alu->op == nir_op_iand && first == last) ? first : hash;
+   if (alu->op == nir_op_mov || (alu->op == nir_op_iand && first == last))
+      return first;
+
+   switch (alu->def.bit_size == 32 ? alu->op : nir_op_mov) {
+   case nir_op_iadd:
+      return sum(first, last);
+   case nir_op_isub:
+      return sum(first, multiple(last, -1));
+   case nir_op_ineg:
+      return multiple(first, -1);
+   case nir_op_imul:
+      return product(first, last);
+   case nir_op_ishl:
+      return nir_src_is_const(alu->src[1].src) ? multiple(first, 1u << (last & 31)) : unknown(hash);
+   default:
+      return unknown(hash);
+   }
+}
+
+/* Is it phi(start, phi + step) at a loop's head, with a step that is the same on every trip? */
+static bool
+is_counter(const struct nir_motion_snapshot *s, nir_phi_instr *phi, nir_src **start,
+           nir_scalar *step)
+{
+   nir_block *head = phi->instr.block;
+   const nir_loop *loop = loop_round(&head->cf_node);
+   if (!loop || head != nir_loop_first_block((nir_loop *)loop) || phi->def.bit_size != 32 ||
+       phi->def.num_components != 1 || exec_list_length(&phi->srcs) != 2)
+      return false;
+
+   step->def = NULL;
+   nir_foreach_phi_src (src, phi) {
+      const nir_scalar next = nir_get_scalar(src->src.ssa, 0);
+      if (src->pred->index < head->index) {
+         *start = &src->src;
+      } else if (nir_scalar_is_alu(next) && nir_scalar_alu_op(next) == nir_op_iadd &&
+                 nir_block_dominates(s->defs[next.def->index].block, src->pred)) {
+         for (unsigned i = 0; i < 2; i++) {
+            if (nir_scalar_chase_alu_src(next, i).def == &phi->def)
+               *step = nir_scalar_chase_alu_src(next, !i);
+         }
+      }
+   }
+   return step->def &&
+          (nir_scalar_is_const(*step) || s->defs[step->def->index].block->index < head->index);
+}
+
+static uint64_t
+counter_meaning(struct nir_motion_snapshot *s, nir_phi_instr *phi)
+{
+   nir_src *start = NULL;
+   nir_scalar step;
+   is_counter(s, phi, &start, &step);
+
+   const uint64_t trip = unknown(mix(2, (uintptr_t)phi->instr.block));
+   return sum(read_scalar(s, start, 0),
+              nir_scalar_is_const(step)
+                 ? multiple(trip, nir_scalar_as_uint(step))
+                 : product(trip, meaning_in(s, phi->instr.block, step.def, step.comp)));
 }
 
 static bool
 is_formula(const struct nir_motion_snapshot *s, nir_instr *instr)
 {
+   nir_src *start;
+   nir_scalar step;
+   if (instr->type == nir_instr_type_phi)
+      return is_counter(s, nir_instr_as_phi(instr), &start, &step);
    if (instr->type != nir_instr_type_intrinsic) {
       return instr->type == nir_instr_type_alu || instr->type == nir_instr_type_load_const;
    }
@@ -152,9 +255,12 @@ formula_meaning(struct nir_motion_snapshot *s, nir_instr *instr, unsigned compon
    s->hash = mix(0, bit_size);
    if (instr->type == nir_instr_type_alu)
       return alu_meaning(s, nir_instr_as_alu(instr), component);
+   if (instr->type == nir_instr_type_phi)
+      return counter_meaning(s, nir_instr_as_phi(instr));
    if (instr->type == nir_instr_type_load_const) {
       const nir_const_value value = nir_instr_as_load_const(instr)->value[component];
-      return mix(s->hash, nir_const_value_as_uint(value, bit_size));
+      return bit_size == 32 ? halves(value.u32, value.u32)
+                            : mix(s->hash, nir_const_value_as_uint(value, bit_size));
    }
 
    const nir_intrinsic_instr *intr = nir_instr_as_intrinsic(instr);
@@ -162,7 +268,7 @@ formula_meaning(struct nir_motion_snapshot *s, nir_instr *instr, unsigned compon
    for (unsigned i = 0; i < nir_intrinsic_infos[intr->intrinsic].num_indices; i++)
       s->hash = mix(s->hash, (uint32_t)intr->const_index[i]);
    nir_foreach_src(instr, read_source, s);
-   return mix(s->hash, component);
+   return unknown(mix(s->hash, component));
 }
 
 static void
@@ -172,12 +278,17 @@ count_store(struct nir_motion_snapshot *s, nir_instr *instr, int change)
       s->defs[nir_instr_as_intrinsic(instr)->src[1].ssa->index].stores_to_come += change;
 }
 
+/* What an instruction may need to know of those below it. */
 static void
-count_stores(struct nir_motion_snapshot *s)
+look_ahead(struct nir_motion_snapshot *s)
 {
    nir_foreach_block (block, s->impl) {
-      nir_foreach_instr (instr, block)
+      nir_foreach_instr (instr, block) {
+         const nir_def *def = nir_instr_def(instr);
+         if (def)
+            s->defs[def->index].block = block;
          count_store(s, instr, 1);
+      }
    }
 }
 
@@ -190,7 +301,8 @@ define(struct nir_motion_snapshot *s, nir_instr *instr)
 
    uint64_t *meanings = ralloc_array(s, uint64_t, def->num_components);
    for (unsigned c = 0; c < def->num_components; c++)
-      meanings[c] = is_formula(s, instr) ? formula_meaning(s, instr, c) : mix((uintptr_t)instr, c);
+      meanings[c] =
+         is_formula(s, instr) ? formula_meaning(s, instr, c) : unknown(mix((uintptr_t)instr, c));
 
    struct definition *record = &s->defs[def->index];
    *record = (struct definition){instr->block, loop_round(&instr->block->cf_node), s->position,
@@ -219,7 +331,7 @@ nir_motion_take_snapshot(nir_function_impl *impl)
    util_dynarray_init(&s->anchors, s);
    nir_metadata_require(impl, nir_metadata_control_flow);
 
-   count_stores(s);
+   look_ahead(s);
    nir_foreach_block (block, impl) {
       nir_foreach_instr (instr, block) {
          s->instr = instr;
@@ -231,7 +343,7 @@ nir_motion_take_snapshot(nir_function_impl *impl)
 
    /* In a walk of their own, because a phi may read what is defined further down. */
    s->position = 0;
-   count_stores(s);
+   look_ahead(s);
    nir_foreach_block (block, impl) {
       nir_foreach_instr (instr, block) {
          s->position++;

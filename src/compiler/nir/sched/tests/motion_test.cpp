@@ -249,3 +249,36 @@ TEST(MotionCheck, NoNewValueLeavesALoop)
    s.b->cursor = nir_before_instr(s.last());
    EXPECT_EQ(verdict(s, [&] { nir_src_rewrite(use, nir_ineg(s.b, x)); }), "motion-operand");
 }
+
+/* phi(start, phi + step), in the loop that the cursor is in. */
+static nir_def *
+counter(Shader &s, nir_loop *loop, nir_def *start, nir_def *step)
+{
+   nir_phi_instr *phi = nir_phi_instr_create(s.b->shader);
+   nir_def_init(&phi->instr, &phi->def, 1, 32);
+   nir_phi_instr_add_src(phi, nir_cf_node_as_block(nir_cf_node_prev(&loop->cf_node)), start);
+   nir_phi_instr_add_src(phi, here(s), nir_iadd(s.b, &phi->def, step));
+   nir_instr_insert(nir_before_block(here(s)), &phi->instr);
+   return &phi->def;
+}
+
+TEST(MotionCheck, AnAddressMayBecomeACounterOfItsOwn)
+{
+   /* base + 4 * stride * i, where i starts at 1. */
+   const auto rule = [](unsigned first_trip, unsigned shift, bool varies) {
+      Shader s;
+      nir_def *base = load(s), *stride = load(s), *one = nir_imm_int(s.b, 1);
+      nir_def *start = nir_iadd(s.b, nir_imul_imm(s.b, stride, 4 * first_trip), base);
+      nir_def *step = nir_ishl_imm(s.b, stride, shift);
+      nir_loop *loop = nir_push_loop(s.b);
+      nir_def *scaled = nir_imul(s.b, counter(s, loop, one, one), stride);
+      nir_def *fresh = load(s);
+      nir_src *use = stored(s, nir_iadd(s.b, base, nir_imul_imm(s.b, scaled, 4)));
+      return verdict(s,
+                     [&] { nir_src_rewrite(use, counter(s, loop, start, varies ? fresh : step)); });
+   };
+   EXPECT_EQ(rule(1, 2, false), "");
+   EXPECT_EQ(rule(0, 2, false), "motion-operand");
+   EXPECT_EQ(rule(1, 3, false), "motion-operand");
+   EXPECT_EQ(rule(1, 2, true), "motion-anchor");
+}
