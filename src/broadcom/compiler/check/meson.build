@@ -1,6 +1,10 @@
 # SPDX-License-Identifier: MIT
 
 libbroadcom_compiler_files += files(
+  'flow_check.c',
+  'flow_condition.c',
+  'flow_facts.c',
+  'flow_lane.c',
   'qpu_check.c',
   'qpu_check_dispatch.c',
   'qpu_check_hook.c',

@@ -43,8 +43,8 @@ place_of(struct qreg reg, struct qc_instr *instr)
 }
 
 /* VIR keeps its operands beside the instruction, and lets ldunif write anywhere. */
-static void
-copy_instruction(const struct v3d_compile *c, struct qinst *inst, struct qc_instr *out)
+void
+qc_from_vir(const struct v3d_compile *c, struct qinst *inst, struct qc_instr *out)
 {
    struct v3d_qpu_instr qpu = inst->qpu;
    const bool is_magic = inst->dst.file == QFILE_MAGIC;
@@ -99,7 +99,7 @@ copy_source(void *mem_ctx, struct v3d_compile *c)
 
    vir_for_each_block (block, c) {
       vir_for_each_inst (inst, block)
-         copy_instruction(c, inst, &instrs[count++]);
+         qc_from_vir(c, inst, &instrs[count++]);
 
       blocks[position[block->index]].end = count;
       if (block->successors[0])

@@ -119,6 +119,9 @@ struct qc_instr {
 void qc_translate(const struct v3d_device_info *devinfo, const struct v3d_qpu_instr *qpu,
                   struct qc_instr *out);
 void qc_decode(const struct v3d_device_info *devinfo, uint64_t word, struct qc_instr *out);
+struct qinst;
+struct v3d_compile;
+void qc_from_vir(const struct v3d_compile *c, struct qinst *inst, struct qc_instr *out);
 
 /* Through an operand, and through a destination field. */
 bool qc_reads(const struct qc_instr *instr, unsigned place);
