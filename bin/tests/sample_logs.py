@@ -3,13 +3,15 @@
 from mesa_sched.base import targets
 from mesa_sched.measure import log
 
+_WORK = '{cost} run-issue, 0 run-half, 0 run-stalls, 0 run-memory, 1 guessed-loops'
 _FORMATS = {
     'v3d': '{cost} inst, {threads} threads, 1 loops, 9 uniforms, 20 max-temps, {spills}:{spills} spills:fills, '
            '0 sfu-stalls, {cost} inst-and-stalls, 4 nops\n{path} - figures: 2 thread-switches, 4 lookups, 2 batches, '
-           '5 after-lock, 1 lookups-before-discard, {cost} loop-cycles, 0 recounted-stalls, 0 fallbacks',
+           '5 after-lock, 1 lookups-before-discard, {cost} loop-cycles, 0 recounted-stalls, 0 fallbacks, ' + _WORK,
     'adreno': '{cost} inst, 4 nops, 30 non-nops, 2 mov, 0 cov, 96 dwords, 3 last-baryf, 8 last-helper, 0 half, 5 full, '
               '4 constlen, {spills} stp, {spills} ldp, 0 sstall, 1 (ss), 0 systall, 1 (sy), {threads} waves, 0 loops, '
-              '6 preamble inst, 0 early-preamble\n{path} - figures: 1 double-threadsize, 2 before-discard',
+              '6 preamble inst, 0 early-preamble\n{path} - figures: 1 double-threadsize, 2 before-discard, '
+              + _WORK,
     'mali': '{cost} inst, 0 loops, {spills}:{spills} spills:fills',
     'intel': '40 inst, 0 loops, {cost} cycles, {spills}:{spills} spills:fills, 2 sends, scheduled with mode top-down, '
              'Promoted 0 constants, compacted 640 to 480 bytes.',

@@ -115,13 +115,14 @@ def test_shared_paths_are_never_moved() -> None:
 
 @pytest.mark.parametrize('cost, threads, verdict', [
     (102, 2, 'same'), (103, 2, 'hurt'), (103, 4, 'same'), (103, 1, 'hurt'), (97, 2, 'helped'), (97, 1, 'same')])
-def test_hurt_is_over_two_percent_without_more_threads(report: Reporter, cost: int, threads: int, verdict: str) -> None:
+def test_hurt_by_cost_is_over_two_percent_without_more_threads(report: Reporter, cost: int, threads: int,
+                                                               verdict: str) -> None:
     assert report.data(v3d('a', 100, 2), v3d('a', cost, threads))['shaders'][0]['verdict'] == verdict
 
 
 @pytest.mark.parametrize('after, status', [
     (v3d('a', 105), 0), (v3d('a', 106), 1), (v3d('a', 50, threads=2), 1), (v3d('a', 50, spills=1), 1)])
-def test_threshold_covers_cost_and_guarded_figures(report: Reporter, after: str, status: int) -> None:
+def test_threshold_covers_the_estimate_and_guarded_figures(report: Reporter, after: str, status: int) -> None:
     assert report.text(v3d('a', 100) + END, after + END)[0] == 0
     assert report.text(v3d('a', 100) + END, after + END, '--threshold', 5)[0] == status
 
@@ -142,10 +143,11 @@ def test_the_tail_is_listed_in_every_format(report: Reporter, tmp_path: Path) ->
     assert (result['counts']['starved'], result['counts']['newly_spilling']) == (1, 1)
 
     _, text = report.text(before + END, after + END, '--html', tmp_path / 'page.html')
-    assert 'Worst shader: 1.500; 1 starved, 1 newly spilling' in text
+    assert 'Worst shader: 3.000; 1 newly spilling\nCost: 1.323; 2 hurt by cost, worst by cost 1.500, 1 starved' in text
     for output in (text, re.sub('<.*?>', ' ', (tmp_path / 'page.html').read_text())):
         words = ' '.join(output.split())
-        assert 'Worst shader before after ratio worst FRAGMENT 100 150 1.500' in words
+        assert 'Worst shader before after ratio paid FRAGMENT 100.0 300.0 3.000' in words
+        assert 'Worst by cost before after ratio worst FRAGMENT 100 150 1.500' in words
         assert 'Starved, in threads before after cost starved FRAGMENT 4 2 0.710' in words
         assert 'Newly spilling, in spills + fills before after cost spills FRAGMENT 0 6 1.000' in words
 
@@ -160,10 +162,10 @@ def test_threshold_names_the_shaders_behind_each_failure(report: Reporter) -> No
     before = v3d('a', 100) + v3d('b', 100) + v3d('c', 100) + END
     after = v3d('a', 110) + v3d('b', 190) + v3d('c', 90, threads=2) + END
     causes = json.loads(report.text(before, after, '--threshold', 1, '--json')[1])['comparisons'][0]['causes']
-    assert causes == [{'name': 'inst-and-stalls', 'shaders': [change('b', 100, 190), change('a', 100, 110)]},
+    assert causes == [{'name': 'estimate', 'shaders': [change('b', 100, 190), change('a', 100, 110)]},
                       {'name': 'threads', 'shaders': [change('c', 4, 2)]}]
     words = ' '.join(report.text(before, after, '--threshold', 1, '--top', 1)[1].split())
-    assert 'Over the threshold in inst-and-stalls before after ratio b FRAGMENT 100 190 1.900 and 1 more' in words
+    assert 'Over the threshold in estimate before after ratio b FRAGMENT 100.0 190.0 1.900 and 1 more' in words
 
 
 @pytest.mark.parametrize('threads, status', [(4, 0), (2, 1)])
@@ -205,7 +207,8 @@ def test_any_name_survives_json(report: Reporter) -> None:
     line = f'{path} - VS shader: 3 inst, -4 {name}\n'
     assert report.data(line, line + line)['shaders'] == [
         {'path': path, 'stage': 'VS', 'variant': variant, 'before': before, 'after': {'inst': 3, name: -4},
-         'cost_before': cost, 'cost_after': cost, 'verdict': verdict}
+         'cost_before': cost, 'cost_after': cost, 'verdict': verdict,
+         'estimate_before': cost, 'estimate_after': cost, 'estimate_verdict': verdict}
         for variant, before, cost, verdict in ((0, {'inst': 3, name: -4}, 3, 'same'), (1, None, None, 'gained'))]
 
 

@@ -50,7 +50,7 @@ def test_nothing_scrolls_sideways_and_no_labels_collide(browser, show, width, na
         browser.get(source)
         browser.execute_script(f'document.documentElement.style = "width: {image_width}px; height: {height}px"')
         labels = browser.execute_script(LABELS)
-        assert 'change in cost' in dict(labels) and len(labels) > 5
+        assert 'change in estimate' in dict(labels) and len(labels) > 5
         assert [(one[0], other[0]) for one, other in itertools.combinations(labels, 2)
                 if overlap(one[1], other[1])] == []
         assert [text for text, box in labels if min(box['left'], box['top'], image_width - box['right'],

@@ -14,7 +14,7 @@ from command import mesa_sched
 from mesa_sched import build
 from mesa_sched.base import paths, targets
 from mesa_sched.inputs import corpus
-from mesa_sched.isa import listings
+from mesa_sched.isa import ir3, listings
 from mesa_sched.measure import drivers, figures_adreno, log, session, worker
 
 FLAVOUR = build.Flavour(debug=True)
@@ -191,10 +191,12 @@ def test_adreno_cycle_count_agrees_with_mesa(target: str) -> None:
     finally:
         runner.close()
 
-    counted = {tuple(transcript.texts('message'))[-1]: figures_adreno.cycles_until(
-        figures_adreno.timed(listings.split('adreno', transcript.texts(worker.DRIVER_OUTPUT))[-1], target), ['end']) + 1
-        for transcript in transcripts if 'fragment' in transcript.texts('linked')}
-    assert counted and all(message.startswith(f'FRAG shader: {cycles} inst') for message, cycles in counted.items())
+    counted = {one.texts('message')[-1]: listings.split('adreno', one.texts(worker.DRIVER_OUTPUT))[-1].code
+               for one in transcripts if 'fragment' in one.texts('linked')}
+    assert counted
+    for message, code in counted.items():
+        cycles = figures_adreno.cycles_until(figures_adreno.timed(ir3.main_program(code, target)), ['end']) + 1
+        assert message.startswith(f'FRAG shader: {cycles} inst')
 
 
 def test_run_exit_status(tmp_path: Path) -> None:

@@ -24,8 +24,8 @@ def test_six_targets_fit_one_screen(tmp_path):
     status, output = on_terminal([COMMAND, 'report', *sample_logs.write(tmp_path, targets.DEFAULT)])
     assert status == 0 and fits(output), output
     assert 'Lower is better' in output and '--full' in output
-    assert all(re.search(rf'^{gpu} .* (cycles|instr\.) ', output, re.M) for gpu in GPUS)
-    assert re.search(r'^Mali-400 +60,200 +55,250 +instr\. +-8\.2% +2 +2 +-50%$', output, re.M)
+    assert all(re.search(rf'^{gpu} .* [-+]\d+\.\d% ', output, re.M) for gpu in GPUS)
+    assert re.search(r'^Mali-400 +60,200 +55,250 +-8\.2% +- +2 +2 +-50%$', output, re.M)
     assert re.search(r'^Worst shader.*\n  Raspberry Pi 5 +\+50\.0%  sky/1.shader_test VERTEX_BIN #1$', output, re.M)
     assert re.search(r'^VERTEX_BIN.*: A vertex shader cut down', output, re.M) and '\n#N: ' in output
 
@@ -79,4 +79,4 @@ def test_compare_ends_with_the_screen(tmp_path):
     status, output = on_terminal([COMMAND, 'compare', '--debug', '--target', 'pi5', '--baseline',
                                   tmp_path / 'stock.log', shader])
     assert status == 0 and fits(output.rpartition('\r')[2]), output
-    assert re.search(r'^Raspberry Pi 5 +\d+ +\d+ +cycles +[-+]\d', output, re.M)
+    assert re.search(r'^Raspberry Pi 5 +\d+ +\d+ +[-+][\d.]+% +[-+]\d+% to [-+]\d+% ', output, re.M)

@@ -12,7 +12,8 @@ from mesa_sched.measure import comparison, matching, pairing, scoring
 from mesa_sched.report import tables, terms, text_report
 
 ONE_OF_EACH_FAMILY = ('v3d42', 'a630', 'mali400', 'hsw')
-PLAIN_WORDS = set('totals target shaders programs by most worse in over the not compiled compared kb'.split())
+PLAIN_WORDS = set('totals target shaders programs by most worse in over the not none '
+                  'compiled compared kb with waits'.split())
 
 
 def comparisons(tmp_path, names, **options):
@@ -29,8 +30,8 @@ def defined(report):
 def test_each_word_in_a_table_is_plain_or_defined_in_that_report(tmp_path, target):
     both = comparisons(tmp_path, [target], failing=1) * 2
     names = defined(text_report.render(both, None))
-    shown = '\n'.join([tables.headline(both[0]), *tables.labels(
-        [*tables.details(both[0], None), tables.summary(both), tables.tail_summary(both)])])
+    shown = '\n'.join([*tables.headlines(both[0]),
+                       *tables.labels([*tables.details(both[0], None), *tables.summaries(both)])])
     the_logs_own = rf'\S+\.shader_test|needs GLSL|Aborted|{target}|\b({"|".join(sample_logs.APPLICATIONS)})\b'
     left = re.sub(r'(#|SIMD)\d+', r'\1N', re.sub(the_logs_own, '', shown))
     for name in sorted(names, key=len, reverse=True):
@@ -71,7 +72,7 @@ def test_every_row_of_the_glossary_is_a_term():
 
 
 def test_the_glossary_gives_the_thresholds_that_are_used():
-    assert terms.meaning('hurt').count(f' over {matching.SIGNIFICANT_PERCENT}% ') == 2
+    assert terms.meaning('hurt').count(f' over {matching.SIGNIFICANT_PERCENT}%') == 2
     assert f' over {matching.SMALLEST_WORST_RISE} ' in terms.meaning('worst shader')
 
 

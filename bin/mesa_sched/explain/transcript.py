@@ -1,9 +1,7 @@
 # SPDX-License-Identifier: MIT
 """Sorts what one compile printed into variants, each with its statistics, code and scheduler runs.
 
-A driver prints the runs, then the code, then the statistics. Adreno and Intel may print several
-programs before their statistics, which then follow in the same order. V3D prints a program for
-every strategy that allocates, and keeps one.
+A driver prints the runs, then the code, then the statistics.
 """
 
 import dataclasses
@@ -12,8 +10,7 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..isa import qpu
-from ..isa.listings import FORMATS, Printed, Splitter, without_logger
+from ..isa import listings
 from ..measure import log
 from ..measure.worker import DRIVER_OUTPUT, Event
 
@@ -108,12 +105,11 @@ class Run:
 
 @dataclass
 class Variant:
-    printed: Printed = field(default_factory=lambda: Printed(''))
-    runs: list[Run] = field(default_factory=list)
-    # These follow in the driver's output.
-    stage: str = ''
-    number: int = 0  # among those of its stage
-    statistics: log.Statistics = field(default_factory=dict)
+    printed: listings.Printed
+    runs: list[Run]
+    stage: str
+    number: int  # among those of its stage
+    statistics: log.Statistics
 
 
 def _known(kind: type, fields: dict[str, Any]) -> dict[str, Any]:
@@ -151,46 +147,39 @@ def _mark_kept(runs: list[Run]) -> None:
             done.add(run.job)
 
 
-def _take(family: str, waiting: list[Variant], statistics: log.Statistics) -> Variant:
-    if family != 'v3d':
-        first = waiting.pop(0) if waiting else Variant()
-        while family == 'adreno' and first.printed.code[-1:] == ['nop']:  # padding, never executed
-            first.printed.code.pop()
-        return first
-    kept = next((one for one in waiting if qpu.has_counts(one.printed.code, statistics)), Variant())
-    waiting.clear()
-    return kept
-
-
 def _of_width(runs: list[Run], stage: str) -> list[Run]:
     return [run for run in runs if all(text.partition(',')[0] in stage.split() for text in run.texts('width'))]
 
 
-def variants(family: str, events: list[Event]) -> list[Variant]:
-    splitter = Splitter(FORMATS[family])
-    found: list[Variant] = []
-    waiting: list[Variant] = []  # for their statistics
+def _runs_in(lines: list[str]) -> list[Run]:
     runs: list[Run] = []
+    for text in lines:
+        if _EXPLAIN in text:
+            _add_block(runs, text.partition(_EXPLAIN)[2])
+        elif note := _NOTE.search(text):
+            _add_note(runs, *note.groups())
+    return runs
+
+
+def variants(family: str, events: list[Event]) -> list[Variant]:
+    splitter = listings.Splitter(listings.FORMATS[family])
+    found: list[Variant] = []
     all_widths: list[Run] = []
     for kind, text in events:
-        text = without_logger(text)
+        text = listings.without_logger(text)
         if kind == 'message' and (shader := log.parse_shader(text)):
             stage, statistics = shader
             splitter.in_code = False
             if family != 'mali' or stage == 'MESA_SHADER_VERTEX':  # the pixel processor has no scheduler of ours
-                variant = _take(family, waiting, statistics)
+                printed = listings.take(family, splitter.printed, *shader) or listings.Printed('')
+                runs = _runs_in(printed.context)
                 if family == 'intel':  # every width of a shader is scheduled before the narrowest is printed
-                    all_widths = variant.runs or [run for run in all_widths if run.texts('width')]
-                    variant.runs = _of_width(all_widths, stage)
-                _mark_kept(variant.runs)
-                number = sum(other.stage == stage for other in found)
-                found.append(dataclasses.replace(variant, stage=stage, number=number, statistics=statistics))
-        elif kind == DRIVER_OUTPUT and _EXPLAIN in text:
-            _add_block(runs, text.partition(_EXPLAIN)[2])
-        elif kind == DRIVER_OUTPUT and (note := _NOTE.search(text)):
-            _add_note(runs, *note.groups())
-        elif kind == DRIVER_OUTPUT and splitter.feed(text):
-            if not re.match(splitter.form.internal, text):
-                waiting.append(Variant(splitter.printed[-1], runs))
-            runs = []
+                    all_widths = runs or [run for run in all_widths if run.texts('width')]
+                    runs = _of_width(all_widths, stage)
+                _mark_kept(runs)
+                found.append(Variant(printed, runs, stage, sum(other.stage == stage for other in found), statistics))
+        elif kind == DRIVER_OUTPUT and (_EXPLAIN in text or _NOTE.search(text)):
+            splitter.context.append(text)
+        elif kind == DRIVER_OUTPUT:
+            splitter.feed(text)
     return found

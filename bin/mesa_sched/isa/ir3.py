@@ -3,7 +3,7 @@
 
 import functools
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 _FIRST_SHARED, _FIRST_SPECIAL = 48, 56
@@ -38,6 +38,7 @@ _NO_RESULT = ('nop', 'jump', 'branch', 'kill', 'end', 'predication', 'shpe', 'ba
 _EXTRA_CYCLES = {'swz': 1, 'gat': 3, 'sct': 3}
 # Mesa's estimates, from soft_sy_delay(): by whether the wave is double-size, then by the result's components.
 TEXTURE_CYCLES = {False: (51, 53, 62, 64), True: (29, 30, 38, 39)}
+_SFU_CYCLES, _SHARED_CYCLES = 10, 6  # from soft_ss_delay()
 
 # Mesa prints this operand as a full register whatever the type.
 _SIZED_BY_TYPE = {'ldl': 0, 'ldlw': 0, 'ldlv': 0, 'stl': 1, 'stlw': 1, 'stp': 1}
@@ -84,6 +85,11 @@ class Line(NamedTuple):
     decoded: Instruction
     labelled: bool
     target: int | None = None  # of a branch, by position among the instructions
+
+
+class Wait(NamedTuple):
+    left: int = 0  # in slots
+    producer: str = ''
 
 
 def has_merged_registers(target: str) -> bool:
@@ -191,3 +197,58 @@ def main_program(listing: Sequence[str], target: str) -> list[Line]:
     start, end = opcodes.index('shps'), opcodes.index('shpe') + 1
     return [line._replace(target=line.target - (end - start)) if line.target and line.target >= end else line
             for line in code[:start] + code[end:]]
+
+
+def successors(lines: Sequence[Line], position: int) -> list[int]:
+    """A thread runs one arm of a predicated if, as though it had branched."""
+    each, target = lines[position].decoded, lines[position].target
+    if each.opcode in ('predt', 'predf'):
+        marks = [at for at, line in enumerate(lines) if line.decoded.kind == 'predication']
+        index = marks.index(position)
+        following = marks[index + 1:][:1]
+        if index and lines[marks[index - 1]].decoded.opcode != 'prede':
+            return following
+        return [position + 1, *(at + 1 for at in following)]
+    return [position + 1] * (each.kind != 'jump') + ([] if target is None else [target])
+
+
+def _latencies(line: Line, double: bool) -> dict[str, int]:
+    """By the wait that its result needs."""
+    each, found = line.decoded, {}
+    written = each.cycles[0].writes
+    if each.kind in ('sfu', 'local load'):
+        found['ss'] = _SFU_CYCLES
+    elif each.opcode == 'shfl' or 'up0.' in line.text or any(register.kind == 'shared' for register in written):
+        found['ss'] = _SHARED_CYCLES
+
+    mask = re.search(r'\(([xyzw]+)\)', line.text)
+    components = 1 + 'xyzw'.index(mask[1][-1]) if mask else max(len(written), 1)
+    components += 'atomic.b.' in line.text  # its result shares a vector with its operand
+    if each.kind == 'load' and each.opcode == 'ldc':
+        found['sy'] = (21 + 8 * components) // 2 if double else 18 + 4 * components
+    elif each.kind in ('texture', 'derivative', 'lane exchange') and each.opcode != 'shfl':
+        found['sy'] = TEXTURE_CYCLES[double][components - 1]
+    elif each.kind in ('load', 'atomic', 'local atomic'):
+        found['sy'] = (172 + components) // 2 if double else 109 + components
+    return found
+
+
+def stalls(lines: Sequence[Line], double: bool, across_blocks: bool) -> Iterator[dict[str, Wait]]:
+    """Each instruction's, by flag, as ir3_collect_info() counts them: what is left of the latest result of its kind."""
+    at_rest = {'ss': Wait(), 'sy': Wait()}
+    branches = [at for at, line in enumerate(lines) if line.decoded.target or line.decoded.kind == 'predication']
+    labels = [at for at, line in enumerate(lines) if line.labelled]
+    block_starts = {*labels, *(at + 1 for at in branches), len(lines) - 1}  # `end` has a block to itself
+    arriving = {0: at_rest}
+    for position, line in enumerate(lines):
+        waits = arriving.pop(position, at_rest) if across_blocks or position not in block_starts else at_rest
+        stalled = {flag: wait for flag, wait in waits.items() if wait.left and flag in line.decoded.flags}
+        yield stalled
+        latencies = _latencies(line, double)
+        if latencies or waits != at_rest:
+            waits = {flag: Wait(latencies[flag], line.decoded.opcode) if flag in latencies else
+                     Wait() if flag in stalled or left <= line.decoded.duration else
+                     Wait(left - line.decoded.duration, producer) for flag, (left, producer) in waits.items()}
+            for successor in successors(lines, position):
+                earlier = arriving.get(successor, at_rest)
+                arriving[successor] = {flag: max(wait, earlier[flag]) for flag, wait in waits.items()}

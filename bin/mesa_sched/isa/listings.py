@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ..build.environment import with_flag
+from . import qpu
 
 _LOGGER_PREFIX = re.compile('^MESA: info: ?')
 
@@ -24,8 +25,8 @@ class Format(NamedTuple):
 
 
 FORMATS = {
-    'v3d': Format('V3D_DEBUG', 'qpu', r'\w+ prog \d+/\d+ QPU:', r'0x[0-9a-f]{16} (.*)', wait=r'\bthrsw\b',
-                  padding=r' +(?=; )'),
+    'v3d': Format('V3D_DEBUG', 'qpu', r'\w+ prog \d+/\d+ QPU:', r'0x[0-9a-f]{16} (.*)',
+                  end=r'\w+ prog [\d/]+ NIR:', wait=r'\bthrsw\b', padding=r' +(?=; )'),
     'adreno': Format('IR3_SHADER_DEBUG', 'vs,tcs,tes,gs,fs,cs', 'Native code', r'(?!Native|SIMD0|@|;)(.+)',
                      end=r'; \w+: outputs', internal=r'(?!.* shader (?:(?:GLSL|ARB)\d|SPIR-V))',
                      empty=r'(?:\(rpt\d\))?\bnop\b|\(nop\d\)', wait=r'\(s[sy]\)'),
@@ -51,6 +52,7 @@ class Printed:
     heading: str
     code: list[str] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)  # its other lines, such as Adreno's inputs and outputs
+    context: list[str] = field(default_factory=list)  # the lines before it, with its NIR, and the comments after it
 
 
 @dataclass
@@ -59,17 +61,20 @@ class Splitter:
     form: Format
     printed: list[Printed] = field(default_factory=list)
     in_code: bool = False
+    context: list[str] = field(default_factory=list)  # of the next program
 
     def feed(self, line: str) -> bool:
         """Whether the line begins a program."""
         if begins := bool(re.match(self.form.start, line)):
-            self.printed.append(Printed(line))
-            self.in_code = True
+            self.printed.append(Printed(line, context=self.context))
+            self.in_code, self.context = True, []
         if self.in_code and (code := re.match(self.form.code, line)):
             self.printed[-1].code.append(code[1].rstrip())
         elif self.in_code:
             self.printed[-1].remarks.append(line)
             self.in_code = not re.match(self.form.end, line)
+        else:
+            (self.printed[-1].context if self.printed and line.startswith(';') else self.context).append(line)
         return begins
 
 
@@ -78,6 +83,25 @@ def split(family: str, output: Iterable[str]) -> list[Printed]:
     for line in output:
         splitter.feed(without_logger(line))
     return splitter.printed
+
+
+def take(family: str, waiting: list[Printed], stage: str, statistics: Mapping[str, int]) -> Printed | None:
+    """Removes the program that these statistics are about from those that a driver printed before them.
+
+    Adreno and Intel may print several, whose statistics follow in the same order. V3D prints one for every strategy
+    that allocates, and keeps one.
+    """
+    if family == 'v3d':
+        kept = next((one for one in waiting if qpu.has_counts(one.code, statistics)), None)
+        waiting.clear()
+        return kept
+    waiting[:] = [one for one in waiting if not re.match(FORMATS[family].internal, one.heading)]
+    first = next((one for one in waiting if family != 'adreno' or f' {stage} shader' in one.heading), None)
+    if first:
+        waiting.remove(first)
+        while family == 'adreno' and first.code[-1:] == ['nop']:  # padding, never executed
+            first.code.pop()
+    return first
 
 
 def compacted(lines: list[str], form: Format) -> list[str]:

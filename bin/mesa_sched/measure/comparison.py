@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: MIT
 """Compares two logs. `--json` prints the result field by field, so the fields are an interface."""
 
+import itertools
 import math
 import os
 import re
@@ -9,13 +10,14 @@ from dataclasses import dataclass
 from typing import Optional, Sequence
 
 from ..base.errors import UserError
-from . import log, pairing, scoring
+from . import estimate, log, pairing, scoring
 from .log import Log, Statistics
-from .matching import Change, Figures, Matches, simd_width
+from .matching import Change, Figures, Matches, name_of, simd_width
 from .shader_table import column
 
 JSON_VERSION = 1
 MOST_CAUSES = 1000
+_ESTIMATE, _HIDDEN, _EXPOSED = (scoring.Measure(name, ()) for name in estimate.Time._fields)
 _POLICY = re.compile(r'([^,:]+):(\d+)')
 
 
@@ -33,11 +35,22 @@ class Total:
 
 
 @dataclass
+class Estimate:
+    total: Total
+    hidden: Total
+    exposed: Total
+    helped: int
+    hurt: int
+    worst: Optional[Change]
+
+
+@dataclass
 class Application:
     name: str
     shaders: int
+    estimate: Estimate
     cost: Total
-    helped: int
+    helped: int  # in cost
     hurt: int
 
 
@@ -85,7 +98,8 @@ class Comparison:
     root: str  # the directory that the paths are relative to
     notes: list[str]
     failures: list[str]
-    counts: dict[str, int]
+    estimate: Estimate
+    counts: dict[str, int]  # helped and hurt are in cost
     cost: Total
     totals: list[Total]
     widths: list[Width]
@@ -114,15 +128,29 @@ def _total(measure: scoring.Measure, figures: Figures) -> Total:
             positive += shaders
             logarithms.append(shaders * math.log2(new / old))
     better, worse = (rose, fell) if measure.higher_is_better else (fell, rose)
-    return Total(measure.name, figures.total_before, figures.total_after,
-                 ratio(figures.total_before, figures.total_after),
+    before, after = figures.totals()
+    return Total(measure.name, before, after, ratio(before, after),
                  2 ** (math.fsum(logarithms) / positive) if positive else None,
                  better, worse, measure.higher_is_better, measure.guarded)
 
 
-def _part(figures: Figures, indices: Sequence[int]) -> Figures:
-    before, after = [figures.before[index] for index in indices], [figures.after[index] for index in indices]
-    return Figures([figures.places[index] for index in indices], before, after, sum(before), sum(after), False)
+def _estimate(matches: Matches, places: Sequence[int]) -> Estimate:
+    verdicts = Counter([matches.verdicts[place] for place in places])
+    return Estimate(_total(_ESTIMATE, matches.estimate.part(places)), _total(_HIDDEN, matches.hidden.part(places)),
+                    _total(_EXPOSED, matches.exposed.part(places)), verdicts['helped'], verdicts['hurt'],
+                    matches.worst(matches.estimate, places))
+
+
+def _estimate_notes(matches: Matches) -> list[str]:
+    notes = ['The total estimate weighs each shader by how often it was used.'] * bool(matches.weights)
+    if matches.without_figures:
+        notes.append(f'For {matches.without_figures:,} shaders a log lacks what `run --figures` adds, so the estimate '
+                     "counts loops once and guesses at waits.")
+    guessed = matches.unrolled_alike(matches.figures(scoring.Measure('', (estimate.GUESSED,))))
+    if unlike := [index for index, (old, new) in enumerate(zip(guessed.before, guessed.after)) if old != new]:
+        notes.append(f"In {len(unlike):,} shaders, such as {name_of(matches.change(guessed, unlike[0]))}, one side "
+                     "alone shows a loop's trips, so their estimates cannot be compared.")
+    return notes
 
 
 def _totals(family: scoring.Family, matches: Matches, notes: list[str]) -> list[Total]:
@@ -135,14 +163,13 @@ def _totals(family: scoring.Family, matches: Matches, notes: list[str]) -> list[
             one_sided.append(measure.name)
     if one_sided:
         notes.append(f'Left out where only one side has them: {", ".join(one_sided)}.')
-    if family is scoring.MALI and (spills := matches.figures(scoring.SPILLS).total_after):
+    if family is scoring.MALI and (spills := matches.figures(scoring.SPILLS).totals()[1]):
         notes.append(f'Vertex spills + fills after: {spills}. Stock Mesa always prints zero.')
     if family is scoring.INTEL:
         # The vec4 back end has a scheduler of its own.
         figures = matches.figures(scoring.SPILLS)
         scalar = [index for index, place in enumerate(figures.places) if simd_width(matches.scored[place].stage)]
-        totals.append(_total(scoring.SPILLS._replace(name='SIMD spills + fills', guarded=False),
-                             _part(figures, scalar)))
+        totals.append(_total(scoring.SPILLS._replace(name='SIMD spills + fills', guarded=False), figures.part(scalar)))
     return totals
 
 
@@ -173,8 +200,9 @@ def _applications(family: scoring.Family, matches: Matches, root: str) -> list[A
         groups[top if slash else '.'].append(place)
     applications = []
     for name, places in sorted(groups.items()):
-        verdicts = Counter([matches.verdicts[place] for place in places])
-        applications.append(Application(name, len(places), _total(family.cost, _part(matches.cost, places)),
+        verdicts = Counter([matches.verdicts_by_cost[place] for place in places])
+        applications.append(Application(name, len(places), _estimate(matches, places),
+                                        _total(family.cost, matches.cost.part(places)),
                                         verdicts['helped'], verdicts['hurt']))
     return applications
 
@@ -211,16 +239,17 @@ def _side(one: Log, root: str) -> Side:
                 list(passes.values()))
 
 
-def _causes(family: scoring.Family, matches: Matches, totals: Sequence[Total], threshold: float) -> list[Cause]:
-    measures = {measure.name: measure for measure in (family.cost, *family.others)}
+def _causes(family: scoring.Family, matches: Matches, threshold: float) -> list[Cause]:
+    guarded = ((measure, matches.unrolled_alike(matches.figures(measure)))
+               for measure in family.others if measure.guarded)
     causes = []
-    for total in totals:
-        sign = -1 if total.higher_is_better else 1
-        if 100 * sign * (total.after - total.before) > threshold * total.before:
-            figures = matches.figures(measures[total.name])
-            losses = [sign * (new - old) for old, new in zip(figures.before, figures.after)]
+    for measure, figures in itertools.chain([(_ESTIMATE, matches.estimate)], guarded):
+        sign, (before, after) = -1 if measure.higher_is_better else 1, figures.totals()
+        if 100 * sign * (after - before) > threshold * before:
+            losses = [sign * weight * (new - old) for old, new, weight in
+                      zip(figures.before, figures.after, figures.weights or itertools.repeat(1))]
             worse = sorted((index for index, loss in enumerate(losses) if loss > 0), key=lambda index: -losses[index])
-            causes.append(Cause(total.name, [matches.change(figures, index) for index in worse[:MOST_CAUSES]]))
+            causes.append(Cause(measure.name, [matches.change(figures, index) for index in worse[:MOST_CAUSES]]))
     return causes
 
 
@@ -290,11 +319,11 @@ def compare(before: Log, after: Log, threshold: Optional[float] = None) -> Compa
     root = _align_paths(before, after, notes)
     matches = Matches(family, before, after, root)
     notes += _throughput_notes(matches, before, after)
-    counts = Counter(matches.verdicts) + Counter(matches.unscored.values())
+    counts = Counter(matches.verdicts_by_cost) + Counter(matches.unscored.values())
     notes += _width_notes(counts)
-    cost, totals = _total(family.cost, matches.cost), _totals(family, matches, notes)
-    guarded = [cost, *(total for total in totals if total.guarded)]
-    causes = [] if threshold is None else _causes(family, matches, guarded, threshold)
+    notes += _estimate_notes(matches)
+    totals = _totals(family, matches, notes)
+    causes = [] if threshold is None else _causes(family, matches, threshold)
     starved, newly_spilling = _starved(matches), _newly_spilling(family, matches)
 
     return Comparison(
@@ -304,16 +333,17 @@ def compare(before: Log, after: Log, threshold: Optional[float] = None) -> Compa
         notes=notes,
         failures=[*_failures(counts, before, after),
                   *(f'{cause.name} is more than {threshold:g}% worse' for cause in causes)],
+        estimate=_estimate(matches, range(len(matches.scored))),
         counts={'compared': len(matches.scored),
                 **{name: counts[name] for name in ('helped', 'hurt', 'lost', 'gained', 'narrowed', 'widened')},
                 'starved': len(starved), 'newly_spilling': len(newly_spilling)},
-        cost=cost,
+        cost=_total(family.cost, matches.cost),
         totals=totals,
         widths=_widths(matches),
         applications=_applications(family, matches, root),
         before=_side(before, root),
         after=_side(after, root),
-        worst=next((matches.change(matches.cost, place) for place in matches.worst()), None),
+        worst=matches.worst(matches.cost, (place for place, gain in enumerate(matches.gains) if gain <= 0)),
         starved=starved,
         newly_spilling=newly_spilling,
         causes=causes,

@@ -1,15 +1,15 @@
 # SPDX-License-Identifier: MIT
-"""Adreno's false-win figures, from what IR3_SHADER_DEBUG=fs,cs prints. See docs/measuring.md."""
+"""Adreno's figures, from what IR3_SHADER_DEBUG prints. See docs/measuring.md."""
 
 import itertools
 import math
 import re
-from collections.abc import Container, Sequence
+from collections.abc import Container, Iterator, Sequence
 
 from ..isa import ir3, listings
+from . import estimate
 from .log import Statistics
 
-_WIDE_STAGES = ('FRAG', 'CL')  # the only ones that can run double-size waves
 _DISCARDS = ('kill', 'demote')
 _WORKGROUP_SIZE = re.compile(r'workgroup[_-]size: (\d+), (\d+), (\d+)')
 _PREFETCH = re.compile(r'@tex.* wrmask=0x(\w)')
@@ -26,9 +26,9 @@ _A5XX_SINGLE_SIZE_WORKGROUP = 512
 _Timed = list[tuple[int, ir3.Instruction]]
 
 
-def timed(printed: listings.Printed, target: str) -> _Timed:
+def timed(lines: Sequence[ir3.Line]) -> _Timed:
     """Each instruction with its cycle, counted as Mesa counts `inst`."""
-    code = [line.decoded for line in ir3.main_program(printed.code, target)]
+    code = [line.decoded for line in lines]
     return list(zip(itertools.accumulate((each.duration for each in code), initial=0), code))
 
 
@@ -69,23 +69,30 @@ def _has_double_threadsize(gpu: int, stage: str, statistics: Statistics, lines: 
     return 2 * registers <= _REGISTERS_BY_GPU.get(gpu, _REGISTERS_BY_GENERATION[generation])
 
 
-def _double_threadsize(target: str, stage: str, statistics: Statistics, lines: Sequence[str]) -> Statistics:
-    if 'double-threadsize' in statistics:  # Turnip gives it
-        return {}
-    if stage not in _WIDE_STAGES:
-        return {'double-threadsize': 0}
-    stated = [match[1] == '1' for line in lines if (match := _STATED_THREADSIZE.match(line))]
-    double = stated[-1] if stated else _has_double_threadsize(int(target[1:]), stage, statistics, lines)
-    return {'double-threadsize': int(double)}
+def _is_double(target: str, stage: str, statistics: Statistics, context: Sequence[str]) -> bool:
+    if 'double-threadsize' in statistics or stage not in estimate.WIDE_STAGES:  # Turnip gives it
+        return bool(statistics.get('double-threadsize'))
+    stated = [match[1] == '1' for line in context if (match := _STATED_THREADSIZE.match(line))]
+    return stated[-1] if stated else _has_double_threadsize(int(target[1:]), stage, statistics, context)
 
 
-def measure(target: str, stage: str, statistics: Statistics, lines: Sequence[str]) -> Statistics:
-    """`lines` is what Mesa printed while it compiled this shader."""
-    figures = {'before-discard': 0, 'prefetch-stall': 0}
-    if stage in _WIDE_STAGES:
-        if not (programs := listings.split('adreno', lines)):
-            return {}
-        code = timed(programs[-1], target)
-        figures = {'before-discard': cycles_until(code, _DISCARDS),
-                   'prefetch-stall': _prefetch_stall(code, programs[-1].remarks)}
-    return _double_threadsize(target, stage, statistics, lines) | figures
+def _work(lines: Sequence[ir3.Line], double: bool) -> Iterator[estimate.Work]:
+    """Unlike Mesa's counts, a wait goes on into the next block, and is that of the wave's real size."""
+    for line, stalls in zip(lines, ir3.stalls(lines, double, across_blocks=True)):
+        each, first = line.decoded, line.decoded.cycles[0]
+        issue = 0 if each.kind == 'nop' else each.duration if each.kind == 'swap' else len(each.cycles)
+        is_half = (each.kind == 'alu' and each.modifiers.startswith('.f')
+                   and all(register.kind == 'half' for register in (*first.reads, *first.writes)))
+        short, long = (stalls[flag].left if flag in stalls else 0 for flag in ('ss', 'sy'))
+        yield estimate.Work(issue, issue * is_half, each.duration - issue + short, long * (1 + double))
+
+
+def measure(target: str, stage: str, statistics: Statistics, printed: listings.Printed) -> Statistics:
+    lines = ir3.main_program(printed.code, target)
+    code, double = timed(lines), _is_double(target, stage, statistics, printed.context)
+    back_edges = [range(line.target, position + 1) for position, line in enumerate(lines)
+                  if line.target is not None and line.target <= position]
+    return {**({} if 'double-threadsize' in statistics else {'double-threadsize': int(double)}),
+            'before-discard': cycles_until(code, _DISCARDS),
+            'prefetch-stall': _prefetch_stall(code, printed.remarks),
+            **estimate.figures(list(_work(lines, double)), back_edges, printed.context)}

@@ -1,19 +1,15 @@
 # SPDX-License-Identifier: MIT
-"""V3D's false-win figures, from the disassembly that V3D_DEBUG=qpu prints.
-
-All are static counts over the final code in address order; docs/measuring.md defines them.
-"""
+"""V3D's figures, from what V3D_DEBUG=nir,qpu prints. docs/measuring.md defines them."""
 
 import bisect
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from ..isa import listings, qpu
+from . import estimate
 from .log import Statistics
 
-# The usual guess at a trip count, and the one in Mesa's Intel cycle estimate.
-LOOP_WEIGHT = 10
-
 _LOOKUPS = {'tmu lookup write', 'tmu address write'}  # the writes that send a request off
+_WAITS = {'ldtmu', 'tmuwt'}
 _TLB_ACCESSES = {'tlb write', 'ldtlb', 'ldtlbu'}
 
 _Code = Sequence[qpu.Instruction]
@@ -42,39 +38,26 @@ def _lookup_cover(lookups: Sequence[int], switches: Sequence[int]) -> int:
                for ip in lookups if switches and ip < switches[-1])
 
 
-def _loops(code: _Code, count: int) -> list[range]:
-    ends: dict[int, int] = {}
+def _work(code: _Code, stalls: Sequence[int]) -> Iterator[estimate.Work]:
+    """The first read of a batch's results waits for the batch's last lookup."""
+    ready, stalled = 0, set(stalls)
     for ip, instruction in enumerate(code):
-        if instruction.offset is not None:
-            after_slots = ip + 1 + qpu.BRANCH_SLOTS
-            target = after_slots + instruction.offset
-            if target <= ip:
-                ends[target] = after_slots
-
-    # A branch that copies the loop's first instructions into its delay slots lands past them, so
-    # one loop can show several heads.
-    loops = [range(start, end) for start, end in sorted(ends.items())]
-    while len(loops) > max(count, 1):
-        i = min(range(len(loops) - 1), key=lambda i: loops[i + 1].start - loops[i].start)
-        loops[i:i + 2] = [range(loops[i].start, max(loops[i].stop, loops[i + 1].stop))]
-    return loops
+        waits = not _WAITS.isdisjoint(instruction.traits)
+        yield estimate.Work(1 + (ip in stalled), memory=max(ready - ip, 0) * waits)
+        ready = ip + estimate.V3D_LOOKUP_LATENCY if _LOOKUPS & instruction.traits else ready * (not waits)
 
 
-def measure(target: str, stage: str, statistics: Statistics, lines: Sequence[str]) -> Statistics:
-    """`lines` is what Mesa printed while it compiled this shader."""
-    kept = [printed.code for printed in listings.split('v3d', lines) if qpu.has_counts(printed.code, statistics)]
-    if not kept:
-        return {}
-
-    code = qpu.read(kept[0], target)
+def measure(target: str, stage: str, statistics: Statistics, printed: listings.Printed) -> Statistics:
+    code = qpu.read(printed.code, target)
     switches = _thread_switches(code)
     lookups = [ip for ip, instruction in enumerate(code) if _LOOKUPS & instruction.traits]
     discards = [ip for ip, instruction in enumerate(code) if 'setmsf' in instruction.traits]
     stalls = qpu.early_reads(code)
-
-    weights = [1] * len(code)
-    for loop in _loops(code, statistics['loops']):
-        weights[loop.start:loop.stop] = [LOOP_WEIGHT * weight for weight in weights[loop.start:loop.stop]]
+    back_edges = [range(there, ip + 1) for ip in range(len(code)) for there, taken in qpu.ways_after(code, ip)
+                  if taken and there <= ip]
+    # A branch that copies the loop's first instructions into its delay slots lands past them.
+    work, guessed = list(_work(code, stalls)), estimate.loops(back_edges, statistics['loops'], qpu.BRANCH_SLOTS)
+    weights = estimate.runs(len(code), [(loop, estimate.DEFAULT_TRIPS) for loop in guessed])
 
     return {
         'thread-switches': len(switches),
@@ -86,7 +69,5 @@ def measure(target: str, stage: str, statistics: Statistics, lines: Sequence[str
         'loop-cycles': sum(weights) + sum(weights[ip] for ip in stalls),
         'recounted-stalls': len(stalls),
         'early-vpm-reads': len(qpu.early_reads(code, ['ldvpm'])),
-        # v3dv passes on no such message, and gives the strategy that it kept.
-        **({} if 'strategy' in statistics else
-           {'fallbacks': sum(line.startswith('Falling back to strategy') for line in lines)}),
+        **estimate.figures(work, back_edges, printed.context, qpu.BRANCH_SLOTS),
     }

@@ -32,12 +32,13 @@ FAULTS = (REFUSED, CRASHED, TIMED_OUT, OUT_OF_MEMORY, CHECK_FAILED, FELL_BACK, U
 PROBLEMS = (SKIPPED, FAILED, REJECTED, *FAULTS)
 
 REMARK = 'remark'  # on how a file that compiled was taken
+WEIGHT = 'weight'  # how often a program used the file's shaders
 FIGURES = 'figures'
 SCHED_STATS = 'sched stats'
 VULKAN = {'api': 'vulkan'}  # in a header
 
 _HEADER = '# mesa-sched log:'
-_OUR_KINDS = '|'.join((*PROBLEMS, REMARK, FIGURES, SCHED_STATS))
+_OUR_KINDS = '|'.join((*PROBLEMS, REMARK, WEIGHT, FIGURES, SCHED_STATS))
 _SHADER_MESSAGE = re.compile(r'(\w[\w ]*) shader: (\d.*)')
 # How the name of a program ends: in a suffix, a list of suffixes or a list of entry points.
 _NAME_END = rf'(?:\.(?:{"|".join((SUFFIX[1:], *BY_SUFFIX, "glsl", "spv", "spirv"))})|[\]}}])'
@@ -87,6 +88,7 @@ class Log:
     problems: list[Problem] = field(default_factory=list)
     remarks: list[Problem] = field(default_factory=list)
     calls: list[SchedulerCall] = field(default_factory=list)
+    weights: dict[str, int] = field(default_factory=dict)  # by path; 1 where there is none
     cpu_seconds: Optional[float] = None
     peak_kb: Optional[int] = None
 
@@ -200,6 +202,10 @@ class _Reader:
         elif kind == FIGURES and self._latest and self._latest[0] == path:
             (path, stage, block, values), (more, figures) = self._latest, self._statistics(kind, text)
             self._latest = path, stage, self._block_for(block.names + more.names), values + figures
+        elif kind == WEIGHT:
+            if not (text.isascii() and text.isdecimal()):
+                raise UserError(f'a weight is a whole number, not "{text}"')
+            self._log.weights[path] = _count(text)
         elif found and (kind in PROBLEMS or kind == REMARK):
             listed = self._log.remarks if kind == REMARK else self._log.problems
             listed.append(Problem(*map(sys.intern, (path, kind, text))))

@@ -7,17 +7,18 @@ import json
 import math
 import operator
 import re
+from array import array
 from dataclasses import dataclass
-from typing import Iterable, Iterator, NamedTuple, Sequence, cast
+from typing import Any, Iterable, Iterator, NamedTuple, Sequence, cast
 
 from ..base.errors import UserError
-from . import scoring
+from . import estimate, scoring
 from .log import Log
 from .shader_table import Column, Row, ShaderKey, column
 
-# Helped and hurt mean a change in cost of more than this.
+# Helped and hurt mean a change of more than this.
 SIGNIFICANT_PERCENT = 2
-# The worst shader's cost rose by more than this, or else it would always be a tiny one.
+# The worst shader's cycles rose by more than this, or else it would always be a tiny one.
 SMALLEST_WORST_RISE = 4
 
 
@@ -36,9 +37,23 @@ class Figures(NamedTuple):
     places: Sequence[int]  # in Matches.scored
     before: Sequence[float]
     after: Sequence[float]
-    total_before: float
-    total_after: float
-    one_sided: bool  # some shader has it on one side only
+    weights: Sequence[int] = ()  # in the totals; none for 1 each
+    divisors: tuple[Sequence[int], ...] = ()  # of each side, if the values are ratios
+    one_sided: bool = False  # some shader has it on one side only
+
+    def part(self, indices: Sequence[int]) -> 'Figures':
+        def kept(values: Sequence[Any]) -> list[Any]:
+            return [values[index] for index in indices] if values else []
+
+        return Figures(kept(self.places), kept(self.before), kept(self.after), kept(self.weights),
+                       tuple(map(kept, self.divisors)))
+
+    def totals(self) -> list[float]:
+        sides = self.before, self.after
+        if self.divisors:
+            return [round(sum(value * (by or 1) for value, by in zip(values, divisors))) / (sum(divisors) or 1)
+                    for values, divisors in zip(sides, self.divisors)]
+        return [sum(map(operator.mul, values, self.weights) if self.weights else values) for values in sides]
 
 
 def name_of(shader: ShaderKey | Change) -> str:
@@ -47,6 +62,11 @@ def name_of(shader: ShaderKey | Change) -> str:
 
 def growth(before: float, after: float) -> float:
     return after / before if before else math.inf if after else 1
+
+
+def by_ratio(figures: Figures, indices: Iterable[int]) -> list[int]:
+    """The largest first."""
+    return sorted(indices, key=lambda index: -growth(figures.before[index], figures.after[index]))
 
 
 @functools.cache
@@ -68,7 +88,7 @@ def _why_missing(key: ShaderKey, before: Log, after: Log) -> str:
     return 'narrowed' if key.stage == 'FS SIMD32' and at(16) in after.shaders else 'lost'
 
 
-def _verdict(before: float, after: float, occupancy_gain: float) -> str:
+def _verdict(before: float, after: float, occupancy_gain: float = 0) -> str:
     change, margin = 100 * (after - before), SIGNIFICANT_PERCENT * before
     return ('hurt' if change > margin and occupancy_gain <= 0 else
             'helped' if change < -margin and occupancy_gain >= 0 else 'same')
@@ -103,30 +123,48 @@ class Matches:
                             'is it cut off?')
         self.occupancy = [[value or 0 for value in column(rows, family.occupancy or '')] for rows in self._rows]
         self.gains = list(map(operator.sub, self.occupancy[1], self.occupancy[0]))
-        self.verdicts = list(map(_verdict, self.cost.before, self.cost.after, self.gains))
+        self.verdicts_by_cost = list(map(_verdict, self.cost.before, self.cost.after, self.gains))
+
+        weights = before.weights | after.weights
+        self.weights = [weights.get(key.path, 1) for key in self.scored] if weights else []
+        self.without_figures = 0
+        self.estimate, self.hidden, self.exposed = self._times()
+        self.verdicts = list(map(_verdict, self.estimate.before, self.estimate.after))
+
+    def _times(self) -> list[Figures]:
+        """One for each field of estimate.Time. A shader's figures count only if both sides have them."""
+        if not self.family.time:
+            return [self.cost._replace(weights=self.weights)] * len(estimate.Time._fields)
+        old, new = array('d'), array('d')
+        for key, before, after in zip(self.scored, *self._rows):
+            by_figures = estimate.has_figures(before.block.offsets) and estimate.has_figures(after.block.offsets)
+            self.without_figures += not by_figures
+            old.extend(self.family.time(key.stage, before, by_figures))
+            new.extend(self.family.time(key.stage, after, by_figures))
+        count = len(estimate.Time._fields)
+        return [Figures(self.cost.places, old[at::count], new[at::count], self.weights) for at in range(count)]
 
     def figures(self, measure: scoring.Measure) -> Figures:
         if not self._names.issuperset(measure.parts):
-            return Figures([], [], [], 0, 0, False)
+            return Figures([], [], [])
         old, new = (_sum(rows, measure.parts) for rows in self._rows)
-        places: Sequence[int] = range(len(old))
-        one_sided = False
-        if None in old or None in new:
-            one_sided = any((one is None) != (other is None) for one, other in zip(old, new))
-            places = [place for place in places if old[place] is not None and new[place] is not None]
-        if measure.at_equal_occupancy:
-            places = [place for place in places if not self.gains[place]]
+        divisors = tuple([value or 0 for value in column(rows, measure.divisor)]
+                         for rows in self._rows if measure.divisor)
+        figures = Figures(range(len(old)), cast(list[int], old), cast(list[int], new), divisors=divisors)
+        if None in old or None in new or measure.at_equal_occupancy:
+            figures = figures.part([place for place in figures.places if None not in (old[place], new[place])
+                                    and not (measure.at_equal_occupancy and self.gains[place])])._replace(
+                one_sided=any((one is None) != (other is None) for one, other in zip(old, new)))
+        if divisors:
+            before, after = ([value / (divisor or 1) for value, divisor in zip(*side)]
+                             for side in zip((figures.before, figures.after), figures.divisors))
+            return figures._replace(before=before, after=after)
+        return figures
 
-        def side(values: Column, rows: Sequence[Row]) -> tuple[list[float], float]:
-            kept = cast(list[float], values if len(places) == len(values) else [values[place] for place in places])
-            if not measure.divisor:
-                return kept, sum(kept)
-            divisors = column(rows, measure.divisor)
-            return ([value / (divisors[place] or 1) for place, value in zip(places, kept)],
-                    sum(kept) / (sum(divisors[place] or 0 for place in places) or 1))
-
-        (before, total_before), (after, total_after) = side(old, self._rows[0]), side(new, self._rows[1])
-        return Figures(places, before, after, total_before, total_after, one_sided)
+    def unrolled_alike(self, figures: Figures) -> Figures:
+        """A static count says nothing of a shader whose loop only one side has unrolled."""
+        old, new = (column(rows, 'loops') for rows in self._rows)
+        return figures.part([index for index, place in enumerate(figures.places) if old[place] == new[place]])
 
     def relative(self, key: ShaderKey) -> ShaderKey:
         return ShaderKey(key.path.removeprefix(self._root), key.stage, key.variant)
@@ -142,29 +180,26 @@ class Matches:
         """Of those that are not scored."""
         return sorted(self.relative(key) for key, its in self.unscored.items() if its == verdict)
 
-    def by_cost(self, places: Iterable[int]) -> list[int]:
-        """The largest ratio first."""
-        return sorted(places, key=lambda place: -growth(self.cost.before[place], self.cost.after[place]))
-
-    def worst(self) -> list[int]:
-        """Its place, if there is one."""
-        return self.by_cost(place for place, (old, new, gain) in enumerate(zip(self.cost.before, self.cost.after,
-                                                                               self.gains))
-                            if new - old > SMALLEST_WORST_RISE and gain <= 0)[:1]
+    def worst(self, figures: Figures, places: Iterable[int]) -> Change | None:
+        risen = (place for place in places if figures.after[place] - figures.before[place] > SMALLEST_WORST_RISE)
+        return next((self.change(figures, place) for place in by_ratio(figures, risen)), None)
 
     def starved(self) -> list[int]:
         """Half the occupancy is paid for by a cost of 0.71 or less."""
         (old, new), (old_waves, new_waves) = (self.cost.before, self.cost.after), self.occupancy
-        return self.by_cost(place for place, gain in enumerate(self.gains)
-                            if gain < 0 and new[place] ** 2 * old_waves[place] > old[place] ** 2 * new_waves[place])
+        return by_ratio(self.cost, (place for place, gain in enumerate(self.gains) if gain < 0
+                                    and new[place] ** 2 * old_waves[place] > old[place] ** 2 * new_waves[place]))
 
     def as_json(self) -> Iterator[str]:
         """Every shader of either side, in order. Encoding an object for each would take as long as all else."""
         quoted = functools.lru_cache(json.dumps)
-        scored = zip(self.scored, self.cost.before, self.cost.after, self.verdicts)
-        others = ((key, 'null', 'null', verdict) for key, verdict in sorted(self.unscored.items()))
-        for key, old, new, verdict in heapq.merge(scored, others):
+        scored = zip(self.scored, self.cost.before, self.cost.after, self.verdicts_by_cost,
+                     self.estimate.before, self.estimate.after, self.verdicts)
+        others = ((key, 'null', 'null', verdict, 'null', 'null', verdict)
+                  for key, verdict in sorted(self.unscored.items()))
+        for key, old, new, by_cost, old_time, new_time, verdict in heapq.merge(scored, others):
             before, after = ('null' if (row := table.get(key)) is None else row.as_json() for table in self._tables)
             yield (f'{{"path": {quoted(key.path.removeprefix(self._root))}, "stage": {quoted(key.stage)}, '
                    f'"variant": {key.variant}, "before": {before}, "after": {after}, '
-                   f'"cost_before": {old}, "cost_after": {new}, "verdict": "{verdict}"}}')
+                   f'"cost_before": {old}, "cost_after": {new}, "verdict": "{by_cost}", '
+                   f'"estimate_before": {old_time}, "estimate_after": {new_time}, "estimate_verdict": "{verdict}"}}')

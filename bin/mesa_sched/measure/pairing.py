@@ -81,6 +81,7 @@ def merge(logs: Sequence[Log]) -> Log:
         merged.problems += one.problems
         merged.remarks += one.remarks
         merged.calls += one.calls
+        merged.weights |= one.weights
 
     if all(one.cpu_seconds is not None for one in logs):
         merged.cpu_seconds = sum(one.cpu_seconds or 0 for one in logs)
@@ -145,6 +146,7 @@ def _map_paths(one: Log, new_path: Callable[[str], Optional[str]]) -> None:
     one.problems, one.remarks = ([item._replace(path=path) for item in items if (path := new_path(item.path))]
                                  for items in (one.problems, one.remarks))
     one.calls = [item._replace(path=path) for item in one.calls if (path := new_path(item.path))]
+    one.weights = {path: weight for old, weight in one.weights.items() if (path := new_path(old))}
 
 
 def move(one: Log, old: str, new: str) -> None:

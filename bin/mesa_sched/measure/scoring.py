@@ -1,7 +1,9 @@
 # SPDX-License-Identifier: MIT
 """What counts as cost on each family of GPU, and what must not be traded for it."""
 
-from typing import Iterable, Mapping, NamedTuple, Optional
+from typing import Callable, Iterable, Mapping, NamedTuple, Optional
+
+from . import estimate
 
 
 class Measure(NamedTuple):
@@ -31,7 +33,8 @@ class Family(NamedTuple):
     occupancy: Optional[str] = None  # a gain in this excuses a higher cost
     only_stage: Optional[str] = None
     spills: Measure = SPILLS
-    unit: str = 'cycles'  # of the cost
+    # From a stage, its statistics and whether to use their figures. Without it, the estimate is the cost.
+    time: Optional[Callable[[str, Mapping[str, int], bool], estimate.Time]] = None
 
 
 def _plain(name: str, higher_is_better: bool = False, guarded: bool = False) -> Measure:
@@ -45,6 +48,7 @@ V3D = Family('v3d', _plain('inst-and-stalls'), (
     SPILLS,
     _plain('uniforms'),
     _plain('loops'),
+    _plain(estimate.GUESSED),
     _plain('thread-switches'),
     Measure('lookups a batch', ('lookups',), higher_is_better=True, divisor='batches'),
     Measure('cover a lookup', ('lookup-cover',), higher_is_better=True, divisor='lookups'),
@@ -54,12 +58,12 @@ V3D = Family('v3d', _plain('inst-and-stalls'), (
             at_equal_occupancy=True),
     _plain('after-lock', guarded=True),
     _plain('lookups-before-discard', guarded=True),
-    _plain('loop-cycles', guarded=True),
+    _plain('loop-cycles'),
     _plain('recounted-stalls'),
     _plain('early-vpm-reads'),
-    Measure('cost, if those stall', ('inst-and-stalls', 'early-vpm-reads'), guarded=True),
+    Measure('cost, if those stall', ('inst-and-stalls', 'early-vpm-reads')),
     _plain('fallbacks', guarded=True),
-), occupancy='threads')
+), occupancy='threads', time=estimate.of_v3d)
 
 ADRENO = Family('adreno', Measure('inst + sstall + systall', ('inst', 'sstall', 'systall')), (
     _plain('inst'),
@@ -77,14 +81,15 @@ ADRENO = Family('adreno', Measure('inst + sstall + systall', ('inst', 'sstall', 
     _plain('prefetch-stall', guarded=True),
     _plain('last-helper'),
     _plain('preamble-inst'),
-), occupancy='waves', spills=_PRIVATE_MEMORY)
+    _plain(estimate.GUESSED),
+), occupancy='waves', spills=_PRIVATE_MEMORY, time=estimate.of_adreno)
 
 # Stock prints zero for the vertex processor's spills whatever happens, so they cannot be compared.
-MALI = Family('mali', Measure('vertex inst', ('inst',)), (), only_stage='MESA_SHADER_VERTEX', unit='instr.')
+MALI = Family('mali', Measure('vertex inst', ('inst',)), (), only_stage='MESA_SHADER_VERTEX')
 
 INTEL = Family('intel', _plain('cycles'), (_plain('inst'), SPILLS, _plain('sends'), _plain('loops')))
 
-OTHER = Family('other', _plain('inst'), (SPILLS, _plain('loops')), unit='inst')
+OTHER = Family('other', _plain('inst'), (SPILLS, _plain('loops')))
 
 _LIMA_STATISTICS = {'inst', 'loops', 'spills', 'fills'}
 

@@ -105,7 +105,7 @@ def _dump_environment(driver: Driver) -> Optional[Mapping[str, str]]:
     """The environment of the untimed compile, or None if that could tell nothing more."""
     environment = driver.environment
     if driver.target.family in figures.FAMILIES:
-        environment = figures.dumping(driver.target.family, environment, driver.is_vulkan)
+        environment = figures.dumping(driver.target.family, environment)
     if driver.has_our_schedulers:
         environment = with_flag(environment, 'MESA_SCHED_DEBUG', 'stats')
     return None if environment is driver.environment else environment

@@ -13,7 +13,7 @@ import pygal
 from pygal.style import Style
 
 from ..base import pages
-from ..measure.comparison import Application, Comparison, ratio
+from ..measure.comparison import Application, Comparison
 from . import tables, terms
 
 _ROWS_IN_A_LIST = 200
@@ -36,10 +36,6 @@ class Plot(NamedTuple):
     uri: str
 
 
-def _percent(before: float | None, after: float | None) -> float:
-    return 100 * ((ratio(before, after) or 1) - 1)
-
-
 def _ticks(changes: Sequence[float]) -> list[dict[str, Any]]:
     """At most seven round percentages that span the changes and zero. pygal's own are so many that they collide."""
     low, high = min(0, *changes), max(0, *changes)
@@ -59,18 +55,18 @@ def _plot(caption: str, chart_type: Any, better: Sequence[Any], worse: Sequence[
     return Plot(caption, chart.render_data_uri())
 
 
-def _curve(comparison: Comparison, changes: Sequence[float]) -> Plot:
+def _curve(changes: Sequence[float]) -> Plot:
     """A step for each shader, or for an even sample of them that has the best and the worst."""
     last = len(changes) - 1
     sample = [changes[rank] for rank in sorted({last * step // _POINTS_IN_A_CURVE
                                                 for step in range(_POINTS_IN_A_CURVE + 1)})]
     steps = [(change, 100 * place / len(sample), 100 * (place + 1) / len(sample))
              for place, change in enumerate(sample)]
-    return _plot(f"Change in each shader's {comparison.cost.name}, sorted. Below zero is better.", pygal.Histogram,
+    return _plot("Change in each shader's estimate, sorted. Below zero is better.", pygal.Histogram,
                  [step for step in steps if step[0] < 0], [step for step in steps if step[0] > 0],
                  height=_HEIGHT_OF_A_CURVE, xrange=(0, 100), y_labels=_ticks(sample),
                  x_labels=[{'value': share, 'label': f'{share}%'} for share in range(0, 101, 20)],
-                 x_title='share of the shaders', y_title='change in cost')
+                 x_title='share of the shaders', y_title='change in estimate')
 
 
 def _label(name: str) -> str:
@@ -79,32 +75,32 @@ def _label(name: str) -> str:
     return text if len(text) <= _LONGEST_LABEL else text[:_LONGEST_LABEL - 1] + '…'
 
 
-def _bars(comparison: Comparison, applications: Sequence[Application]) -> Plot:
-    changes, names = zip(*sorted(((_percent(one.cost.before, one.cost.after), one.name) for one in applications),
+def _bars(applications: Sequence[Application]) -> Plot:
+    changes, names = zip(*sorted(((100 * ((one.estimate.total.ratio or 1) - 1), one.name) for one in applications),
                                  reverse=True))
-    return _plot(f'Change in total {comparison.cost.name} for the {len(names)} largest applications. '
+    return _plot(f'Change in total estimate for the {len(names)} largest applications. '
                  'Left of zero is better.', pygal.HorizontalStackedBar,
                  [change if change < 0 else None for change in changes],
                  [change if change >= 0 else None for change in changes],
                  height=_HEIGHT_OF_AN_AXIS + _HEIGHT_OF_A_BAR * len(names), y_labels=_ticks(changes),
-                 x_labels=list(map(_label, names)), x_title='change in cost')
+                 x_labels=list(map(_label, names)), x_title='change in estimate')
 
 
 def _plots(comparison: Comparison) -> list[Plot]:
-    cost = comparison.shaders.cost
-    changes = sorted(_percent(before, after) for before, after in zip(cost.before, cost.after) if before)
+    times = comparison.shaders.estimate
+    changes = sorted(100 * (after / before - 1) for before, after in zip(times.before, times.after) if before)
     if len(changes) < 2 or not any(changes):
         return []
-    largest = sorted(comparison.applications, key=lambda one: -one.cost.before)[:_BARS]
-    return [_curve(comparison, changes), *([_bars(comparison, largest)] if len(largest) > 1 else [])]
+    largest = sorted(comparison.applications, key=lambda one: -one.estimate.total.before)[:_BARS]
+    return [_curve(changes), *([_bars(largest)] if len(largest) > 1 else [])]
 
 
 def render(comparisons: Sequence[Comparison]) -> str:
-    summaries = [tables.summary(comparisons), tables.tail_summary(comparisons)]
+    summaries = tables.summaries(comparisons)[::-1]
     sections = [(one, _plots(one), tables.details(one, _ROWS_IN_A_LIST)) for one in comparisons]
     shown = [*tables.labels(summaries)]
     for one, _, details in sections:
-        shown += [tables.headline(one), *tables.notes(one), *tables.labels(details)]
+        shown += [*tables.headlines(one), *tables.notes(one), *tables.labels(details)]
     return pages.render(Path(__file__).with_name('report.html.j2'), tables=tables, comparisons=comparisons,
                         summaries=summaries, sections=sections, colours=_COLOURS, meaning=terms.meaning,
                         terms=terms.needed_for(shown, {one.family for one in comparisons}))

@@ -30,7 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     group.add_argument('--top', type=at_least(int, 0), metavar='N',
                        help=f'rows in each list of shaders, 0 for all; implies --full (default: {_ROWS_IN_A_LIST})')
     group.add_argument('--threshold', type=at_least(float, 0), metavar='PERCENT',
-                       help='fail if the total cost or a guarded figure is worse by more than this')
+                       help='fail if the total estimate or a guarded figure is worse by more than this')
 
 
 def prepare(args: argparse.Namespace) -> None:

@@ -33,7 +33,7 @@ def _gpu(comparison: Comparison) -> str:
 
 
 def _amount(value: float) -> str:
-    return f'{value / 1e9:,.2f}G' if value >= 1e9 else f'{value / 1e6:.2f}M' if value >= 1e6 else f'{value:,}'
+    return f'{value / 1e9:,.2f}G' if value >= 1e9 else f'{value / 1e6:.2f}M' if value >= 1e6 else f'{value:,.0f}'
 
 
 def _percent(factor: Optional[float], decimals: int = 1) -> str:
@@ -65,10 +65,11 @@ def _totals(comparisons: Sequence[Comparison]) -> str:
     compile_times = [ratio(one.before.cpu_seconds, one.after.cpu_seconds) for one in comparisons]
     timed = any(compile_times)
     return format_table(tables.Table(
-        ['GPU', *tables.sides(comparisons[0]), 'unit', 'change', 'helped', 'hurt', *['compile'] * timed],
-        [[_gpu(one), _amount(one.cost.before), _amount(one.cost.after), one.shaders.family.unit,
-          _percent(one.cost.ratio if one.counts['compared'] else None), str(one.counts['helped']),
-          str(one.counts['hurt']), *[_percent(time, 0)] * timed] for one, time in zip(comparisons, compile_times)]))
+        ['GPU', *tables.sides(comparisons[0]), 'estimate', 'range', 'helped', 'hurt', *['compile'] * timed],
+        [[_gpu(one), _amount(one.estimate.total.before), _amount(one.estimate.total.after),
+          _percent(one.estimate.total.ratio if one.counts['compared'] else None),
+          ' to '.join(_percent(end.ratio, 0) for end in tables.ends(one)) or '-', str(one.estimate.helped),
+          str(one.estimate.hurt), *[_percent(time, 0)] * timed] for one, time in zip(comparisons, compile_times)]))
 
 
 def _causes(comparisons: Sequence[Comparison], width: int) -> _List:
@@ -89,8 +90,8 @@ def _causes(comparisons: Sequence[Comparison], width: int) -> _List:
 
 
 def _worst(comparisons: Sequence[Comparison], width: int) -> _List:
-    worst = sorted(((growth(one.worst.before, one.worst.after), _gpu(one), name_of(one.worst))
-                    for one in comparisons if one.worst), reverse=True)
+    worst = sorted(((growth(its.before, its.after), _gpu(one), name_of(its))
+                    for one in comparisons if (its := one.estimate.worst)), reverse=True)
     longest = max((len(gpu) for _, gpu, _ in worst), default=0)
     starts = [f'  {gpu:<{longest}} {_percent(factor):>7}  ' for factor, gpu, _ in worst]
     return _List('Worst shader' + ' of each GPU' * (len(comparisons) > 1),
@@ -148,7 +149,7 @@ def _lay_out(comparisons: Sequence[Comparison], lists: Sequence[_List], shown: S
         if count:
             body += [one.title + f' ({count} of {len(one.lines):,})' * (count < len(one.lines)) + ':',
                      *one.lines[:count]]
-    if not any(one.worst for one in comparisons) and shaders:
+    if not any(one.estimate.worst for one in comparisons) and shaders:
         body.insert(body.index('') + 1, 'Worst shader: none.')
     legend = terms.legend(body, {one.family for one in comparisons})
     return _wrap('\n'.join([title, *body, '', *legend, _HINT, *_failures(comparisons)]), width)

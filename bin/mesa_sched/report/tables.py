@@ -7,8 +7,8 @@ from typing import Callable, Iterable, Iterator, NamedTuple, Optional, Sequence,
 
 from ..base import targets
 from ..measure import benchmark, log, scoring
-from ..measure.comparison import Comparison, Side, Total, ratio
-from ..measure.matching import SIGNIFICANT_PERCENT, Change, growth, name_of
+from ..measure.comparison import MOST_CAUSES, Comparison, Side, Total, ratio
+from ..measure.matching import SIGNIFICANT_PERCENT, Change, by_ratio, growth, name_of
 
 _Item = TypeVar('_Item')
 
@@ -39,7 +39,7 @@ def _rated(text: str, gain: float) -> str:
 def number(value: Optional[float]) -> str:
     if value is None:
         return '-'
-    return f'{value:,}' if isinstance(value, int) else f'{value:,.3f}'
+    return f'{value:,}' if isinstance(value, int) else f'{value:,.{3 if value < 10 else 1 if value < 1000 else 0}f}'
 
 
 def _ratio(value: Optional[float], higher_is_better: bool = False) -> str:
@@ -109,11 +109,10 @@ def _with_cost(comparison: Comparison, change: Change) -> list[str]:
 
 
 def _largest_changes(comparison: Comparison, verdict: str, limit: Optional[int]) -> Table:
-    matches, cost = comparison.shaders, comparison.shaders.cost
-    places = sorted((place for place, its in enumerate(matches.verdicts) if its == verdict),
-                    key=lambda place: growth(cost.before[place], cost.after[place]), reverse=verdict == 'hurt')
-    return _list([f'Most {verdict}', *sides(comparison), 'ratio'], places,
-                 lambda place: _change_row(matches.change(cost, place)), limit)
+    matches = comparison.shaders
+    places = by_ratio(matches.estimate, (place for place, its in enumerate(matches.verdicts) if its == verdict))
+    return _list([f'Most {verdict}', *sides(comparison), 'ratio'], places if verdict == 'hurt' else places[::-1],
+                 lambda place: _change_row(matches.change(matches.estimate, place)), limit)
 
 
 def _setbacks(comparison: Comparison, name: str, worse: int, limit: Optional[int]) -> Table:
@@ -125,18 +124,20 @@ def _setbacks(comparison: Comparison, name: str, worse: int, limit: Optional[int
 
 def _tail(comparison: Comparison, limit: Optional[int]) -> list[Table]:
     family, names = comparison.shaders.family, sides(comparison)
-    return [_list(['Worst shader', *names, 'ratio'], [comparison.worst] if comparison.worst else [], _change_row, None),
+    worst = {'Worst shader': comparison.estimate.worst, 'Worst by cost': comparison.worst if family.time else None}
+    return [*(Table([title, *names, 'ratio'], [_change_row(change)]) for title, change in worst.items() if change),
             *(_list([title, *names, 'cost'], changes, lambda change: _with_cost(comparison, change), limit)
               for title, changes in ((f'Starved, in {family.occupancy}', comparison.starved),
                                      (f'Newly spilling, in {family.spills.name}', comparison.newly_spilling)))]
 
 
 def _causes(comparison: Comparison, limit: Optional[int]) -> list[Table]:
-    totals = {total.name: total for total in (comparison.cost, *comparison.totals)}
-    lists = [(totals[cause.name], cause.shaders[:limit]) for cause in comparison.causes]
+    totals = {total.name: total for total in (comparison.estimate.total, *comparison.totals)}
+    lists = [(totals[cause.name], cause.shaders) for cause in comparison.causes]
     return [Table([f'Over the threshold in {total.name}', *sides(comparison), 'ratio'],
-                  [_change_row(change, total.higher_is_better) for change in shown], total.worse - len(shown))
-            for total, shown in lists]
+                  [_change_row(change, total.higher_is_better) for change in shaders[:limit]],
+                  (total.worse if len(shaders) == MOST_CAUSES else len(shaders)) - len(shaders[:limit]))
+            for total, shaders in lists]
 
 
 def _passes(side: Side, label: str) -> Table:
@@ -173,19 +174,24 @@ def _lost(comparison: Comparison, limit: Optional[int]) -> Table:
                  lambda key: [name_of(key) + reasons.get(key.path, '')], limit)
 
 
-def _worst_ratio(comparison: Comparison) -> str:
-    worst = comparison.worst
+def _worst_ratio(worst: Optional[Change]) -> str:
     return _ratio(growth(worst.before, worst.after)) if worst else 'none'
 
 
-def tail_line(comparison: Comparison) -> str:
-    return (f'Worst shader: {_worst_ratio(comparison)}; {comparison.counts["starved"]} starved, '
-            f'{comparison.counts["newly_spilling"]} newly spilling')
+def ends(comparison: Comparison) -> list[Total]:
+    """Of the estimate's range, where waits are modelled."""
+    return [comparison.estimate.hidden, comparison.estimate.exposed] if comparison.shaders.family.time else []
 
 
-def headline(comparison: Comparison) -> str:
-    return (f'{comparison.target}: {comparison.counts["compared"]:,} shaders compared; '
-            + ', '.join(f'{comparison.counts[name]} {name}' for name in ('helped', 'hurt', 'lost', 'gained')))
+def headlines(comparison: Comparison) -> list[str]:
+    counts, estimate = comparison.counts, comparison.estimate
+    its_range = [f'{number(end.ratio)} with waits {end.name}' for end in ends(comparison)]
+    return [f'{comparison.target}: {counts["compared"]:,} shaders compared; {estimate.helped} helped, '
+            f'{estimate.hurt} hurt, {counts["lost"]} lost, {counts["gained"]} gained',
+            '; '.join([f'Estimate: {number(estimate.total.ratio)}', *its_range]),
+            f'Worst shader: {_worst_ratio(estimate.worst)}; {counts["newly_spilling"]} newly spilling',
+            f'Cost: {number(comparison.cost.ratio)}; {counts["hurt"]} hurt by cost, worst by cost '
+            f'{_worst_ratio(comparison.worst)}, {counts["starved"]} starved']
 
 
 def not_compiled(comparison: Comparison) -> Counter[str]:
@@ -210,7 +216,7 @@ def details(comparison: Comparison, limit: Optional[int]) -> list[Table]:
     applications = comparison.applications if len(comparison.applications) > 1 else []
     tables = [
         Table(['Totals', *names, 'ratio', 'gmean', 'good/bad'],
-              [*map(_total_row, [comparison.cost, *comparison.totals]),
+              [*map(_total_row, [comparison.estimate.total, *ends(comparison), comparison.cost, *comparison.totals]),
                *_resources(comparison.before, comparison.after)]),
         Table(['Programs', *names, 'gained', 'lost'],
               [[f'SIMD{width.simd}', *map(number, (width.before, width.after, width.gained)), _bad(width.lost)]
@@ -218,7 +224,8 @@ def details(comparison: Comparison, limit: Optional[int]) -> list[Table]:
         _passes(comparison.before, before),
         _passes(comparison.after, after),
         Table(['By application', 'shaders', *names, 'ratio', 'gmean', 'hurt'],
-              [[one.name, number(one.shaders), *_total_row(one.cost)[1:5], _bad(one.hurt)] for one in applications]),
+              [[one.name, number(one.shaders), *_total_row(one.estimate.total)[1:5], _bad(one.estimate.hurt)]
+               for one in applications]),
         _lost(comparison, limit),
         *(_list([verdict.capitalize()], comparison.shaders.with_verdict(verdict), lambda key: [name_of(key)], limit)
           for verdict in ('gained', 'narrowed')),
@@ -234,17 +241,20 @@ def details(comparison: Comparison, limit: Optional[int]) -> list[Table]:
     return [table for table in tables if table.rows]
 
 
-def summary(comparisons: Sequence[Comparison]) -> Table:
-    return Table(['Target', *sides(comparisons[0]), 'ratio', 'gmean', 'hurt', 'lost', 'time', 'memory'],
-                 [[one.target, *_total_row(one.cost)[1:5], _bad(one.counts['hurt']), _bad(one.counts['lost']),
-                   _measured(one.before.cpu_seconds, one.after.cpu_seconds),
-                   _measured(one.before.peak_kb, one.after.peak_kb)] for one in comparisons])
-
-
-def tail_summary(comparisons: Sequence[Comparison]) -> Table:
-    return Table(['Tail', 'worst shader', 'starved', 'newly spilling'],
-                 [[one.target, _worst_ratio(one), _bad(one.counts['starved']), _bad(one.counts['newly_spilling'])]
-                  for one in comparisons])
+def summaries(comparisons: Sequence[Comparison]) -> list[Table]:
+    """The most important is last."""
+    return [Table(['Cost', 'ratio', 'gmean', 'hurt by cost', 'worst by cost', 'starved'],
+                  [[one.target, *_total_row(one.cost)[3:5], _bad(one.counts['hurt']), _worst_ratio(one.worst),
+                    _bad(one.counts['starved'])] for one in comparisons]),
+            Table(['Tail', 'worst shader', 'newly spilling'],
+                  [[one.target, _worst_ratio(one.estimate.worst), _bad(one.counts['newly_spilling'])]
+                   for one in comparisons]),
+            Table(['Target', 'estimate', 'gmean', 'hidden', 'exposed', 'hurt', 'lost', 'time', 'memory'],
+                  [[one.target, *_total_row(one.estimate.total)[3:5],
+                    *([_ratio(end.ratio) for end in ends(one)] or ['-', '-']),
+                    _bad(one.estimate.hurt), _bad(one.counts['lost']),
+                    _measured(one.before.cpu_seconds, one.after.cpu_seconds),
+                    _measured(one.before.peak_kb, one.after.peak_kb)] for one in comparisons])]
 
 
 def benchmarks(rows: Sequence[benchmark.Row], sides: tuple[str, str]) -> Table:

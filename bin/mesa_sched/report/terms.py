@@ -20,7 +20,7 @@ _BY_NAME = {name: term for term in _TERMS for name in term.names.split(' / ')}
 
 # One line each, by any of a term's names. The terminal's screen leaves out the terms that have none.
 _BRIEFS = {
-    'helped': f'Shaders over {SIGNIFICANT_PERCENT}% cheaper or dearer, unless traded for parallelism.',
+    'helped': f'Shaders over {SIGNIFICANT_PERCENT}% faster or slower, by the estimate.',
     'starved': 'It runs fewer threads, and saves too little to pay for that.',
     'newly spilling': 'It now keeps values in memory, for lack of registers.',
     'compile': 'The change in CPU time to compile; it varies from run to run.',
@@ -32,8 +32,8 @@ _BRIEFS = {
     'SIMDN': 'A program that runs N pixels or invocations at once.',
     'vec4': "From Intel's vec4 back end, which keeps Mesa's scheduler.",
     'variant': 'A further variant: the same shader, compiled for other state.',
-    'cycles': "Mesa's estimate, summed over the shaders. Nothing ran on a GPU.",
-    'instr.': 'Instructions, of vertex shaders only.',
+    'estimate': 'Cycles of run time, summed over the shaders. Nothing ran on a GPU.',
+    'range': 'The change if other waves hide every wait, and if they hide none.',
 }
 
 

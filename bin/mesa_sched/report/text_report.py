@@ -43,14 +43,14 @@ def _definitions(comparisons: Sequence[Comparison], texts: Sequence[str]) -> str
 def render(comparisons: Sequence[Comparison], limit: Optional[int], with_terms: bool = True) -> str:
     paragraphs, shown = [], []
     for comparison in comparisons:
-        lines = [tables.headline(comparison), tables.tail_line(comparison)]
+        lines = tables.headlines(comparison)
         details = tables.details(comparison, limit)
         paragraphs += ['\n'.join([*lines, *(_fill(note, _WIDTH) for note in tables.notes(comparison))]),
                        *map(format_table, details)]
         shown += [*lines, *tables.notes(comparison), *tables.labels(details)]
 
     # The summaries and the failures come last, where `tail` and the end of a CI job's log show them.
-    summaries = [tables.tail_summary(comparisons), tables.summary(comparisons)] if len(comparisons) > 1 else []
+    summaries = tables.summaries(comparisons) if len(comparisons) > 1 else []
     if with_terms:
         paragraphs.append(_definitions(comparisons, [*shown, *tables.labels(summaries)]))
     paragraphs += map(format_table, summaries)

@@ -5,7 +5,6 @@ The preamble runs once a draw and is no part of the cost, so it is left out.
 """
 
 import re
-from typing import NamedTuple
 
 from ...isa import ir3
 from ...isa.listings import Printed
@@ -17,72 +16,8 @@ _ALU = ('alu', 'move', 'swap', 'varying')
 _READS_VECTORS = ('texture', 'derivative', 'load', 'atomic', 'local atomic', 'store', 'local store', 'constant store')
 _LONGEST_VECTOR = 12
 _ALU_DELAY, _OTHER_DELAY = 3, 6
-# Mesa's estimates, from soft_ss_delay().
-_SFU_CYCLES, _SHARED_CYCLES = 10, 6
 
 _Cells = tuple[str, ...]
-
-
-class _Wait(NamedTuple):
-    left: int = 0
-    producer: str = ''
-
-
-def _successors(lines: list[ir3.Line], position: int) -> list[int]:
-    """A thread runs one arm of a predicated if, as though it had branched."""
-    each, target = lines[position].decoded, lines[position].target
-    if each.opcode in ('predt', 'predf'):
-        marks = [at for at, line in enumerate(lines) if line.decoded.kind == 'predication']
-        index = marks.index(position)
-        following = marks[index + 1:][:1]
-        if index and lines[marks[index - 1]].decoded.opcode != 'prede':
-            return following
-        return [position + 1, *(at + 1 for at in following)]
-    return [position + 1] * (each.kind != 'jump') + ([] if target is None else [target])
-
-
-def _latencies(line: ir3.Line, double: bool) -> dict[str, int]:
-    """By the wait that its result needs."""
-    each, found = line.decoded, {}
-    written = each.cycles[0].writes
-    if each.kind in ('sfu', 'local load'):
-        found['ss'] = _SFU_CYCLES
-    elif each.opcode == 'shfl' or 'up0.' in line.text or any(register.kind == 'shared' for register in written):
-        found['ss'] = _SHARED_CYCLES
-
-    mask = re.search(r'\(([xyzw]+)\)', line.text)
-    components = 1 + 'xyzw'.index(mask[1][-1]) if mask else max(len(written), 1)
-    components += 'atomic.b.' in line.text  # its result shares a vector with its operand
-    if each.kind == 'load' and each.opcode == 'ldc':
-        found['sy'] = (21 + 8 * components) // 2 if double else 18 + 4 * components
-    elif each.kind in ('texture', 'derivative', 'lane exchange') and each.opcode != 'shfl':
-        found['sy'] = ir3.TEXTURE_CYCLES[double][components - 1]
-    elif each.kind in ('load', 'atomic', 'local atomic'):
-        found['sy'] = (172 + components) // 2 if double else 109 + components
-    return found
-
-
-def _add_stalls(code: Code, lines: list[ir3.Line], double: bool, across_blocks: bool) -> None:
-    """As ir3_collect_info() counts them: a wait takes what is left of the latest result of its kind."""
-    at_rest = {'ss': _Wait(), 'sy': _Wait()}
-    branches = [at for at, line in enumerate(lines) if line.decoded.target or line.decoded.kind == 'predication']
-    labels = [at for at, line in enumerate(lines) if line.labelled]
-    block_starts = {*labels, *(at + 1 for at in branches), len(lines) - 1}  # `end` has a block to itself
-    arriving = {0: at_rest}
-    for position, (line, instruction) in enumerate(zip(lines, code.instructions)):
-        waits = dict(arriving.pop(position, at_rest))
-        if position in block_starts and not across_blocks:
-            waits = dict(at_rest)
-        latencies = _latencies(line, double)
-        for flag, (left, producer) in waits.items():
-            if flag in line.decoded.flags:
-                instruction.stalls += [(left, f'({flag}) stalls for {producer}')] * (left > 0)
-                left = 0
-            waits[flag] = (_Wait(latencies[flag], line.decoded.opcode) if flag in latencies
-                           else _Wait(max(left - int(instruction.cycles), 0), producer))
-        for successor in instruction.successors:
-            arriving[successor] = {flag: max(wait, arriving.get(successor, at_rest)[flag])
-                                   for flag, wait in waits.items()}
 
 
 def _add_nops(code: Code, lines: list[ir3.Line]) -> None:
@@ -170,10 +105,11 @@ def read(printed: Printed, target: str, mesa: str) -> Code:
         each = line.decoded
         names = [] if each.kind == 'nop' else [each.opcode + each.modifiers * (each.kind in _ALU)]
         code.instructions.append(Instruction(line.number, names * len(each.cycles), set(), set(),
-                                             _successors(lines, position), each.duration))
+                                             ir3.successors(lines, position), each.duration))
 
     _add_registers(code, lines, '\n'.join(printed.remarks), merged)
     _add_nops(code, lines)
-    _add_stalls(code, lines, double=bool(re.search(r' (FRAG|CL) shader', printed.heading)),
-                across_blocks=not mesa.startswith('25.0'))
+    double = bool(re.search(r' (FRAG|CL) shader', printed.heading))
+    for instruction, waits in zip(code.instructions, ir3.stalls(lines, double, not mesa.startswith('25.0'))):
+        instruction.stalls = [(wait.left, f'({flag}) stalls for {wait.producer}') for flag, wait in waits.items()]
     return code

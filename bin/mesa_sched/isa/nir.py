@@ -1,0 +1,190 @@
+# SPDX-License-Identifier: MIT
+"""How often each loop runs, from the NIR that a driver prints just before its back end takes it.
+
+Mesa prints no trip counts, and stock must stay as it is. So this follows each loop's counters, in phis or in
+registers, until a break is taken. Like nir_loop_analyze(), it needs constants for their start, step and limit.
+"""
+
+import contextlib
+import itertools
+import operator
+import re
+import struct
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+_MOST_TRIPS = 1 << 14  # a loop that is still running counts as one whose trips are not known
+_LARGEST_EXPRESSION = 24
+
+_DEFINITION = re.compile(r'(?:con |div )?(\d+) +(%\d+) = @?(\w+)\S* ?(.*)')
+_OPERAND = re.compile(r'%\d+')
+_OPCODE = re.compile(r'([iuf]?)(\w+?)(?:32|16)?')
+_FLOATS = {16: 'e', 32: 'f'}
+_OPERATORS: dict[str, Callable[..., Any]] = {
+    'mov': operator.pos, 'add': operator.add, 'sub': operator.sub, 'mul': operator.mul, 'neg': operator.neg,
+    'and': operator.and_, 'or': operator.or_, 'not': operator.invert, 'min': min, 'max': max,
+    'shl': lambda value, by: value << by % 32, 'shr': lambda value, by: value >> by % 32, '2f': float, '2i': int,
+    '2u': int, 'lt': operator.lt, 'ge': operator.ge, 'eq': operator.eq, 'ne': operator.ne, 'neu': operator.ne}
+
+
+class _Value(NamedTuple):
+    """A constant, a variable at the start of a trip, or an operation on such values."""
+    bits: int
+    what: int | str  # the constant, the variable's name or the opcode
+    operands: tuple['_Value', ...] = ()
+    size: int = 1
+
+    def number(self, kind: str, variables: Mapping[str, int]) -> float:
+        word = self.word(variables)
+        if kind == 'f':
+            return float(struct.unpack(f'<{_FLOATS[self.bits]}', word.to_bytes(self.bits // 8, 'little'))[0])
+        return word - (word >> self.bits - 1 << self.bits) * (kind == 'i')
+
+    def word(self, variables: Mapping[str, int]) -> int:
+        if not self.operands:
+            return self.what if isinstance(self.what, int) else variables[self.what]
+        kind, name = str(self.what).split()
+        result = _OPERATORS[name](*(each.number(kind, variables) for each in self.operands))
+        if isinstance(result, float):
+            return int.from_bytes(struct.pack(f'<{_FLOATS[self.bits]}', result), 'little')
+        return int(-result if isinstance(result, bool) else result) % (1 << self.bits)
+
+
+_Known = dict[str, _Value]
+
+
+@dataclass
+class _Loop:
+    variables: dict[str, tuple[_Value | None, list[str]]]  # each one's start, and the names that give its next value
+    back_edges: list[_Known] = field(default_factory=list)
+    breaks: list[tuple[_Value, bool, int]] = field(default_factory=list)  # the condition, when it breaks, and its line
+
+    def trips(self, middle: float) -> int | None:
+        """A last pass that leaves before the middle of the body is no trip."""
+        steps = {name: {known.get(source) for known in self.back_edges for source in sources}
+                 for name, (_, sources) in self.variables.items()}
+        words = _words({name: start for name, (start, _) in self.variables.items()}, {})
+        following = {name: values.pop() for name, values in steps.items() if len(values) == 1 and name in words}
+        for trip in range(_MOST_TRIPS):
+            tests = _words({str(number): test for number, (test, _, _) in enumerate(self.breaks)}, words)
+            for number, word in tests.items():
+                _, taken, line = self.breaks[int(number)]
+                if bool(word) == taken:
+                    return max(trip + (line > middle), 1)
+            if not tests:
+                break
+            words = _words(following, words)
+        return None
+
+
+def _words(values: Mapping[str, _Value | None], variables: Mapping[str, int]) -> dict[str, int]:
+    """Of those that can be worked out."""
+    words = {}
+    for name, value in values.items():
+        with contextlib.suppress(KeyError, OverflowError, ValueError):
+            if value:
+                words[name] = value.word(variables)
+    return words
+
+
+def _value(bits: int, opcode: str, text: str, known: _Known) -> _Value | None:
+    if opcode == 'load_const':
+        constant = re.match(r'\((0x\w+)', text)
+        return _Value(bits, int(constant[1], 16) if constant else int('true' in text))
+    given = [known.get(name) for name in _OPERAND.findall(text)]
+    operands = tuple(filter(None, given))
+    kind, name = match.groups() if (match := _OPCODE.fullmatch(opcode)) else ('', '')
+    # One of two limits or conditions is enough to bound the trips.
+    if len(operands) == 1 and (opcode == 'load_reg' or len(given) == 2 and (
+            name == 'min' or name in ('and', 'or') and _is_condition(operands[0]))):
+        return operands[0]
+    size = 1 + sum(each.size for each in operands)
+    is_known = name in _OPERATORS and len(operands) == len(given) and size <= _LARGEST_EXPRESSION
+    return _Value(bits, f'{kind or "u"} {name}', operands, size) if is_known else None
+
+
+def _is_condition(value: _Value) -> bool:
+    name = str(value.what).rpartition(' ')[2]
+    return name in ('lt', 'ge', 'eq', 'ne', 'neu') or name in ('not', 'and', 'or') and _is_condition(value.operands[0])
+
+
+class _Reader:
+    def __init__(self, lines: Sequence[str]):
+        self._lines = lines
+        self._places = iter(range(len(lines)))
+        self.trips: list[int | None] = []
+
+    def _body(self, start: int) -> Iterator[str]:
+        depth = 1
+        for line in self._lines[start + 1:]:
+            if not (depth := depth + line.endswith('{') - line.startswith('}')):
+                break
+            yield line
+
+    def _loop(self, start: int, known: _Known) -> None:
+        body, inside = list(self._body(start)), dict(known)
+        loop = _Loop({name: (known.get(name), [name]) for line in body if line.startswith('@store_reg')
+                      for name in _OPERAND.findall(line)[1:2]})
+        for phi in filter(None, map(_DEFINITION.match, itertools.takewhile(lambda line: '= phi' in line, body[1:]))):
+            sources = [name for _, name in sorted((int(block), name) for block, name in
+                                                  re.findall(r'b(\d+): (%\d+)', phi[4]))]
+            loop.variables[phi[2]] = known.get(sources[0]), sources[1:]
+        for name, (first, _) in loop.variables.items():
+            known.pop(name, None)
+            if first:
+                inside[name] = _Value(first.bits, name)
+        self.trips.append(None)
+        index = len(self.trips) - 1
+        if not self.read(inside, loop, True):
+            loop.back_edges.append(inside)
+        self.trips[index] = loop.trips(start + len(body) / 2)
+
+    def _if(self, place: int, known: _Known, loop: _Loop | None, every_trip: bool) -> None:
+        condition = known.get(_OPERAND.findall(self._lines[place])[0])
+        arms = [dict(known), dict(known)]
+        jumps = [self.read(arm, loop, False) for arm in arms]
+        if loop and every_trip and condition and jumps.count('break') == 1:
+            loop.breaks.append((condition, jumps[0] == 'break', place))
+        going_on = [arm for arm, jump in zip(arms, jumps) if not jump] or arms
+        known.clear()
+        known.update(going_on[0].items() & going_on[-1].items())
+
+    def read(self, known: _Known, loop: _Loop | None, every_trip: bool) -> str:
+        """Up to the closing brace. Returns the jump that ends these lines, if any."""
+        jump = ''
+        for place in self._places:
+            line = self._lines[place]
+            name, value = '', None
+            if line.startswith('}'):
+                break
+            if line.endswith('loop {'):
+                self._loop(place, known)
+            elif line.startswith('if '):
+                self._if(place, known, loop, every_trip)
+            elif line in ('break', 'continue'):
+                jump = line
+                if loop and line == 'continue':
+                    loop.back_edges.append(known)
+            elif line.startswith('@preamble_end'):  # Adreno's, which runs once a draw
+                self.trips.clear()
+            elif line.startswith('@store_reg'):
+                source, name, *_ = _OPERAND.findall(line)
+                value = known.get(source)
+            elif (match := _DEFINITION.match(line)) and match[3] != 'phi':
+                name, value = match[2], _value(int(match[1]), match[3], match[4], known)
+            if value:
+                known[name] = value
+            else:
+                known.pop(name, None)
+        return jump
+
+
+def trips(output: Sequence[str]) -> list[int | None]:
+    """Of the loops in the last shader that was printed, in the order of their starts. None where not known."""
+    starts = [number for number, line in enumerate(output) if line.startswith('impl ')]
+    if not starts:
+        return []
+    reader = _Reader([line.partition('//')[0].strip() for line in output[starts[-1] + 1:]])
+    reader.read({}, None, False)
+    return reader.trips
