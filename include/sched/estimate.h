@@ -27,6 +27,9 @@ struct sched_occupancy {
    uint32_t size;  /* 1 or 2 */
 };
 
+/* Where NIR does not know them. Mesa's estimate of Intel's cycles takes as many. */
+#define SCHED_LOOP_TRIPS 10
+
 #define SCHED_TICKS_PER_CYCLE 1024
 
 static inline void

@@ -7,6 +7,7 @@
 #ifndef SCHED_MODEL_H
 #define SCHED_MODEL_H
 
+#include "sched/estimate.h"
 #include "sched/graph.h"
 
 #ifdef __cplusplus
@@ -51,10 +52,7 @@ sched_bound_length(const struct sched_graph *graph)
    return sched_bound_unit(graph, NULL, 1);
 }
 
-/* How often a block is taken to run, for the loops around it. The trips are a guess: at 8 a loop, a
- * shader of the corpus gives up a quarter of its waves on Adreno, and nothing else moves.
- */
-#define SCHED_LOOP_TRIPS     4
+/* How often a block is taken to run, for the loops around it. */
 #define SCHED_MAX_LOOP_DEPTH 4 /* that counts, so that sums of weights fit 32 bits */
 
 static inline uint32_t
