@@ -19,6 +19,8 @@ GROUPS = {'group-of-128': 128, 'group-of-256': 256}
 def check(target, *options):
     # Mesa 26.1 no longer offers compute shaders on a4xx.
     has_compute = target >= ('a500' if releases.branch(build.Flavour().version) >= (26, 1) else 'a400')
+    # The groups need 32 KiB of shared memory, and these have 16.
+    has_compute &= target not in ('a610', 'a702')
     files = [INPUTS / f'{name}.shader_test' for name in (*INDEXED, *(GROUPS if has_compute else ()))]
     run = mesa_sched('run', '--debug', '--jobs=1', '--target', target, *options, *files,
                      IR3_SHADER_DEBUG='fs', MESA_LOG_LEVEL='info')
