@@ -190,6 +190,12 @@ def test_an_adreno_operand_is_the_register_that_the_hardware_takes(code, timings
     assert {name for name in names(ir3, 'a750', code) if name.startswith('timing')} == timings
 
 
+@pytest.mark.parametrize('target, is_watched', [('a630', True), ('a702', True), ('a750', False), ('a830', True)])
+def test_only_a7xx_has_the_shorter_latency(target, is_watched):
+    found = names(ir3, target, 'add.f r0.x, r1.x, r1.y\n(rpt5)nop\nrcp r2.x, r0.x')
+    assert ('timing: alu, then sfu reads it at distance 7' in found) == is_watched
+
+
 def test_another_name_excuses_only_if_stock_has_that_name():
     excuses = evidence.read_excuses()
     pattern = 'timing: alu, then alu reads it across a branch at distance 5'

@@ -15,6 +15,8 @@ from . import patterns
 
 # The longest that any reader waits for an ALU result, and one more to see the first read that is in time.
 _ALU_LATENCY = 7
+# Theirs is a cycle less. The a702 is an a6xx.
+_A7XX = range(710, 800)
 # From this distance on, a result in flight is described alike.
 _FAR = 3
 # How many instructions of a branch's target are read with what the branch left in flight.
@@ -187,7 +189,7 @@ def find(lines: Sequence[str], target: str) -> patterns.Found:
     while code and code[-1].kind == 'nop':  # padding, never executed
         code.pop()
 
-    pipeline = _Pipeline(_ALU_LATENCY - (int(target[1:]) >= 700))
+    pipeline = _Pipeline(_ALU_LATENCY - (int(target[1:]) in _A7XX))
     for ip, instruction in enumerate(code):
         yield from ((pattern, ip) for pattern in _step(pipeline, instruction, False))
         if (destination := listed[ip].target) is not None:
