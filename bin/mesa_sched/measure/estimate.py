@@ -15,7 +15,7 @@ from .shader_table import Statistics
 DEFAULT_TRIPS = 10
 # Instructions from a lookup to its result. Nobody has timed V3D's, so it is Mesa's figure for an Adreno's cached texel.
 V3D_LOOKUP_LATENCY = 64
-_WAVES_IN_A_PAIR = 2  # Mesa's wave_granularity: the two halves of an Adreno's core each issue for their own waves
+PORTS = 2  # among which most Adrenos share the waves of a core: Mesa's wave_granularity
 _MOST_RUNS = 1 << 32  # of one instruction, so that a log can hold the sum
 WIDE_STAGES = ('FRAG', 'CL')  # the only ones that can run double-size waves
 
@@ -90,7 +90,7 @@ def of_v3d(stage: str, shader: Mapping[str, int], by_figures: bool) -> Time:
 
 
 def of_adreno(stage: str, shader: Mapping[str, int], by_figures: bool) -> Time:
-    waves = max(shader.get('waves', 0) // _WAVES_IN_A_PAIR, 1)
+    waves = max(shader.get('waves', 0) // (by_figures and shader.get('ports') or PORTS), 1)
     if by_figures:
         return time_of(Work(*(shader[name] for name in _FIGURES)), waves, 1 + shader['double-threadsize'])
     # Mesa's systall is in the slots of a double wave for these stages, whatever their size.

@@ -20,6 +20,7 @@ _STATED_THREADSIZE = re.compile(r';.* (\d) double_threadsize')
 _REGISTERS_BY_GENERATION = {3: 96, 4: 48, 5: 48, 6: 96, 7: 96}
 _REGISTERS_BY_GPU = {650: 64, 660: 64, 690: 64}
 _WITHOUT_DOUBLE_SIZE = (610, 702)
+_WITH_ONE_PORT = ('a610', 'a702')
 _A6XX_WAVE_SIZE = 64
 _A5XX_SINGLE_SIZE_WORKGROUP = 512
 
@@ -93,6 +94,7 @@ def measure(target: str, stage: str, statistics: Statistics, printed: listings.P
     back_edges = [range(line.target, position + 1) for position, line in enumerate(lines)
                   if line.target is not None and line.target <= position]
     return {**({} if 'double-threadsize' in statistics else {'double-threadsize': int(double)}),
+            'ports': 1 if target in _WITH_ONE_PORT else estimate.PORTS,
             'before-discard': cycles_until(code, _DISCARDS),
             'prefetch-stall': _prefetch_stall(code, printed.remarks),
             **estimate.figures(list(_work(lines, double)), back_edges, printed.context)}
