@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: MIT
 """The drawing runner: every kind of input reaches the shader, on softpipe, and every driver accepts its calls."""
+import json
 import sys
 
 import numpy
@@ -11,7 +12,7 @@ from mesa_sched.base import paths, releases, targets
 from mesa_sched.base.errors import UserError
 from mesa_sched.build import environment
 from mesa_sched.system import board
-from mesa_sched.verify import device, timing
+from mesa_sched.verify import device, report, results, timing
 from mesa_sched.verify.drawing import Drawing
 from plant_faults import shader_at
 
@@ -121,6 +122,24 @@ def test_each_driver_takes_the_draws_and_gives_a_static_ratio(libdir, target):
     else:
         ratios = [sample.static_ratio for sample in shader.sample([stock, stock, ours], 0).values()]
     assert len(ratios) == 2 and all(0.5 < ratio < 4 for ratio in ratios) and ratios != [1, 1]
+
+
+@pytest.mark.parametrize('target', ['v3d71', 'a750'])
+def test_the_estimate_beside_a_time_is_the_one_that_compare_gives(libdir, target, tmp_path):
+    file, variables = paths.SHADERS / 'compute/cloth-step.shader_test', environment.for_target(target, libdir)
+    estimates = shader_at(file, None).estimates(device.probe(variables).text('renderer'),
+                                                {**variables, 'MESA_SCHED_POLICY': 'stock'}, variables)
+    for name in ('stock', 'best'):
+        run = mesa_sched('run', '--debug', '--figures', '--target', target, file, MESA_SCHED_POLICY=name)
+        (tmp_path / name).write_text(run.stdout)
+    [compared] = json.loads(mesa_sched('report', '--json', tmp_path / 'stock', tmp_path / 'best').stdout)['comparisons']
+    ratios = [compared['estimate'][end]['ratio'] for end in ('total', 'hidden', 'exposed')]
+    assert estimates == {'compute': ratios} and ratios[0] < 1
+
+    timed = timing.from_samples('compute', [timing.Sample('a clock', [1, 1, 1])])
+    timed.estimate = estimates['compute']
+    text = report.Report({}, [results.Result('a', results.SAME, timings=[timed])]).text()
+    assert text.count('{:.3f} ({:.2f} to {:.2f})'.format(*ratios)) == 2  # the file's, and the mean
 
 
 @pytest.mark.parametrize('target', FLAVOUR.offered(['v3d71', 'a630', 'mali400', 'hsw']))

@@ -4,13 +4,14 @@
 import os
 import re
 from pathlib import Path
-from typing import Optional
+from typing import Mapping, Optional
 
 from .. import build
 from ..base import targets
 from ..base.errors import UserError
 from ..build import environment
 from ..inputs.corpus import Shard
+from ..inputs.translation import Translations
 from ..inputs.workload import Workload
 from ..system import git, packages
 from . import executables, log
@@ -31,11 +32,15 @@ def _provenance(flavour: build.Flavour) -> dict[str, str]:
     return fields
 
 
-def _runner(vulkan: bool) -> Path:
+def on(target: targets.Target, variables: Mapping[str, str], header: Mapping[str, str],
+       translations: Translations) -> Driver:
+    """Whichever build and device the variables choose."""
+    vulkan = log.is_vulkan(header)
     runner = build.ensure_tool('mesa-sched-vulkan-runner', True) if vulkan else build.ensure_tool('mesa-sched-runner')
     if vulkan and not runner.exists():
         raise UserError('this copy was installed with -Dvulkan=false; install it again without that')
-    return runner
+    return Driver(target, runner, executables.environment(target.family, variables) if vulkan else variables, header,
+                  header['variant'] == 'ours', translations)
 
 
 def prepare(target: targets.Target, flavour: build.Flavour, shard: Optional[Shard] = None,
@@ -48,10 +53,5 @@ def prepare(target: targets.Target, flavour: build.Flavour, shard: Optional[Shar
               **(workload.header if workload else {})}
     if shard:
         header['shard'] = str(shard)
-    variables = environment.for_target(target, build.ensure(flavour))
-    return Driver(target=target,
-                  environment=executables.environment(target.family, variables) if flavour.vulkan else variables,
-                  runner=_runner(flavour.vulkan),
-                  header=header,
-                  has_our_schedulers=flavour.variant == 'ours',
-                  translations=workload.translations if workload else {})
+    return on(target, environment.for_target(target, build.ensure(flavour)), header,
+              workload.translations if workload else {})

@@ -15,19 +15,21 @@ from . import comparing, results, timing
 from .results import Result, Timing
 
 JSON_VERSION = 1
-_RATIO_HEADERS = ('ours / stock', 'interval', 'control', 'verdict', 'static')
+_RATIO_HEADERS = ('ours / stock', 'interval', 'control', 'verdict', 'static', 'estimate')
 _TIMING_HEADERS = ('file', 'work', 'stock ms', *_RATIO_HEADERS)
 _SUMMARY_HEADERS = ('work', 'files', results.FASTER, results.SLOWER, *_RATIO_HEADERS)
 _TIMING_NOTE = ('Ratios are ours over stock, so lower is better, and are geometric means. "control" is the interval of '
                 f'stock over itself. With a confidence of {timing.CONFIDENCE:.0%}, no interval misses. A ratio is '
                 "faster or slower only if its interval leaves out 1 and it lies outside the control's. "
-                '"static" is the same ratio by the compiler\'s own count.')
+                '"static" is the same ratio by the compiler\'s own count, and "estimate" by our estimate of run time, '
+                'with its range from every wait hidden to none.')
 _SOFTWARE_NOTE = 'These times come from a software renderer, and mean nothing for any GPU. '
 
 
 def _ratio_cells(one: Timing) -> list[str]:
     intervals = ['{:.3f} to {:.3f}'.format(*ends) if ends else '-' for ends in (one.interval, one.control_interval)]
-    return [f'{one.ratio:.3f}', *intervals, one.verdict, '-' if one.static_ratio is None else f'{one.static_ratio:.3f}']
+    return [f'{one.ratio:.3f}', *intervals, one.verdict, '-' if one.static_ratio is None else f'{one.static_ratio:.3f}',
+            '{:.3f} ({:.2f} to {:.2f})'.format(*one.estimate) if one.estimate else '-']
 
 
 @dataclasses.dataclass

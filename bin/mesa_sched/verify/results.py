@@ -52,6 +52,7 @@ class Timing:
     interval: list[float] | None = None
     control_interval: list[float] | None = None
     verdict: str = UNCLEAR
+    estimate: list[float] | None = None  # its ratio, and those with every wait hidden and with none
 
 
 @dataclass

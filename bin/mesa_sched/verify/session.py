@@ -102,7 +102,11 @@ class Examination:
             self._announce('timing it on both sides')
             return self._subject.sample([self._sides.stock, self._sides.stock, ours], number)
 
-        return timing.measure(sample, self._subject.options.samples)
+        if timings := timing.measure(sample, self._subject.options.samples):
+            estimates = self._subject.estimates(self._sides.setup['GPU'], self._sides.stock, ours)
+            for one in timings:
+                one.estimate = estimates.get(one.workload)
+        return timings
 
     def judge(self) -> Result:
         if self._reference.problem:

@@ -16,7 +16,7 @@ from ..inputs.programs import Form, Program
 from ..inputs.stages import Stage
 from ..inputs.translation import Translation, Untranslatable
 from ..inputs.workload import Workload
-from . import comparing, divergence, drawing, timing, vulkan_plan
+from . import comparing, divergence, drawing, prediction, timing, vulkan_plan
 from .bisection import Settings
 from .drawing import Drawing
 from .subjects import Options, Run, Subject, Untimed, complaint_in
@@ -103,6 +103,9 @@ class Shader(Subject):
                 with self._draw(file, variables, drawing.FLAT * flat) as finished:
                     return divergence.drawn_quads(finished.outputs)
         return {}
+
+    def estimates(self, renderer: str, stock: Settings, ours: Settings) -> dict[str, list[float]]:
+        return dict(prediction.ratios(renderer, (stock, ours), self.path, self._translation, self.is_vulkan))
 
     def _sample_of(self, workload: str, drawings: Mapping[int, Drawing], number: int) -> timing.Sample:
         def batch(side: int, repeats: int) -> float:

@@ -82,6 +82,10 @@ class Subject(abc.ABC):
     def undefined_pixels(self, variables: Settings, flat: bool) -> Mapping[str, Array]:
         return {}
 
+    def estimates(self, renderer: str, stock: Settings, ours: Settings) -> dict[str, list[float]]:
+        """Timing.estimate, by workload."""
+        return {}
+
     @abc.abstractmethod
     def sample(self, sides: Sequence[Settings], number: int) -> dict[str, Sample]:
         """Times each workload on each of timing.SIDES, or raises Untimed."""

@@ -53,9 +53,11 @@ def mean_of(timings: Sequence[Timing]) -> Timing:
     """Each of its samples is the geometric mean of the files' samples of that number."""
     sides = zip(*((one.stock_seconds, one.control_seconds, one.our_seconds) for one in timings))
     static = [one.static_ratio for one in timings if one.static_ratio]
-    return _timing(timings[0].workload, timings[0].clock,
+    mean = _timing(timings[0].workload, timings[0].clock,
                    [list(map(statistics.geometric_mean, zip(*files))) for files in sides],
                    statistics.geometric_mean(static) if static else None)
+    mean.estimate = list(map(statistics.geometric_mean, zip(*filter(None, (one.estimate for one in timings))))) or None
+    return mean
 
 
 def _interval(stock: Sequence[float], other: Sequence[float], confidence: float) -> list[float] | None:
@@ -104,13 +106,16 @@ def judge(timings: Sequence[Timing]) -> None:
             one.verdict = results.SLOWER
 
 
+def workload_of(stage: str) -> str:
+    return next((name for name, pattern in _STAGES.items() if re.match(pattern, stage)), 'vertex')
+
+
 def _costs(workload: str, messages: Sequence[str]) -> dict[str, int]:
     """The cost of the last variant of each of the workload's stages."""
     shaders = dict(filter(None, map(log.parse_shader, messages)))
     family = scoring.family_of(shaders.values())
     return {stage: family.cost.of(figures) for stage, figures in shaders.items()
-            if family and family.cost.applies_to(figures)
-            and workload == next((name for name, pattern in _STAGES.items() if re.match(pattern, stage)), 'vertex')}
+            if family and family.cost.applies_to(figures) and workload == workload_of(stage)}
 
 
 def static_ratio(workload: str, stock: Sequence[str], ours: Sequence[str]) -> float | None:
