@@ -21,6 +21,9 @@ CACHE = Path(os.environ.get('XDG_CACHE_HOME') or Path.home() / '.cache').absolut
 # `meson install` leaves out the top-level project. An installed copy may be read-only.
 INSTALLED = not (ROOT / 'meson.build').exists()
 WORK = CACHE / 'work' / hashlib.sha256(bytes(ROOT)).hexdigest()[:12] if INSTALLED else ROOT / 'build'
+# The packages for a board put each variant's libraries here, and their copy of the command has a link to it.
+PACKAGED_DRIVERS = Path('/usr/lib/mesa-sched')
+PACKAGED = (ROOT / 'drivers').is_dir()
 
 
 def version() -> str:

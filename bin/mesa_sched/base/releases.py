@@ -6,6 +6,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
+from . import paths
 from .errors import UserError
 
 # Features that we turn off, and that later releases no longer have an option for.
@@ -45,7 +46,7 @@ BASES = ('25.0.7', '26.1.6')
 OLDEST, *_, NEWEST = RELEASES
 UNTESTED_VARIABLE = 'MESA_SCHED_UNTESTED'
 # Everywhere, `mesa` is what --mesa gives: a release's version, or the absolute path of a source tree.
-DEFAULT = os.environ.get('MESA_SCHED_MESA') or OLDEST
+DEFAULT = os.environ.get('MESA_SCHED_MESA') or (NEWEST if paths.PACKAGED else OLDEST)
 
 
 def version_of(tree: Path) -> str:

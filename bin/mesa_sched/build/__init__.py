@@ -16,7 +16,7 @@ from pathlib import Path
 from ..base import child, paths, releases
 from ..base.errors import UserError, say
 from ..system import glslang, packages
-from . import clangd, environment, ninja_output, workspace
+from . import clangd, cross, environment, ninja_output, workspace
 from .flavour import Flavour as Flavour, digest
 
 
@@ -152,11 +152,22 @@ def check_settings(flavour: Flavour, **variables: str) -> None:
             raise UserError(result.stdout.strip())
 
 
+def is_packaged(flavour: Flavour) -> bool:
+    """The packages' build has every driver but Intel's, so it serves wherever its release is asked for."""
+    return (paths.PACKAGED and flavour.mesa == releases.NEWEST and not (flavour.debug or flavour.intel)
+            and (paths.PACKAGED_DRIVERS / flavour.variant).is_dir())
+
+
 def ensure(flavour: Flavour) -> Path:
     """Build the flavour unless it is current, and return the directory of its libraries."""
     check_settings(flavour)
-    packages.require('build', *['vulkan'] * bool(flavour.vulkan_drivers), *['desktop'] * flavour.desktop)
-    if flavour.desktop:
+    if is_packaged(flavour):
+        return paths.PACKAGED_DRIVERS / flavour.variant
+    packages.require('build', *['vulkan'] * bool(flavour.vulkan_drivers))
+    if flavour.arch:
+        cross.ensure_root(flavour.arch)
+    elif flavour.desktop:
+        packages.require('desktop')
         packages.require_wayland_protocols()
     sources = workspace.fingerprint(flavour.mesa, flavour.variant)
     key = digest(flavour.mesa, _compilers(), *flavour.options, sources)

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from ..base import paths, releases, targets
 from ..base.errors import UserError
+from . import cross
 
 # Everything optional is off, so that what happens to be installed does not change the build.
 OPTIONS = ('--prefix={prefix}', '--libdir=lib', '--wrap-mode=nofallback', '-Dplatforms={platforms}',
@@ -52,6 +53,7 @@ class Flavour:
     vulkan: bool = False  # v3dv and Turnip are wanted. Only the desktop build has OpenGL beside them
     desktop: bool = False  # for running programs: every interface and window system, under glvnd
     intel: bool = False  # adds crocus to the desktop build, which is otherwise for ARM's GPUs
+    arch: str = ''  # Debian's name of the architecture, if the desktop build is for a package
 
     @property
     def layout(self) -> releases.Layout:
@@ -85,7 +87,7 @@ class Flavour:
 
     @property
     def tree(self) -> Path:
-        kind = ('desktop', 'intel' * self.intel) if self.desktop else ('vulkan' * self.vulkan,)
+        kind = ('desktop', 'intel' * self.intel, self.arch) if self.desktop else ('vulkan' * self.vulkan,)
         return paths.WORK / '-'.join(filter(None, (self.name, 'debug' if self.debug else 'release', *kind)))
 
     @property
@@ -105,6 +107,8 @@ class Flavour:
         desktop = DESKTOP_OPTIONS + DESKTOP_OPTIONS_FROM_26_1 * self.is_26_1_or_later
         return (*(option.format_map(DESKTOP if self.desktop else HEADLESS) for option in OPTIONS),
                 *desktop * self.desktop,
+                *(f'--cross-file={cross.cross_file(self.arch)}',
+                  f'-Dgbm-backends-path={paths.PACKAGED_DRIVERS / "ours"}') * bool(self.arch),
                 *(f'-D{name}=disabled' for name in self.layout.old_features),
                 *(WITH_CROCUS if self.has_crocus else WITHOUT_CROCUS),
                 *(('-Dllvm=enabled', '-Ddraw-use-llvm=false') if self.needs_llvm else ('-Dllvm=disabled',)),
@@ -137,5 +141,5 @@ class Flavour:
             raise UserError(f'Mesa {self.version} does not know the {target.gpu}; give --mesa {releases.NEWEST}')
 
     def __str__(self) -> str:
-        kind = ', desktop' if self.desktop else ', Vulkan' * self.vulkan
+        kind = f', {self.arch or "desktop"}' if self.desktop else ', Vulkan' * self.vulkan
         return f'Mesa {self.mesa} ({self.variant}, {"debug" if self.debug else "release"}{kind})'

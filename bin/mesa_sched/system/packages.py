@@ -66,17 +66,22 @@ def _install(packages: list[str]) -> None:
     importlib.invalidate_caches()
 
 
-@functools.cache
-def require(*names: str) -> None:
+def listed(*names: str) -> dict[str, list[str]]:
+    """Each package of those lists, with its probes."""
     lines = [line.partition('#')[0].split() for name in names
              for line in (REQUIREMENTS / f'{name}.txt').read_text().splitlines()]
-    if missing := _missing({words[0]: words[1:] for words in lines if words}):
+    return {words[0]: words[1:] for words in lines if words}
+
+
+@functools.cache
+def require(*names: str) -> None:
+    if missing := _missing(listed(*names)):
         _install(missing)
 
 
 def require_for_tests() -> None:
     """Everything but what only optional stages and boards use."""
-    require(*sorted({path.stem for path in REQUIREMENTS.glob('*.txt')} - {'portability', 'desktop'}))
+    require(*sorted({path.stem for path in REQUIREMENTS.glob('*.txt')} - {'portability', 'desktop', 'package', 'arm'}))
 
 
 def _install_backport(name: str) -> None:

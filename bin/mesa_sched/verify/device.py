@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from .. import build
-from ..base import targets
+from ..base import paths, targets
 from ..base.errors import UserError, say
 from ..build import environment
 from ..system import board, packages
@@ -60,7 +60,8 @@ def require_drawing(drawing: Drawing, allow_software: bool) -> None:
 
 
 def find_gpu(args: argparse.Namespace, vulkan: bool) -> Device:
-    packages.require('build')
+    if not paths.PACKAGED:
+        packages.require('build')
     gpu = board.find_gpu()
     if vulkan and gpu not in board.WITH_VULKAN:
         raise UserError(f'--vulkan is for v3dv and Turnip, and neither drives this {gpu} GPU')
