@@ -4,10 +4,12 @@
 Each command gets a user namespace, and qemu is registered in that alone, which needs Linux 6.7. It needs root too,
 for a namespace with all of Debian's users in it.
 """
+import contextlib
 import os
 import shlex
 import shutil
 import subprocess
+import zlib
 from pathlib import Path
 
 from mesa_sched.base import child, paths
@@ -25,7 +27,7 @@ for directory in run sys tmp; do mount -t tmpfs none "$1/$directory"; done
 mount --bind -o ro "$2" "$1/mnt"
 exec chroot "$1" env -i PATH=/usr/sbin:/usr/bin HOME=/tmp DEBIAN_FRONTEND=noninteractive sh -ec "$3"
 '''
-_APT_SETTINGS = ('Acquire::Check-Date', 'Acquire::Check-Valid-Until', 'Acquire::http::Proxy')
+_APT_SETTINGS = ('Acquire::Check-Date', 'Acquire::Check-Valid-Until', 'Acquire::http::Proxy', 'Acquire::Languages')
 
 
 def _emulated(script, *arguments):
@@ -50,14 +52,18 @@ class Root:
         """Runs the script as root, with `files` at /mnt, and cuts the power."""
         return _emulated(_BOOT, self.tree, self.files, script)
 
-    def copy(self, tree):
+    @contextlib.contextmanager
+    def copied(self, tree):
         subprocess.run(['cp', '--archive', '--reflink=auto', self.tree, tree], check=True)
-        return Root(tree, self.files)
+        try:
+            yield Root(tree, self.files)
+        finally:
+            shutil.rmtree(tree)
 
     def contents(self):
-        """Each file's size, or a link's target, but for the records that apt, dpkg and ldconfig keep of their work."""
+        """Each file's checksum or link's target, but for the records that apt, dpkg and ldconfig keep of their work."""
         skipped = ('var/cache/', 'var/log/', 'var/lib/apt/', 'var/lib/dpkg/status-old')
-        return {name: os.readlink(path) if path.is_symlink() else path.is_file() and path.stat().st_size
+        return {name: os.readlink(path) if path.is_symlink() else path.is_file() and zlib.crc32(path.read_bytes())
                 for path in self.tree.rglob('*') if not (name := str(path.relative_to(self.tree))).startswith(skipped)}
 
 

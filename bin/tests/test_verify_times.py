@@ -51,3 +51,9 @@ def test_only_noise_adds_samples_and_only_by_default(noise, ours, asked, taken):
 
 def test_each_side_goes_first_in_turn():
     assert [timing.turns(number) for number in range(4)] == [[0, 1, 2], [1, 2, 0], [2, 0, 1], [0, 1, 2]]
+
+
+@pytest.mark.parametrize('freedom, confidence, bound', [(1, 0.95, 12.706), (2, 0.99, 9.925), (6, 0.99, 3.707),
+                                                        (7, 0.999, 5.408), (60, 0.95, 2.000)])
+def test_students_bound_is_that_of_the_tables(freedom, confidence, bound):
+    assert timing.student_bound(freedom, confidence) == pytest.approx(bound, abs=0.001)

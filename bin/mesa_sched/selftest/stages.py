@@ -12,7 +12,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from .. import build
-from ..base import child, paths
+from ..base import child, paths, releases
 from ..base.errors import UserError
 from ..build import clangd
 from ..system import packages
@@ -23,6 +23,7 @@ SUITE = 'mesa:sched'
 MESA_TESTS = ('nir_tests', 'qpu_disasm', 'ir3_disasm', 'ir3_delay_test', 'sched_mesa_dag')
 VULKAN_TESTS = ('bin/tests/test_vulkan.py', 'bin/tests/test_vulkan_no_code.py')
 NARROWING_TESTS = 'bin/tests/test_narrowing.py'
+ARM_TESTS = 'bin/tests/test_arm.py'
 
 
 @dataclass
@@ -101,7 +102,7 @@ def _pytest(flavour: build.Flavour, match: str, *selection: str) -> Tally:
 def command(flavour: build.Flavour, match: str) -> Tally:
     """bin/tests: the command itself, and whole drivers on every target."""
     packages.require_for_tests()
-    return _pytest(flavour, match, *(f'--ignore={name}' for name in (*VULKAN_TESTS, NARROWING_TESTS)))
+    return _pytest(flavour, match, *(f'--ignore={name}' for name in (*VULKAN_TESTS, NARROWING_TESTS, ARM_TESTS)))
 
 
 def expectations(flavour: build.Flavour, match: str) -> Tally:
@@ -116,6 +117,12 @@ def expectations(flavour: build.Flavour, match: str) -> Tally:
 def narrowing(flavour: build.Flavour, match: str) -> Tally:
     packages.require('measure', 'reduce')
     return _pytest(flavour, match, NARROWING_TESTS)
+
+
+def arm(flavour: build.Flavour, match: str) -> Tally:
+    """The packages are of one release, whatever the other stages test."""
+    packages.require('arm')
+    return _pytest(build.Flavour(releases.NEWEST, desktop=True), match, ARM_TESTS)
 
 
 def vulkan(flavour: build.Flavour, match: str) -> Tally:

@@ -13,7 +13,7 @@ HELP = 'set up, build, and run every test and linter'
 DEFAULT_STAGES = {'lint': stages.lint, 'unit': stages.unit, 'mesa': stages.mesa,
                   'expectations': stages.expectations, 'command': stages.command, 'tidy': stages.tidy}
 STAGES = {**DEFAULT_STAGES, 'portability': portability.run, 'vulkan': stages.vulkan, 'series': each_commit.run,
-          'narrowing': stages.narrowing}
+          'narrowing': stages.narrowing, 'arm': stages.arm}
 # What --samples matches in the stages that are too long for every commit. The Vulkan sample needs no build of stock,
 # and ccache has all of ours but the two drivers. Of the ARM targets, the 32-bit one differs most from x86-64.
 SAMPLES = {'vulkan': 'our_shaders_go_through and best and (v3d71 or a750)', 'portability': 'armhf'}

@@ -4,6 +4,7 @@
 Where a process's memory happens to lie moves its times by several per cent for as long as it lives. So a sample is
 three new processes, for stock, for stock again as a control, and for ours, and an interval is taken over the samples.
 """
+import functools
 import math
 import re
 import statistics
@@ -60,14 +61,33 @@ def mean_of(timings: Sequence[Timing]) -> Timing:
     return mean
 
 
+def _integral_of_cosine(power: int, angle: float) -> float:
+    """Of cos(x) ** power from 0, by parts."""
+    total = math.sin(angle) if power % 2 else angle
+    for step in range(2 + power % 2, power + 1, 2):
+        total = (math.cos(angle) ** (step - 1) * math.sin(angle) + (step - 1) * total) / step
+    return total
+
+
+@functools.cache
+def student_bound(freedom: int, confidence: float) -> float:
+    """What the size of Student's t stays below. SciPy has this, but on Debian 12 brings a compiler to the board.
+
+    With t = sqrt(freedom) * tan(x), the density of x is in proportion to cos(x) ** (freedom - 1).
+    """
+    low, high = 0.0, math.pi / 2
+    wanted = confidence * _integral_of_cosine(freedom - 1, high)
+    while low < (middle := (low + high) / 2) < high:
+        low, high = (middle, high) if _integral_of_cosine(freedom - 1, middle) < wanted else (low, middle)
+    return math.sqrt(freedom) * math.tan(low)
+
+
 def _interval(stock: Sequence[float], other: Sequence[float], confidence: float) -> list[float] | None:
     """Student's, on the logarithms of the ratios."""
-    from scipy import special
-
     logarithms = [math.log(new / old) for old, new in zip(stock, other)]
     if (count := len(logarithms)) < 2:
         return None
-    half = float(special.stdtrit(count - 1, (1 + confidence) / 2)) * statistics.stdev(logarithms) / math.sqrt(count)
+    half = student_bound(count - 1, confidence) * statistics.stdev(logarithms) / math.sqrt(count)
     # Two or three samples bound almost nothing, and JSON has no infinity.
     return [math.exp(statistics.fmean(logarithms) + sign * min(half, math.log(1000))) for sign in (-1, 1)]
 
