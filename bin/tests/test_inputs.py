@@ -247,13 +247,21 @@ def test_debug_information_does_not_decide_validity():
     assert 'OpEntryPoint' in display.source_of(find(slang).programs[0], session.Limits())
 
 
-@pytest.mark.parametrize('version, outcome', [(140, None), (150, 'remark: '), (330, 'remark: '), (400, 'skipped: ')])
-def test_a_pi_compiles_what_it_can_of_a_pcs_glsl_and_says_so(version, outcome):
-    text = f'#version {version}\nin vec4 v; out vec4 c; void main() {{ c = v * v; }}'
+@pytest.mark.parametrize('version, code, outcome', [
+    (140, '', None), (150, '', 'remark: '), ('320 es', '', 'remark: '),
+    (440, 'layout(std140, binding = 0) uniform U { layout(offset = 16) vec4 u; };\n#define v (v + u)', 'remark: '),
+    (330, 'uniform sampler2D s[2];\nconst int i = 1;\n#define v texture(s[i], v.xy)', 'remark: '),
+    (400, 'uniform sampler2D s[2];\n#define v texture(s[1], v.xy)', 'remark: '),
+    (400, 'uniform sampler2D s[2];\n#define v texture(s[int(v.z)], v.xy)', 'skipped: needs GLSL 4.00, to index'),
+    (400, 'uniform U { vec4 u; } b[2];\n#define v b[int(v.z)].u', 'skipped: needs GLSL 4.00, to index'),
+    (400, 'uniform double d;\n#define v vec4(v * d)', 'skipped: needs GLSL 4.00; with that overridden')])
+def test_a_pi_compiles_what_it_can_of_a_pcs_glsl_and_says_so(version, code, outcome):
+    text = f'#version {version}\nin highp vec4 v; out highp vec4 c; {code}\nvoid main() {{ c = v * v; }}'
     files({'a.shader_test': f'[require]\nGLSL >= 0.00\n[fragment shader]\n{text}', 'b.frag': text})
+    compiles = not (outcome or '').startswith('skipped')
     for messages in on_opengl('.', target='v3d71').values():
-        assert bool(log.parse_shader(messages[0])) == (version < 400)
-        assert [message[:len(outcome or '')] for message in messages[version < 400:]] == [outcome] * bool(outcome)
+        assert bool(log.parse_shader(messages[0])) == compiles
+        assert [message[:len(outcome or '')] for message in messages[compiles:]] == [outcome] * bool(outcome)
 
 
 @pytest.mark.parametrize('words, cause', [

@@ -86,7 +86,7 @@ def test_bad_files_are_named_with_the_cause(tmp_path: Path) -> None:
         CLEAN.replace('1.10\n', '1.10\nBindAttribLoc colour\n'): 'refused: line 3: expected BindAttribLoc',
         REQUIRE + VERTEX * 65: 'refused: more than 64 shaders',
         CLEAN + '[vertex program]\n': 'refused: the file mixes ARB programs and GLSL',
-        CLEAN.replace('1.10', '4.60'): 'skipped: needs GLSL 4.60',
+        CLEAN.replace('1.10', '4.90'): 'skipped: needs GLSL 4.90',
         CLEAN.replace('1.10\n', '1.10\nGL_ARB_texture\n'): 'skipped: needs GL_ARB_texture',
         CLEAN.replace('discard;', 'oops;'): 'failed: fragment error: 0:',
         CLEAN.replace('void main() {\n', 'void other() {\n'): 'failed: link error: ',
@@ -200,11 +200,11 @@ def test_adreno_cycle_count_agrees_with_mesa(target: str) -> None:
 
 
 def test_run_exit_status(tmp_path: Path) -> None:
-    good, bad, skipped = write(tmp_path, {'good': CLEAN, 'bad': '', 'skipped': CLEAN.replace('1.10', '4.60')})
+    good, bad, skipped = write(tmp_path, {'good': CLEAN, 'bad': '', 'skipped': CLEAN.replace('1.10', '4.90')})
     run = functools.partial(mesa_sched, 'run', '--debug', '--mesa', FLAVOUR.mesa, '--target', 'v3d42')
 
     result = run(good, skipped)
-    assert result.returncode == 0 and '1 skipped: needs GLSL 4.60' in result.stderr
+    assert result.returncode == 0 and '1 skipped: needs GLSL 4.90' in result.stderr
     result = run(good, bad)
     assert result.returncode == 1 and f'{bad}: refused' in result.stderr and f'{good} - MESA_SHADER' in result.stdout
     assert run(skipped).returncode == 1

@@ -12,6 +12,8 @@ from .translation import Refused
 _COMMENT = r'//[^\n]*\n|/\*(?:[^*]|\*(?!/))*\*/'
 _VERSION = re.compile(rf'(?:\s|{_COMMENT})*(#[ \t]*version[ \t]+(\d{{3}})\b[ \t]*([a-z]*))')
 _PRECISION = re.compile(r'\b(?:lowp|mediump|highp)\b')
+_RESOURCE_ARRAY = re.compile(r'(?:sampler|image)\w*\s*\[[^]]*\]\s*(\w+)|'
+                             r'(?:(?:sampler|image)\w*\s|\b(?:uniform|buffer)\s+\w+\s*\{[^}]*\})\s*(\w+)\s*\[[^]]*\]')
 
 
 def decode(data: bytes, path: Path) -> str:
@@ -23,6 +25,13 @@ def decode(data: bytes, path: Path) -> str:
 
 def without_comments(text: str) -> str:
     return re.sub(_COMMENT, lambda comment: ' ' + '\n' * comment[0].count('\n'), text)
+
+
+def may_index_resources(text: str) -> bool:
+    """Whether an array of samplers, images or blocks has a subscript that is no number."""
+    code = without_comments(f'{text}\n')
+    uses = _RESOURCE_ARRAY.sub('', code)
+    return any(re.search(rf'\b{"".join(names)}\s*\[(?!\s*\d+u?\s*\])', uses) for names in _RESOURCE_ARRAY.findall(code))
 
 
 @dataclass(frozen=True)

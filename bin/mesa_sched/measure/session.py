@@ -16,6 +16,7 @@ from typing import Iterator, Mapping, Optional, Sequence
 from ..base import targets
 from ..base.errors import harmless
 from ..build.environment import with_flag
+from ..inputs import source
 from ..inputs.limits import Limits
 from ..inputs.stages import Stage, stage_of
 from ..inputs.translation import Translations, Untranslatable
@@ -23,10 +24,10 @@ from . import executables, figures, log
 from .worker import DRIVER_OUTPUT, Event, Transcript, Worker
 
 _REJECTION_PREFIXES = {'vertex': ('gpir: ', 'Failed to compile'), 'fragment': ('ppir: ', 'Failed to compile')}
-# V3D offers GLSL 1.40, and can compile all of 3.30. Of 4.00 it cannot: some lookups reach an unreachable().
-_OVERRIDE = {'MESA_GL_VERSION_OVERRIDE': '3.3COMPAT', 'MESA_GLSL_VERSION_OVERRIDE': '330'}
-_OVERRIDDEN_SKIPS = {'needs GLSL 1.50', 'needs GLSL 3.30'}
-_OVERRIDE_REMARK = 'the GLSL is newer than the driver offers, and was compiled under MESA_GL_VERSION_OVERRIDE=3.3'
+# V3D offers GLSL 1.40 and ES 3.10, and can compile most of what later versions add.
+_OVERRIDE = {'MESA_GL_VERSION_OVERRIDE': '3.3COMPAT', 'MESA_GLSL_VERSION_OVERRIDE': '460',
+             'MESA_GLES_VERSION_OVERRIDE': '3.2'}
+_OVERRIDE_REMARK = 'the GLSL is newer than the driver offers, and was compiled with its version overridden'
 
 
 @dataclass(frozen=True)
@@ -55,10 +56,17 @@ class Compiler:
 
     def _compile_file(self, file: Path) -> Transcript:
         transcript = self._worker.compile(file)
-        if self._driver.target.family == 'v3d' and _OVERRIDDEN_SKIPS.intersection(transcript.texts(log.SKIPPED)):
-            transcript = self._overriding.compile(file)
-            if transcript.texts('linked'):
-                transcript.events.append(Event(log.REMARK, _OVERRIDE_REMARK))
+        needs = ''.join(transcript.texts(log.SKIPPED))
+        if self._driver.target.family != 'v3d' or not needs.startswith('needs GLSL'):
+            return transcript
+        # From these versions on the front end lets that through, and the driver would reach an unreachable().
+        if needs.startswith(('needs GLSL 4', 'needs GLSL ES')) and source.may_index_resources(
+                file.read_text(errors='replace')):
+            return Transcript([Event(log.SKIPPED, f'{needs}, to index samplers, images or blocks by a variable')])
+        transcript = self._overriding.compile(file)
+        if crashes := transcript.texts(log.CRASHED):
+            return Transcript([Event(log.SKIPPED, f'{needs}; with that overridden, the driver crashes: {crashes[0]}')])
+        transcript.events += [Event(log.REMARK, _OVERRIDE_REMARK)] * bool(transcript.texts('linked'))
         return transcript
 
     def compile(self, path: Path) -> Transcript:
