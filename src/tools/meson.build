@@ -45,11 +45,30 @@ foreach name, program : programs
   )
 endforeach
 
-shared_module(
-  'mesa-sched-piglit',
-  files('piglit/dispatch.c'),
-  name_prefix : '',
-  dependencies : egl,
-  install : true,
-  install_dir : get_option('libexecdir'),
-)
+modules = {
+  'piglit' : [files('piglit/dispatch.c'), [egl], 'default'],
+  'guard' : [files('guard/audit.c'), [], 'default'],
+  'capture-gl' : [files('capture/capture.c', 'capture/gl.c'), [dependency('libglvnd')], 'hidden'],
+}
+if get_option('vulkan')
+  modules += {'capture-vulkan' : [
+    files('capture/capture.c', 'capture/pipelines.c', 'capture/vulkan.c'),
+    [dependency('vulkan').partial_dependency(compile_args : true)],
+    'hidden',
+  ]}
+endif
+
+foreach name, module : modules
+  shared_module(
+    'mesa-sched-' + name,
+    module[0],
+    name_prefix : '',
+    c_args : ['-D_GNU_SOURCE'],
+    # Vulkan's loader unloads a driver between instances, which would lose what the capture knows.
+    link_args : ['-Wl,-z,nodelete'],
+    dependencies : module[1],
+    gnu_symbol_visibility : module[2],
+    install : true,
+    install_dir : get_option('libexecdir'),
+  )
+endforeach

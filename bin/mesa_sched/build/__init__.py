@@ -201,3 +201,10 @@ def ensure_tool(name: str, vulkan: bool = False) -> Path:
         configure(paths.ROOT, build_dir, (f'-Dvulkan={str(vulkan).lower()}',))
         ninja(paths.ROOT, build_dir, [f'src/tools/{name}'])
     return build_dir / 'src/tools' / name
+
+
+def guarded(variables: dict[str, str], libdir: Path) -> dict[str, str]:
+    """With these, a program that reaches for a driver from anywhere else is stopped, and told why."""
+    guard = str(ensure_tool('mesa-sched-guard.so'))
+    auditors = dict.fromkeys(filter(None, [guard, *variables.get('LD_AUDIT', '').split(':')]))
+    return {**variables, 'LD_AUDIT': ':'.join(auditors), environment.GUARDED_DIRECTORY: str(libdir)}

@@ -32,6 +32,11 @@ def _provenance(flavour: build.Flavour) -> dict[str, str]:
     return fields
 
 
+def header_for(target: targets.Target, flavour: build.Flavour) -> dict[str, str]:
+    return {'target': target.name, **(log.VULKAN if flavour.vulkan else {}), 'mesa': flavour.layout.version,
+            'variant': flavour.variant, 'build': 'debug' if flavour.debug else 'release', **_provenance(flavour)}
+
+
 def on(target: targets.Target, variables: Mapping[str, str], header: Mapping[str, str],
        translations: Translations) -> Driver:
     """Whichever build and device the variables choose."""
@@ -48,9 +53,7 @@ def prepare(target: targets.Target, flavour: build.Flavour, shard: Optional[Shar
     """Without a workload, it takes only .shader_test files, for OpenGL."""
     flavour.require_knowledge_of(target)
     packages.require('measure')
-    header = {'target': target.name, **(log.VULKAN if flavour.vulkan else {}), 'mesa': flavour.layout.version,
-              'variant': flavour.variant, 'build': 'debug' if flavour.debug else 'release', **_provenance(flavour),
-              **(workload.header if workload else {})}
+    header = header_for(target, flavour) | (workload.header if workload else {})
     if shard:
         header['shard'] = str(shard)
     return on(target, environment.for_target(target, build.ensure(flavour)), header,

@@ -13,7 +13,7 @@ import threading
 import time
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Mapping, NamedTuple, Optional, Sequence
+from typing import Iterator, Mapping, NamedTuple, Optional, Sequence
 
 from ..base.child import END_WITH_PARENT, describe_status
 from ..base.errors import UserError
@@ -52,6 +52,17 @@ class Transcript:
         return [event.text for event in self.events if event.kind == kind]
 
 
+def events_in(line: bytes) -> Iterator[Event]:
+    output, mark, record = line.decode(errors='backslashreplace').partition(_RECORD_MARK)
+    if output:
+        yield Event(DRIVER_OUTPUT, output)
+    if fallback := FALLBACK.search(output):
+        yield Event(log.FELL_BACK, fallback[1])
+    if mark:
+        kind, _, text = record.partition(' ')
+        yield Event(kind, text)
+
+
 class _Process:
     def __init__(self, command: Sequence[str], environment: Mapping[str, str]):
         import psutil
@@ -72,14 +83,7 @@ class _Process:
         data = os.read(self.output.fileno(), 1 << 16)
         *lines, self.unfinished_line = (self.unfinished_line + (data or b'\n')).split(b'\n')
         for line in lines:
-            output, mark, record = line.decode(errors='backslashreplace').partition(_RECORD_MARK)
-            if output:
-                events.append(Event(DRIVER_OUTPUT, output))
-            if fallback := FALLBACK.search(output):
-                events.append(Event(log.FELL_BACK, fallback[1]))
-            if mark:
-                kind, _, text = record.partition(' ')
-                events.append(Event(kind, text))
+            events += events_in(line)
         return bool(data)
 
     def cpu_seconds(self) -> float:

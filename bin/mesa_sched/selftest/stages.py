@@ -23,7 +23,7 @@ SUITE = 'mesa:sched'
 MESA_TESTS = ('nir_tests', 'qpu_disasm', 'ir3_disasm', 'ir3_delay_test', 'sched_mesa_dag')
 VULKAN_TESTS = ('bin/tests/test_vulkan.py', 'bin/tests/test_vulkan_no_code.py')
 NARROWING_TESTS = 'bin/tests/test_narrowing.py'
-ARM_TESTS = 'bin/tests/test_arm.py'
+ARM_TESTS = ('bin/tests/test_arm.py', 'bin/tests/test_programs.py')
 
 
 @dataclass
@@ -102,7 +102,7 @@ def _pytest(flavour: build.Flavour, match: str, *selection: str) -> Tally:
 def command(flavour: build.Flavour, match: str) -> Tally:
     """bin/tests: the command itself, and whole drivers on every target."""
     packages.require_for_tests()
-    return _pytest(flavour, match, *(f'--ignore={name}' for name in (*VULKAN_TESTS, NARROWING_TESTS, ARM_TESTS)))
+    return _pytest(flavour, match, *(f'--ignore={name}' for name in (*VULKAN_TESTS, NARROWING_TESTS, *ARM_TESTS)))
 
 
 def expectations(flavour: build.Flavour, match: str) -> Tally:
@@ -122,7 +122,7 @@ def narrowing(flavour: build.Flavour, match: str) -> Tally:
 def arm(flavour: build.Flavour, match: str) -> Tally:
     """The packages are of one release, whatever the other stages test."""
     packages.require('arm')
-    return _pytest(build.Flavour(releases.NEWEST, desktop=True), match, ARM_TESTS)
+    return _pytest(build.Flavour(releases.NEWEST, desktop=True), match, *ARM_TESTS)
 
 
 def vulkan(flavour: build.Flavour, match: str) -> Tally:

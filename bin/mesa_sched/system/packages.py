@@ -81,7 +81,8 @@ def require(*names: str) -> None:
 
 def require_for_tests() -> None:
     """Everything but what only optional stages and boards use."""
-    require(*sorted({path.stem for path in REQUIREMENTS.glob('*.txt')} - {'portability', 'desktop', 'package', 'arm'}))
+    optional = {'portability', 'desktop', 'package', 'arm', 'xvfb', 'weston', 'programs'}
+    require(*sorted({path.stem for path in REQUIREMENTS.glob('*.txt')} - optional))
 
 
 def _install_backport(name: str) -> None:

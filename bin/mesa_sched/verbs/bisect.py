@@ -48,7 +48,7 @@ class _Runner:
 
     @functools.cache
     def _variables(self, variant: str) -> bisection.Settings:
-        return {**(self.device.variables(variant) if self.device else os.environ), bisection.VARIANT: variant}
+        return {**(self.device.for_program(variant) if self.device else os.environ), bisection.VARIANT: variant}
 
     def refusal(self, reason: str) -> UserError:
         return UserError('\n   '.join([reason, *child.last_words(self.endings[-1].output, 5)]))

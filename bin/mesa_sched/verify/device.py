@@ -32,6 +32,11 @@ class Device:
             return environment.for_target(self.target, self.libdir(variant))
         return (environment.for_libraries if self.gpu else environment.for_softpipe)(self.libdir(variant))
 
+    def for_program(self, variant: str) -> dict[str, str]:
+        """For a program of the user's, which would not say if it got another Mesa, or softpipe in place of the GPU."""
+        variables = build.guarded(self.variables(variant), self.libdir(variant))
+        return {**variables, 'GALLIUM_DRIVER': 'none'} if self.gpu else variables
+
 
 def add_arguments(parser: argparse.ArgumentParser, required: bool) -> None:
     group = parser.add_mutually_exclusive_group(required=required)
@@ -97,4 +102,4 @@ def chosen_from(args: argparse.Namespace) -> Device | None:
 def variables_from(args: argparse.Namespace) -> dict[str, str] | None:
     """The environment for the chosen device, if one was chosen."""
     chosen = chosen_from(args)
-    return chosen.variables(chosen.flavour.variant) if chosen else None
+    return chosen.for_program(chosen.flavour.variant) if chosen else None

@@ -29,6 +29,7 @@ class Sides:
 def _installed(software: bool) -> Settings:
     """The caller's environment, less any build of ours that `env` or `bisect` put there."""
     variables = dict(os.environ)
+    variables.pop(environment.GUARDED_DIRECTORY, None)
     for name in _LIBRARY_PATHS:
         if kept := [entry for entry in variables.pop(name, '').split(':')
                     if entry and not {paths.WORK, paths.CACHE} & set(Path(entry).parents)]:

@@ -18,6 +18,9 @@
 #include <time.h>
 
 #define RECORD_MARK "\x1e"
+#ifndef RECORD_STREAM
+#define RECORD_STREAM stdout
+#endif
 
 static inline double
 cpu_seconds(clockid_t clock)
@@ -44,8 +47,8 @@ send_record(const char *kind, const char *format, ...)
       errx(2, "out of memory");
    va_end(args);
 
-   printf(RECORD_MARK "%s %.*s\n", kind, line_length(text), text);
-   fflush(stdout);
+   fprintf(RECORD_STREAM, RECORD_MARK "%s %.*s\n", kind, line_length(text), text);
+   fflush(RECORD_STREAM);
    free(text);
 }
 

@@ -12,23 +12,19 @@
  */
 
 #include <err.h>
-#include <inttypes.h>
 #include <unistd.h>
 
 #include "../common/serve.h"
+#include "../common/vulkan/executables.h"
 #include "../common/vulkan/instance.h"
 #include "../common/vulkan/pipeline.h"
-
-#define MAX_EXECUTABLES 16
-#define MAX_STATISTICS  64
 
 struct runner {
    VkDevice device;
    VkPhysicalDeviceLimits limits;
    VkPhysicalDeviceFeatures features;
    VkPhysicalDeviceSubgroupSizeControlProperties subgroups;
-   PFN_vkGetPipelineExecutablePropertiesKHR get_executables;
-   PFN_vkGetPipelineExecutableStatisticsKHR get_statistics;
+   struct executable_queries queries;
    char identity[1024];
 };
 
@@ -105,53 +101,12 @@ create_device(struct runner *runner, VkInstance instance)
    };
    REQUIRE(vkCreateDevice(gpu, &info, NULL, &runner->device));
 
-   runner->get_executables = (PFN_vkGetPipelineExecutablePropertiesKHR)vkGetDeviceProcAddr(
+   runner->queries.device = runner->device;
+   runner->queries.narrow_subgroup = runner->subgroups.minSubgroupSize;
+   runner->queries.get_executables = (PFN_vkGetPipelineExecutablePropertiesKHR)vkGetDeviceProcAddr(
       runner->device, "vkGetPipelineExecutablePropertiesKHR");
-   runner->get_statistics = (PFN_vkGetPipelineExecutableStatisticsKHR)vkGetDeviceProcAddr(
+   runner->queries.get_statistics = (PFN_vkGetPipelineExecutableStatisticsKHR)vkGetDeviceProcAddr(
       runner->device, "vkGetPipelineExecutableStatisticsKHR");
-}
-
-static void
-send_statistics(const struct runner *runner, VkPipeline pipeline, uint32_t executable)
-{
-   const VkPipelineExecutableInfoKHR info = {
-      .sType = VK_STRUCTURE_TYPE_PIPELINE_EXECUTABLE_INFO_KHR,
-      .pipeline = pipeline,
-      .executableIndex = executable,
-   };
-   uint32_t count = MAX_STATISTICS;
-   VkPipelineExecutableStatisticKHR statistics[MAX_STATISTICS] = {0};
-   for (uint32_t i = 0; i < count; i++)
-      statistics[i].sType = VK_STRUCTURE_TYPE_PIPELINE_EXECUTABLE_STATISTIC_KHR;
-   REQUIRE(runner->get_statistics(runner->device, &info, &count, statistics));
-
-   for (uint32_t i = 0; i < count; i++) {
-      if (statistics[i].format == VK_PIPELINE_EXECUTABLE_STATISTIC_FORMAT_BOOL32_KHR)
-         send_record("statistic", "%u %s", statistics[i].value.b32, statistics[i].name);
-      else if (statistics[i].format == VK_PIPELINE_EXECUTABLE_STATISTIC_FORMAT_UINT64_KHR)
-         send_record("statistic", "%" PRIu64 " %s", statistics[i].value.u64, statistics[i].name);
-   }
-}
-
-static void
-send_executables(const struct runner *runner, VkPipeline pipeline)
-{
-   const VkPipelineInfoKHR info = {
-      .sType = VK_STRUCTURE_TYPE_PIPELINE_INFO_KHR,
-      .pipeline = pipeline,
-   };
-   uint32_t count = MAX_EXECUTABLES;
-   VkPipelineExecutablePropertiesKHR executables[MAX_EXECUTABLES] = {0};
-   for (uint32_t i = 0; i < count; i++)
-      executables[i].sType = VK_STRUCTURE_TYPE_PIPELINE_EXECUTABLE_PROPERTIES_KHR;
-   REQUIRE(runner->get_executables(runner->device, &info, &count, executables));
-
-   for (uint32_t i = 0; i < count; i++) {
-      send_record("executable", "%s", executables[i].name);
-      send_statistics(runner, pipeline, i);
-      send_record("statistic", "%d Wide subgroups",
-                  executables[i].subgroupSize > runner->subgroups.minSubgroupSize);
-   }
 }
 
 /* The time is that of creating the pipeline. v3dv disassembles it when asked for statistics. */
@@ -164,7 +119,7 @@ measure(const struct runner *runner, const struct request *request)
    const double seconds = cpu_seconds(CLOCK_PROCESS_CPUTIME_ID) - start;
 
    if (result == VK_SUCCESS)
-      send_executables(runner, pipeline.handle);
+      send_executables(&runner->queries, pipeline.handle);
    else
       send_record("rejected", "the driver gave no pipeline, but VkResult %d", result);
    pipeline_destroy(runner->device, &pipeline);
@@ -213,7 +168,5 @@ main(int argc, char **argv)
    struct runner runner = {0};
    create_device(&runner, instance_create(hear_lack));
    serve_paths(runner.identity, serve_request, &runner);
-
-   /* On the shim, v3dv crashes when its device is destroyed. */
    return 0;
 }

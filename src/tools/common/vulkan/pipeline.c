@@ -10,13 +10,6 @@
 
 #define PATCH_CONTROL_POINTS 3
 
-void
-require_success(VkResult result, const char *call)
-{
-   if (result < 0)
-      errx(1, "%s gave VkResult %d", call, result);
-}
-
 static void
 create_layout(VkDevice device, const struct request *request, struct pipeline *pipeline)
 {

@@ -5,6 +5,8 @@
 #ifndef VULKAN_PIPELINE_H
 #define VULKAN_PIPELINE_H
 
+#include <err.h>
+
 #include "request.h"
 
 #define REQUIRE(call) require_success(call, #call)
@@ -20,7 +22,12 @@ struct pipeline {
 };
 
 /* Ends the process on an error. */
-void require_success(VkResult result, const char *call);
+static inline void
+require_success(VkResult result, const char *call)
+{
+   if (result < 0)
+      errx(1, "%s gave VkResult %d", call, result);
+}
 
 /* An error is the driver's failure to compile. Destroy the pipeline either way. */
 VkResult pipeline_create(VkDevice device, const struct request *request, struct pipeline *pipeline);
