@@ -28,7 +28,7 @@ def test_a_program_that_the_build_serves_is_left_alone():
     # glvnd loads a named vendor at once, and otherwise when it first meets an X server.
     (['env', '__GLX_VENDOR_LIBRARY_NAME=mesa', *python('CDLL("libGL.so.1")')], 'libGLX_mesa.so.0'),
     (python('CDLL("libGL.so.1").glGetString(0)'), 'took an OpenGL function from'),
-    (['env', '-u', 'LD_PRELOAD', 'LD_LIBRARY_PATH=lib', *python('CDLL("libEGL.so.1").eglGetDisplay(None)')], 'libEGL_')])
+    (['env', 'LD_PRELOAD=', 'LD_LIBRARY_PATH=lib', *python('CDLL("libEGL.so.1").eglGetDisplay(None)')], 'libEGL_')])
 def test_one_that_reaches_for_the_systems_mesa_is_stopped(command, cause):
     run = env(*command)
     assert (run.returncode, run.stdout) == (2, '')
