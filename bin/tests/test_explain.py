@@ -126,6 +126,8 @@ def test_a_regression_leads_to_its_cause(browser, show_made_up):
     texts = show_made_up(adreno([*load, 'end'], 9), adreno([*load, *load, 'end'], 17, trace))
 
     assert texts('.causes tr')[1:] == ['nops waiting for mova 6 12 +6']
+    # 3 and 5 instructions, and 6 and 12 nops that no other wave fills.
+    assert any(text.endswith('9.0 cycles for stock and 17.0 for ours.') for text in texts('section p'))
     assert 'mova 1 2 +1' in texts('.counts tr')
     assert texts('.stalls tr')[1:] == [
         '6 mov.f32f32 ssa_3, c<a0.x+4> mova ssa_2, hssa_0 delay slots mov.f32f32 ssa_1, c<a0.x+0> its turn',

@@ -10,7 +10,7 @@ from ..base import pages, targets
 from ..inputs.limits import Limits
 from ..inputs.stages import stage_of
 from ..isa import listings
-from ..measure import log, scoring, session
+from ..measure import figures, log, scoring, session
 from ..measure.worker import DRIVER_OUTPUT
 from . import chart, findings, transcript
 from .final import elk, gp, ir3, qpu
@@ -34,7 +34,7 @@ class Side(NamedTuple):
 def compile_side(driver: session.Driver, name: Path, limits: Limits) -> Side:
     family = driver.target.family
     # Any other output of the engine would land in the middle of Mesa's.
-    variables = listings.dumping(family, driver.environment) | {'MESA_SCHED_DEBUG': 'explain'}
+    variables = figures.dumping(family, driver.environment) | {'MESA_SCHED_DEBUG': 'explain'}
     with closing(session.Compiler(replace(driver, environment=variables), limits)) as compiler:
         events = compiler.compile(name).events
     problems = [f'{kind}: {text}' for kind, text in events if kind in log.PROBLEMS]
@@ -56,6 +56,14 @@ def timeline_of(variant: transcript.Variant, target: targets.Target, release: st
     return Timeline(elk.read(variant.printed, variant.statistics['cycles']))
 
 
+def estimate_of(variant: transcript.Variant | None, target: targets.Target) -> float | None:
+    """None where it is the cost."""
+    if not (variant and variant.printed.code and (time := _FAMILIES[target.family].time)):
+        return None
+    more = figures.FAMILIES[target.family](target.name, variant.stage, variant.statistics, variant.printed)
+    return time(variant.stage, variant.statistics | more, True).estimate
+
+
 def render(name: str, source: str, target: targets.Target, setting: str, stock: Side, ours: Side) -> str:
     by_key = [{(variant.stage, variant.number): variant for variant in side.variants} for side in (stock, ours)]
     pairs = [tuple(variants.get(key) for variants in by_key) for key in {**by_key[0], **by_key[1]}]
@@ -63,4 +71,4 @@ def render(name: str, source: str, target: targets.Target, setting: str, stock: 
         _TEMPLATE, name=name, source=source, target=target, setting=setting, pairs=pairs,
         sides={'Stock': stock, 'Ours': ours}, family=_FAMILIES[target.family], form=listings.FORMATS[target.family],
         titles=_PASS_TITLES, chart=chart, findings=findings, listings=listings, stage_of=stage_of,
-        timeline_of=timeline_of)
+        timeline_of=timeline_of, estimate_of=estimate_of)
