@@ -15,7 +15,7 @@ from ..base.errors import UserError
 from ..system import packages
 from . import arguments, corpus, discovery, glslang, pipeline
 from .limits import Limits
-from .programs import Form, Program
+from .programs import Form, Part, Program
 from .translation import Translation, Translations, Untranslatable
 from .translator import Translator
 
@@ -81,6 +81,10 @@ class Workload:
                  [str(self.state.subgroup_size)] * bool(self.state.subgroup_size), ['robust'] * self.state.robust)
         return {name: ','.join(urllib.parse.quote(item, safe='=', errors='surrogateescape') for item in items)
                 for name, items in zip(HEADER_FIELDS, lists) if items}
+
+    def with_files(self, shader_tests: Sequence[Path]) -> 'Workload':
+        return replace(self, programs=[*self.programs, *(Program(Form.SHADER_TEST, (Part(file),))
+                                                         for file in shader_tests)])
 
     def flavour(self, args: argparse.Namespace, variant: str) -> build.Flavour:
         return build.Flavour(args.mesa, args.debug, variant, self.vulkan)

@@ -24,7 +24,6 @@ from ..base import targets
 from ..build.environment import with_flag
 from ..generator import dialect, program
 from ..inputs.limits import Limits
-from ..inputs.programs import Form, Part, Program
 from ..inputs.workload import Workload
 from . import drivers, log, session
 
@@ -85,7 +84,7 @@ class Campaign:
     def _run_round(self, seeds: range, language: dialect.Dialect, lanes: list[_Lane], directory: Path,
                    advance: Callable[[], object]) -> None:
         files = program.write(seeds, language, directory)
-        work = Workload([Program(Form.SHADER_TEST, (Part(file),)) for file in files], self._flavour.vulkan)
+        work = Workload([], self._flavour.vulkan).with_files(files)
         with work.translated(self._settings.limits, self._settings.jobs) as work:
             for lane in lanes:
                 driver = dataclasses.replace(lane.driver, translations=work.translations)

@@ -1,35 +1,21 @@
 # SPDX-License-Identifier: MIT
 import argparse
-import contextlib
 import dataclasses
-import os
-import re
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from .. import build
 from ..base import paths
 from ..base.errors import UserError, say
-from ..generator import dialect, program
 from ..inputs import arguments, corpus, discovery, workload
 from ..inputs.limits import Limits
-from ..inputs.programs import Form, Part, Program
-from ..system import board, packages
-from ..verify import device, results
-from ..verify.journal import Journal
-
-if TYPE_CHECKING:
-    from ..verify.report import Report
+from ..system import packages
+from ..verify import device
 
 HELP = "run shaders and traces on this machine's GPU under stock and under ours, and compare what they draw"
 RESUMES = True
 DEFAULT_GENERATED = 100
 # The side of the framebuffer that is timed.
 GPU_SIZE, SOFTWARE_SIZE = 512, 32
-# The target whose generated shaders suit a renderer and its version. The first that matches is taken.
-_DIALECTS = (('Mali', 'mali400'), (r'ES 2\.0', 'ilk'), (r'Intel.*ES 3\.2', 'hsw'), ('Intel', 'snb'),
-             (r'ES 3\.0', 'a307'), (r'(FD|Adreno\D*)[78]|X1-', 'a750'), (r'ES 3\.2|Turnip', 'a630'),
-             ('FD|Adreno', 'a530'), ('V3D 7', 'v3d71'), ('', 'v3d42'))
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -73,33 +59,6 @@ def _find(args: argparse.Namespace) -> tuple[workload.Workload, list[Path]]:
     return work, list(dict.fromkeys(traces))
 
 
-def _programs(files: list[Path]) -> list[Program]:
-    return [Program(Form.SHADER_TEST, (Part(file),)) for file in files]
-
-
-def _generate(setup: dict[str, str], mesa: str, seeds: range, directory: Path) -> list[Path]:
-    target = next(target for pattern, target in _DIALECTS if re.search(pattern, f'{setup["GPU"]} {setup["Against"]}'))
-    language = dataclasses.replace(dialect.for_target(target, mesa), executable=True)
-    return program.write(seeds, language, directory) if seeds else []
-
-
-def _circumstances(seed: int) -> dict[str, str]:
-    switches = [f'{name}={value}' for name, value in sorted(os.environ.items()) if name.startswith('MESA_SCHED_')]
-    return {'Machine': board.describe_machine(), 'Seed': str(seed),
-            'Switches': ascii(' '.join(switches))[1:-1] or 'none'}
-
-
-def _status(found: 'Report') -> int:
-    if found.having(*results.FAILURES):
-        return 1
-    if refused := found.having(results.REFUSED):
-        raise UserError(f'{refused[0].path}: {refused[0].reason}')
-    if not found.having(*results.PASSES):
-        raise UserError(('our schedulers ordered no block' if found.having(results.UNTOUCHED) else
-                         'no file could be compared') + ', so nothing was verified')
-    return 0
-
-
 def main(args: argparse.Namespace) -> int:
     if args.seed >= 1 << 64:
         raise UserError('--seed takes a 64-bit number')
@@ -110,30 +69,11 @@ def main(args: argparse.Namespace) -> int:
               device.find_gpu(args, work.vulkan))
 
     packages.require('verify', *['traces'] * bool(trace_files))
-    from ..verify import report, session, shaders, sides, subjects, traces
+    from ..verify import command, subjects
 
     options = subjects.Options(args.seed, args.time_limit, args.samples, SOFTWARE_SIZE if args.software else GPU_SIZE)
-    with contextlib.ExitStack() as stack:
-        probe, = stack.enter_context(shaders.prepared(workload.Workload(_programs([device.PROBE]), work.vulkan),
-                                                      subjects.Options(args.seed, device.PROBE_SECONDS, 0, 0), 1))
-        both = sides.choose(chosen, args.against, probe)
-        journal = stack.enter_context(Journal(args.output / 'journal.jsonl'))
-
-        count = DEFAULT_GENERATED * (not args.paths) if args.generated is None else args.generated
-        generated = _generate(both.setup, chosen.flavour.version, range(args.seed, args.seed + count),
-                              args.output / 'generated')
-        work = dataclasses.replace(work, programs=[*work.programs, *_programs(generated)])
-        everything = [*stack.enter_context(shaders.prepared(work, options, build.jobs())),
-                      *(traces.Trace(file, options) for file in trace_files)]
-
-        found = report.Report(both.setup | _circumstances(args.seed),
-                              session.Session(both, probe, journal, not args.no_bisect).verify_all(everything),
-                              args.software)
-        for name, text in (('report.txt', found.text()), ('report.json', found.json()), ('report.html', found.html())):
-            paths.write_atomically(args.output / name, text.encode())
-        # Only now, so that a full disk loses no result.
-        journal.is_finished = len(found.results) == len(everything)
-
+    generated = DEFAULT_GENERATED * (not args.paths) if args.generated is None else args.generated
+    found = command.run(work, trace_files, chosen, args.against, options, generated, args.output, not args.no_bisect)
     print(found.json() if args.json else found.text(), end='', flush=True)
     say(f'the reports are in {args.output}')
-    return _status(found)
+    return found.status()

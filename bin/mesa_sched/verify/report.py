@@ -10,7 +10,7 @@ from pathlib import Path
 from tabulate import tabulate
 
 from ..base import pages
-from ..base.errors import harmless
+from ..base.errors import UserError, harmless
 from . import comparing, results, timing
 from .results import Result, Timing
 
@@ -65,6 +65,16 @@ class Report:
                 f'{len(self.results) - len(passed) - len(failed)} were not compared. '
                 + (f'Our schedulers ordered {blocks} blocks in those that passed.' if blocks else
                    'Nothing of our schedulers was verified.'))
+
+    def status(self) -> int:
+        if self.having(*results.FAILURES):
+            return 1
+        if refused := self.having(results.REFUSED):
+            raise UserError(f'{refused[0].path}: {refused[0].reason}')
+        if not self.having(*results.PASSES):
+            raise UserError(('our schedulers ordered no block' if self.having(results.UNTOUCHED) else
+                             'no file could be compared') + ', so nothing was verified')
+        return 0
 
     def _timing_rows(self) -> list[list[str]]:
         return [[result.path, one.workload, f'{1000 * statistics.median(one.stock_seconds):.2f}', *_ratio_cells(one)]
