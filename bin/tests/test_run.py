@@ -195,7 +195,7 @@ def test_adreno_cycle_count_agrees_with_mesa(target: str) -> None:
                for one in transcripts if 'fragment' in one.texts('linked')}
     assert counted
     for message, code in counted.items():
-        cycles = figures_adreno.cycles_until(figures_adreno.timed(ir3.main_program(code, target)), ['end']) + 1
+        cycles = figures_adreno.cycles_until(ir3.main_program(code, target), lambda each: each.opcode == 'end') + 1
         assert message.startswith(f'FRAG shader: {cycles} inst')
 
 

@@ -13,6 +13,7 @@ from command import mesa_sched
 from mesa_sched import build, cli
 from mesa_sched.base import paths, targets
 from mesa_sched.inputs import workload
+from mesa_sched.isa import listings
 from mesa_sched.measure import drivers, figures_adreno, log, scoring, session
 from mesa_sched.system import packages
 from shader_files import FRAGMENT, KERNEL, SEVERAL_ENTRY_POINTS, VERTEX, assemble, compile_to, write
@@ -97,7 +98,7 @@ def test_the_wave_size_that_we_derive_for_opengl_is_turnips(target):
     assert max(values['full'] for values in result.shaders.values()) > 32
     for values in result.shaders.values():
         without = {name: value for name, value in values.items() if name != 'double-threadsize'}
-        derived = figures_adreno.measure(target, 'FRAG', without, ['Native code'])
+        derived = figures_adreno.measure(target, 'FRAG', without, listings.Printed('', ['end']))
         assert derived['double-threadsize'] == values['double-threadsize']
 
 

@@ -12,6 +12,7 @@ from ..inputs.stages import stage_of
 from ..isa import listings
 from ..measure import figures, log, scoring, session
 from ..measure.worker import DRIVER_OUTPUT
+from ..report import terms
 from . import chart, findings, transcript
 from .final import elk, gp, ir3, qpu
 from .final.timeline import Timeline
@@ -67,8 +68,11 @@ def estimate_of(variant: transcript.Variant | None, target: targets.Target) -> f
 def render(name: str, source: str, target: targets.Target, setting: str, stock: Side, ours: Side) -> str:
     by_key = [{(variant.stage, variant.number): variant for variant in side.variants} for side in (stock, ours)]
     pairs = [tuple(variants.get(key) for variants in by_key) for key in {**by_key[0], **by_key[1]}]
+    family = _FAMILIES[target.family]
+    shown = [name for variant in (*stock.variants, *ours.variants) for name in (variant.stage, *(
+        measure.name for measure in (family.cost, *family.others) if measure.applies_to(variant.statistics)))]
     return pages.render(
         _TEMPLATE, name=name, source=source, target=target, setting=setting, pairs=pairs,
-        sides={'Stock': stock, 'Ours': ours}, family=_FAMILIES[target.family], form=listings.FORMATS[target.family],
+        sides={'Stock': stock, 'Ours': ours}, family=family, form=listings.FORMATS[target.family],
         titles=_PASS_TITLES, chart=chart, findings=findings, listings=listings, stage_of=stage_of,
-        timeline_of=timeline_of, estimate_of=estimate_of)
+        terms=terms.shown_in(shown, [family.name]), timeline_of=timeline_of, estimate_of=estimate_of)

@@ -4,11 +4,9 @@
 A driver prints the runs, then the code, then the statistics.
 """
 
-import dataclasses
 import json
 import re
 from dataclasses import dataclass, field
-from typing import Any
 
 from ..isa import listings
 from ..measure import log
@@ -112,11 +110,6 @@ class Variant:
     statistics: log.Statistics
 
 
-def _known(kind: type, fields: dict[str, Any]) -> dict[str, Any]:
-    """A driver of another version may print more fields, or fewer."""
-    return {each.name: fields[each.name] for each in dataclasses.fields(kind) if each.name in fields}
-
-
 def _current_run(runs: list[Run], name: str, opens: bool) -> Run:
     if not runs or runs[-1].name != name or (opens and runs[-1].blocks):
         runs.append(Run(name))
@@ -125,8 +118,8 @@ def _current_run(runs: list[Run], name: str, opens: bool) -> Run:
 
 def _add_block(runs: list[Run], text: str) -> None:
     fields = json.loads(text)
-    fields['steps'] = [Step(**_known(Step, step)) for step in fields['steps']]
-    block = Block(**_known(Block, fields))
+    fields['steps'] = [Step(**step) for step in fields['steps']]
+    block = Block(**{name: value for name, value in fields.items() if name in Block.__annotations__})
     _current_run(runs, fields['pass'], block.block == 0).blocks.append(block)
 
 

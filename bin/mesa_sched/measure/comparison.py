@@ -215,11 +215,6 @@ def _newly_spilling(family: scoring.Family, matches: Matches) -> list[Change]:
                    if new and not old), key=lambda change: -change.after)
 
 
-def _starved(matches: Matches) -> list[Change]:
-    old, new = matches.occupancy
-    return [Change(*matches.relative(matches.scored[place]), old[place], new[place]) for place in matches.starved()]
-
-
 def _side(one: Log, root: str) -> Side:
     passes: dict[str, Pass] = {}
     for call in one.calls:
@@ -324,7 +319,7 @@ def compare(before: Log, after: Log, threshold: Optional[float] = None) -> Compa
     notes += _estimate_notes(matches)
     totals = _totals(family, matches, notes)
     causes = [] if threshold is None else _causes(family, matches, threshold)
-    starved, newly_spilling = _starved(matches), _newly_spilling(family, matches)
+    starved, newly_spilling = matches.starved(), _newly_spilling(family, matches)
 
     return Comparison(
         target=after.header.get('target') or before.header.get('target') or family.name,

@@ -1,16 +1,14 @@
 # SPDX-License-Identifier: MIT
 """Adreno's figures, from what IR3_SHADER_DEBUG prints. See docs/measuring.md."""
 
-import itertools
 import math
 import re
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from ..isa import ir3, listings
 from . import estimate
 from .log import Statistics
 
-_DISCARDS = ('kill', 'demote')
 _WORKGROUP_SIZE = re.compile(r'workgroup[_-]size: (\d+), (\d+), (\d+)')
 _PREFETCH = re.compile(r'@tex.* wrmask=0x(\w)')
 _LOOKUP = re.compile(r'i?sam|gather|get(size|buf|lod|info)|ds[xy]|ld(g|ib|c|p)|atomic')
@@ -24,29 +22,21 @@ _WITH_ONE_PORT = ('a610', 'a702')
 _A6XX_WAVE_SIZE = 64
 _A5XX_SINGLE_SIZE_WORKGROUP = 512
 
-_Timed = list[tuple[int, ir3.Instruction]]
+
+def cycles_until(lines: Sequence[ir3.Line], is_wanted: Callable[[ir3.Instruction], object]) -> int:
+    """Counted as Mesa counts `inst`. 0 if there is no such instruction."""
+    position = next((position for position, line in enumerate(lines) if is_wanted(line.decoded)), 0)
+    return sum(line.decoded.duration for line in lines[:position])
 
 
-def timed(lines: Sequence[ir3.Line]) -> _Timed:
-    """Each instruction with its cycle, counted as Mesa counts `inst`."""
-    code = [line.decoded for line in lines]
-    return list(zip(itertools.accumulate((each.duration for each in code), initial=0), code))
-
-
-def cycles_until(code: _Timed, opcodes: Container[str]) -> int:
-    """0 if there is none of them."""
-    return next((cycle for cycle, each in code if each.opcode in opcodes), 0)
-
-
-def _prefetch_stall(code: _Timed, remarks: Sequence[str]) -> int:
+def _prefetch_stall(lines: Sequence[ir3.Line], remarks: Sequence[str]) -> int:
     """What the first (sy) would wait, were a prefetch a lookup in cycle 0. After another lookup, `systall` has that."""
     masks = [int(match[1], 16) for line in remarks if (match := _PREFETCH.match(line))]
-    for cycle, each in code if masks else ():
-        if 'sy' in each.flags:
-            return max(ir3.TEXTURE_CYCLES[True][max(masks).bit_length() - 1] - cycle, 0)
-        if _LOOKUP.match(each.opcode):
-            break
-    return 0
+    first = next((line for line in lines if 'sy' in line.decoded.flags or _LOOKUP.match(line.decoded.opcode)), None)
+    if not (masks and first and 'sy' in first.decoded.flags):
+        return 0
+    latency = ir3.TEXTURE_CYCLES[True][max(masks).bit_length() - 1]
+    return max(latency - cycles_until(lines, lambda each: 'sy' in each.flags), 0)
 
 
 def _has_double_threadsize(gpu: int, stage: str, statistics: Statistics, lines: Sequence[str]) -> bool:
@@ -90,11 +80,11 @@ def _work(lines: Sequence[ir3.Line], double: bool) -> Iterator[estimate.Work]:
 
 def measure(target: str, stage: str, statistics: Statistics, printed: listings.Printed) -> Statistics:
     lines = ir3.main_program(printed.code, target)
-    code, double = timed(lines), _is_double(target, stage, statistics, printed.context)
+    double = _is_double(target, stage, statistics, printed.context)
     back_edges = [range(line.target, position + 1) for position, line in enumerate(lines)
                   if line.target is not None and line.target <= position]
     return {**({} if 'double-threadsize' in statistics else {'double-threadsize': int(double)}),
             'ports': 1 if target in _WITH_ONE_PORT else estimate.PORTS,
-            'before-discard': cycles_until(code, _DISCARDS),
-            'prefetch-stall': _prefetch_stall(code, printed.remarks),
+            'before-discard': cycles_until(lines, lambda each: each.kind == 'kill'),
+            'prefetch-stall': _prefetch_stall(lines, printed.remarks),
             **estimate.figures(list(_work(lines, double)), back_edges, printed.context)}

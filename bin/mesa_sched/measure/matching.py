@@ -121,8 +121,9 @@ class Matches:
                             if not family.cost.applies_to(one.shaders[key]))
             raise UserError(f'{one.name}: the line for {name_of(self.relative(key))} lacks {family.cost.name}; '
                             'is it cut off?')
-        self.occupancy = [[value or 0 for value in column(rows, family.occupancy or '')] for rows in self._rows]
-        self.gains = list(map(operator.sub, self.occupancy[1], self.occupancy[0]))
+        old_waves, new_waves = ([value or 0 for value in column(rows, family.occupancy or '')] for rows in self._rows)
+        self._occupancy = Figures(self.cost.places, old_waves, new_waves)
+        self.gains = list(map(operator.sub, new_waves, old_waves))
         self.verdicts_by_cost = list(map(_verdict, self.cost.before, self.cost.after, self.gains))
 
         weights = before.weights | after.weights
@@ -184,11 +185,12 @@ class Matches:
         risen = (place for place in places if figures.after[place] - figures.before[place] > SMALLEST_WORST_RISE)
         return next((self.change(figures, place) for place in by_ratio(figures, risen)), None)
 
-    def starved(self) -> list[int]:
-        """Half the occupancy is paid for by a cost of 0.71 or less."""
-        (old, new), (old_waves, new_waves) = (self.cost.before, self.cost.after), self.occupancy
-        return by_ratio(self.cost, (place for place, gain in enumerate(self.gains) if gain < 0
-                                    and new[place] ** 2 * old_waves[place] > old[place] ** 2 * new_waves[place]))
+    def starved(self) -> list[Change]:
+        """In occupancy. Half of it is paid for by a cost of 0.71 or less."""
+        old, new, waves = self.cost.before, self.cost.after, self._occupancy
+        return [self.change(waves, at) for at in by_ratio(self.cost, (
+            at for at, gain in enumerate(self.gains)
+            if gain < 0 and new[at] ** 2 * waves.before[at] > old[at] ** 2 * waves.after[at]))]
 
     def as_json(self) -> Iterator[str]:
         """Every shader of either side, in order. Encoding an object for each would take as long as all else."""

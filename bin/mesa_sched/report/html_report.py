@@ -23,7 +23,7 @@ _WIDTH = 620
 _HEIGHT_OF_A_CURVE = 380
 _HEIGHT_OF_A_BAR = 22
 _HEIGHT_OF_AN_AXIS = 110
-_LONGEST_LABEL = 24
+_LONGEST_LABEL = 24  # pygal makes room for all of a label, and never returns if none is left for the plot
 # Blue and orange stay apart for those who confuse red and green.
 _COLOURS = {'better': '#0b5cad', 'worse': '#b34700'}
 # pygal makes room for a label by counting its characters, which is right only if they are of one width.
@@ -69,12 +69,6 @@ def _curve(changes: Sequence[float]) -> Plot:
                  x_title='share of the shaders', y_title='change in estimate')
 
 
-def _label(name: str) -> str:
-    """pygal makes room for the whole of a label that it cuts short, and never returns if none is left for the plot."""
-    text = repr(name)[1:-1]  # spells out control characters, which XML cannot hold
-    return text if len(text) <= _LONGEST_LABEL else text[:_LONGEST_LABEL - 1] + '…'
-
-
 def _bars(applications: Sequence[Application]) -> Plot:
     changes, names = zip(*sorted(((100 * ((one.estimate.total.ratio or 1) - 1), one.name) for one in applications),
                                  reverse=True))
@@ -83,7 +77,7 @@ def _bars(applications: Sequence[Application]) -> Plot:
                  [change if change < 0 else None for change in changes],
                  [change if change >= 0 else None for change in changes],
                  height=_HEIGHT_OF_AN_AXIS + _HEIGHT_OF_A_BAR * len(names), y_labels=_ticks(changes),
-                 x_labels=list(map(_label, names)), x_title='change in estimate')
+                 x_labels=[tables.one_line(name, _LONGEST_LABEL) for name in names], x_title='change in estimate')
 
 
 def _plots(comparison: Comparison) -> list[Plot]:

@@ -13,6 +13,7 @@ from ..measure import log
 from ..measure.comparison import Comparison, ratio
 from ..measure.matching import growth, name_of
 from . import tables, terms
+from .tables import one_line
 from .text_report import format_table
 
 SMALLEST_SIZE = 80, 24
@@ -40,24 +41,13 @@ def _percent(factor: Optional[float], decimals: int = 1) -> str:
     return '-' if factor is None else f'{factor - 1:+.{decimals}%}'
 
 
-def _one_line(text: str) -> str:
-    if text.isprintable():
-        return text
-    return ''.join(character if character.isprintable() else repr(character)[1:-1] for character in text)
-
-
 def _two_lines(width: int) -> int:
     """What fits in them, with slack for the indent and the break."""
     return 2 * width - 20
 
 
-def _keep_start(text: str, width: int) -> str:
-    text = _one_line(text)
-    return text if len(text) <= width else text[:width - 3] + '...'
-
-
 def _keep_end(text: str, width: int) -> str:
-    text = _one_line(text)
+    text = one_line(text)
     return text if len(text) <= width else '...' + text[len(text) - max(width - 3, 0):]
 
 
@@ -84,7 +74,7 @@ def _causes(comparisons: Sequence[Comparison], width: int) -> _List:
                     if key.path not in paths),
                   *((name_of(shader), f'{cause.name} {shader.before:g} to {shader.after:g}')
                     for cause in one.causes for shader in cause.shaders[:1])]
-        lines += [_keep_start(f'{start}{_keep_end(name, width // 2)}: {reason}', _two_lines(width))
+        lines += [one_line(f'{start}{_keep_end(name, width // 2)}: {reason}', _two_lines(width))
                   for name, reason in causes]
     return _List('What failed', lines)
 
@@ -98,18 +88,13 @@ def _worst(comparisons: Sequence[Comparison], width: int) -> _List:
                  [start + _keep_end(name, width - len(start)) for start, (*_, name) in zip(starts, worst)])
 
 
-def _tally(title: str, counts: Sequence[tuple[Comparison, int]]) -> list[str]:
-    places = [f'{count:,} on {_gpu(one)}' for one, count in counts if count]
-    return [f'{title}: {", ".join(places)}'] if places else []
-
-
 def _not_compiled(comparisons: Sequence[Comparison], width: int) -> list[str]:
     reasons = sum(map(tables.not_compiled, comparisons), Counter[str]())
     places = [_gpu(one) for one in comparisons if tables.not_compiled(one)]
     where = '' if len(comparisons) == 1 else f' on {places[0] if len(places) == 1 else f"{len(places)} GPUs"}'
     commonest = '; '.join(f'{count:,} {reason}' for reason, count in reasons.most_common(tables.REASONS_IN_A_HEADLINE))
     room = _two_lines(width) if len(comparisons) == 1 else width
-    return [_keep_start(f'Files not compiled{where}: {reasons.total():,} ({commonest})', room)] if reasons else []
+    return [one_line(f'Files not compiled{where}: {reasons.total():,} ({commonest})', room)] if reasons else []
 
 
 def _notes(comparisons: Sequence[Comparison]) -> list[str]:
@@ -121,10 +106,11 @@ def _notes(comparisons: Sequence[Comparison]) -> list[str]:
 
 
 def _remarks(comparisons: Sequence[Comparison], width: int) -> _List:
-    lines = [*_notes(comparisons),
-             *_tally('Newly spilling', [(one, one.counts['newly_spilling']) for one in comparisons]),
-             *_tally('Starved', [(one, one.counts['starved']) for one in comparisons])]
-    return _List('Also', [_keep_start(f'  {line}', _two_lines(width)) for line in lines], least=0)
+    lines = _notes(comparisons)
+    for title, name in (('Newly spilling', 'newly_spilling'), ('Starved', 'starved')):
+        if places := [f'{one.counts[name]:,} on {_gpu(one)}' for one in comparisons if one.counts[name]]:
+            lines.append(f'{title}: {", ".join(places)}')
+    return _List('Also', [one_line(f'  {line}', _two_lines(width)) for line in lines], least=0)
 
 
 def _failures(comparisons: Sequence[Comparison]) -> list[str]:

@@ -2,6 +2,7 @@
 """Lays a comparison out as tables of strings, which the text and the HTML report both print."""
 
 import re
+import sys
 from collections import Counter, defaultdict
 from typing import Callable, Iterable, Iterator, NamedTuple, Optional, Sequence, TypeVar
 
@@ -23,23 +24,28 @@ class Table(NamedTuple):
     omitted: int = 0
 
 
-class Rated(str):
-    """A cell that is good or bad news."""
-    rating: str  # better or worse
+class Better(str):
+    rating = 'better'
+
+
+class Worse(str):
+    rating = 'worse'
 
 
 def _rated(text: str, gain: float) -> str:
-    if not gain:
-        return text
-    cell = Rated(text)
-    cell.rating = 'better' if gain > 0 else 'worse'
-    return cell
+    return Better(text) if gain > 0 else Worse(text) if gain else text
 
 
 def number(value: Optional[float]) -> str:
     if value is None:
         return '-'
     return f'{value:,}' if isinstance(value, int) else f'{value:,.{3 if value < 10 else 1 if value < 1000 else 0}f}'
+
+
+def one_line(text: str, width: int = sys.maxsize) -> str:
+    """Spells out control characters, and cuts the end off what is too long."""
+    text = ''.join(character if character.isprintable() else repr(character)[1:-1] for character in text)
+    return text if len(text) <= width else text[:width - 3] + '...'
 
 
 def _ratio(value: Optional[float], higher_is_better: bool = False) -> str:
@@ -58,25 +64,14 @@ def _bad(count: int) -> str:
     return _rated(number(count), -count)
 
 
-def _count(value: Optional[int]) -> str:
-    return str(value) if value else '-'
-
-
 def _list(headers: Sequence[str], items: Sequence[_Item], row: Callable[[_Item], Sequence[str]],
           limit: Optional[int]) -> Table:
-    rows = list(map(row, items[:limit]))
-    return Table(headers, rows, len(items) - len(rows))
+    return Table(headers, list(map(row, items[:limit])), len(items) - len(items[:limit]))
 
 
 def _resources(before: Side, after: Side) -> list[list[str]]:
-    rows = []
-    if after.cpu_seconds is not None or before.cpu_seconds is not None:
-        rows.append(['CPU seconds', number(before.cpu_seconds), number(after.cpu_seconds),
-                     _measured(before.cpu_seconds, after.cpu_seconds)])
-    if after.peak_kb or before.peak_kb:
-        rows.append(['peak memory, kB', number(before.peak_kb), number(after.peak_kb),
-                     _measured(before.peak_kb, after.peak_kb)])
-    return [[*row, '', ''] for row in rows]
+    pairs = {'CPU seconds': (before.cpu_seconds, after.cpu_seconds), 'peak memory, kB': (before.peak_kb, after.peak_kb)}
+    return [[name, *map(number, pair), _measured(*pair), '', ''] for name, pair in pairs.items() if any(pair)]
 
 
 def _total_row(total: Total) -> list[str]:
@@ -160,7 +155,7 @@ def _reasons(comparison: Comparison, limit: Optional[int]) -> Table:
                 counts[general_reason(problem['kind'], problem['reason'])][column] += 1
     return _list(['Not compiled', *sides(comparison)],
                  sorted(counts.items(), key=lambda item: (-max(item[1]), item[0])),
-                 lambda item: [item[0], *map(_count, item[1])], limit)
+                 lambda item: [item[0], *(str(count or '-') for count in item[1])], limit)
 
 
 def _faults(side: Side, label: str) -> Table:
