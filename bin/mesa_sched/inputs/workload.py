@@ -66,7 +66,7 @@ class Workload:
     vulkan: bool
     options: glslang.Options = glslang.Options()
     spec: Sequence[tuple[str, str]] = ()
-    is_shard: bool = False  # so that a constant may belong to a program elsewhere
+    shard: corpus.Shard | None = None
     state: pipeline.State = pipeline.State()
     translations: Translations = field(default_factory=dict)
 
@@ -80,7 +80,8 @@ class Workload:
         lists = (self.options.defines, ['='.join(pair) for pair in self.spec],
                  [str(self.state.subgroup_size)] * bool(self.state.subgroup_size), ['robust'] * self.state.robust)
         return {name: ','.join(urllib.parse.quote(item, safe='=', errors='surrogateescape') for item in items)
-                for name, items in zip(HEADER_FIELDS, lists) if items}
+                for name, items in zip(HEADER_FIELDS, lists) if items} | (
+                    {'shard': str(self.shard)} if self.shard else {})
 
     def with_files(self, shader_tests: Sequence[Path]) -> 'Workload':
         return replace(self, programs=[*self.programs, *(Program(Form.SHADER_TEST, (Part(file),))
@@ -112,7 +113,7 @@ class Workload:
 
     def _require_constants(self, seen: set[str]) -> None:
         """A misspelt constant would leave its default in force, and the figures would mislead."""
-        for name, _ in self.spec if not self.is_shard else ():
+        for name, _ in self.spec if not self.shard else ():  # or else it may belong to a program elsewhere
             if name not in seen:
                 known = ' '.join(sorted((key for key in seen if key and ':' not in key),
                                         key=lambda key: (not key.isdecimal(), len(key), key)))
@@ -128,4 +129,4 @@ def from_arguments(args: argparse.Namespace, paths: Sequence[Path], shard: corpu
     state = pipeline.State(args.subgroup_size, args.robust_access)
     if (args.spec or any(state)) and not vulkan:
         raise UserError('--spec, --subgroup-size and --robust-access need --vulkan')
-    return Workload(corpus.take_shard(programs, shard), vulkan, options, args.spec, shard is not None, state)
+    return Workload(corpus.take_shard(programs, shard), vulkan, options, args.spec, shard, state)

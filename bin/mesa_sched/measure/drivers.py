@@ -4,13 +4,12 @@
 import os
 import re
 from pathlib import Path
-from typing import Mapping, Optional
+from typing import Mapping
 
 from .. import build
 from ..base import targets
 from ..base.errors import UserError
 from ..build import environment
-from ..inputs.corpus import Shard
 from ..inputs.translation import Translations
 from ..inputs.workload import Workload
 from ..system import git, packages
@@ -48,13 +47,9 @@ def on(target: targets.Target, variables: Mapping[str, str], header: Mapping[str
                   header['variant'] == 'ours', translations)
 
 
-def prepare(target: targets.Target, flavour: build.Flavour, shard: Optional[Shard] = None,
-            workload: Optional[Workload] = None) -> Driver:
+def prepare(target: targets.Target, flavour: build.Flavour, workload: Workload = Workload([], False)) -> Driver:
     """Without a workload, it takes only .shader_test files, for OpenGL."""
     flavour.require_knowledge_of(target)
     packages.require('measure')
-    header = header_for(target, flavour) | (workload.header if workload else {})
-    if shard:
-        header['shard'] = str(shard)
-    return on(target, environment.for_target(target, build.ensure(flavour)), header,
-              workload.translations if workload else {})
+    return on(target, environment.for_target(target, build.ensure(flavour)),
+              header_for(target, flavour) | workload.header, workload.translations)

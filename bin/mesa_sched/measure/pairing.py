@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Callable, Collection, Optional, Sequence
 
 from ..base.errors import UserError
+from ..base.paths import write_atomically
 from ..base.targets import Target
 from ..inputs.corpus import Shard
 from ..inputs.workload import HEADER_FIELDS, Workload
@@ -21,6 +22,11 @@ _MOST_VOTERS = 2000
 def label(target: str, vulkan: bool) -> str:
     """OpenGL's and Vulkan's drivers for one GPU are two targets to a report."""
     return target + '-vulkan' * vulkan
+
+
+def keep(directory: Path, variant: str, name: str, lines: Sequence[str]) -> None:
+    side = 'ours' if variant == 'ours' else 'stock'
+    write_atomically(directory / side / f'{name}.log', '\n'.join([*lines, '']).encode())
 
 
 def read_by_target(paths: Sequence[Path], allow_partial: bool = False) -> dict[str, list[Log]]:

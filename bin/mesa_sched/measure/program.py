@@ -58,11 +58,6 @@ def subject_from(args: argparse.Namespace) -> Subject | None:
     return Subject(traces[0].stem, [[*_REPLAY, path.absolute()] for path in traces], True)
 
 
-def _keep(directory: Path, label: str, logs: Sequence[Sequence[str]]) -> None:
-    for side, lines in zip(('stock', 'ours'), logs):
-        paths.write_atomically(directory / side / f'{label}.log', '\n'.join([*lines, '']).encode())
-
-
 def _on_target(subject: Subject, target: targets.Target, args: argparse.Namespace,
                settings: dict[str, str]) -> Iterator[comparison.Comparison]:
     flavours = [dataclasses.replace(build.desktop_from(args, target.family == 'intel'), variant=variant)
@@ -86,7 +81,8 @@ def _on_target(subject: Subject, target: targets.Target, args: argparse.Namespac
         if not (logs := program_logs.lines(before, after, vulkan, headers, directory)):
             continue
         if args.keep:
-            _keep(args.keep, label, logs)
+            for flavour, lines in zip(flavours, logs):
+                pairing.keep(args.keep, flavour.variant, label, lines)
             for name in {call.name for call in before.calls if before.is_vulkan(call.name) == vulkan}:
                 for file, content in before.files.get(name, {}).items():
                     paths.write_atomically(directory / file, content)

@@ -39,6 +39,8 @@ def prepare(args: argparse.Namespace) -> None:
         raise UserError(f'cannot write {args.html}: --html takes a file in a directory that exists')
     if args.html and (args.html.suffix == '.log' or form_by_name(args.html)):
         raise UserError(f'--html would overwrite {args.html}: it takes the name of the page to write')
+    if keep := vars(args).get('keep'):
+        keep.mkdir(parents=True, exist_ok=True)
     packages.require('measure', *['report-html'] * bool(args.html))
 
 

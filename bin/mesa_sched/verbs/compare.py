@@ -34,31 +34,27 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def main(args: argparse.Namespace) -> int:
     if subject := program.subject_from(args):
-        if args.keep:
-            args.keep.mkdir(parents=True, exist_ok=True)
         output.prepare(args)
         return output.emit(program.compare(subject, args), args)
 
     work = workload.from_arguments(args, args.paths or [paths.SHADERS], args.shard)
     chosen = arguments.targets_from(args, vulkan=work.vulkan)
     baselines = pairing.read_baselines(args.baseline, chosen, work) if args.baseline else {}
-    if args.keep:
-        args.keep.mkdir(parents=True, exist_ok=True)
     output.prepare(args)
     settings = session.Settings(args.jobs, arguments.limits_from(args),
                                 timed=not args.untimed, figures=not args.no_figures)
 
-    def measure(target: targets.Target, variant: str, directory: str) -> log.Log:
-        driver = drivers.prepare(target, work.flavour(args, variant), args.shard, work)
+    def measure(target: targets.Target, variant: str) -> log.Log:
+        driver = drivers.prepare(target, work.flavour(args, variant), work)
         say(f'compiling {len(work.programs)} files for {target.name} with {variant}')
         lines = list(session.log_lines(driver, work.files, settings))
         if args.keep:
             name = pairing.label(target.name, work.vulkan) + ('.{}-of-{}'.format(*args.shard) if args.shard else '')
-            paths.write_atomically(args.keep / directory / f'{name}.log', '\n'.join([*lines, '']).encode())
+            pairing.keep(args.keep, variant, name, lines)
         return log.parse(variant, lines)
 
     stock = 'checked-stock' if args.checked_stock else 'stock'
     with work.translated(settings.limits, args.jobs) as work:
-        comparisons = [comparison.compare(baselines.get(target.name) or measure(target, stock, 'stock'),
-                                          measure(target, 'ours', 'ours'), args.threshold) for target in chosen]
+        comparisons = [comparison.compare(baselines.get(target.name) or measure(target, stock),
+                                          measure(target, 'ours'), args.threshold) for target in chosen]
     return output.emit(comparisons, args)

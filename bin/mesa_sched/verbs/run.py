@@ -35,7 +35,7 @@ def main(args: argparse.Namespace) -> int:
     settings = session.Settings(args.jobs, arguments.limits_from(args), figures=args.figures,
                                 progress=not sys.stdout.isatty())
     with work.translated(settings.limits, args.jobs) as work:
-        driver = drivers.prepare(target, work.flavour(args, args.variant), args.shard, work)
+        driver = drivers.prepare(target, work.flavour(args, args.variant), work)
         result = log.parse('the log', _printed(session.log_lines(driver, work.files, settings)))
     text_report.say_summary(result, len(work.programs))
     return int(not result.shaders or any(problem.kind in log.FAULTS for problem in result.problems))

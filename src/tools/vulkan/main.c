@@ -42,64 +42,31 @@ hear_lack(const char *lack, bool is_fatal)
 }
 
 static void
-read_properties(struct runner *runner, VkPhysicalDevice gpu)
+create_device(struct runner *runner)
 {
-   VkPhysicalDeviceSubgroupSizeControlProperties subgroups = {
-      .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_SIZE_CONTROL_PROPERTIES,
-   };
-   VkPhysicalDeviceDriverProperties driver = {
-      .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DRIVER_PROPERTIES,
-      .pNext = &subgroups,
-   };
-   VkPhysicalDeviceProperties2 all = {
-      .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2,
-      .pNext = &driver,
-   };
-   vkGetPhysicalDeviceProperties2(gpu, &all);
-   runner->limits = all.properties.limits;
-   runner->subgroups = subgroups;
+   runner->subgroups.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_SIZE_CONTROL_PROPERTIES;
+   VkPhysicalDeviceDriverProperties driver = {.pNext = &runner->subgroups};
+   VkPhysicalDeviceProperties properties;
+   const VkPhysicalDevice gpu = instance_choose_gpu(hear_lack, &properties, &driver);
+   runner->limits = properties.limits;
 
    char uuid[2 * VK_UUID_SIZE + 1];
    for (size_t i = 0; i < VK_UUID_SIZE; i++)
-      snprintf(&uuid[2 * i], 3, "%02x", all.properties.pipelineCacheUUID[i]);
+      snprintf(&uuid[2 * i], 3, "%02x", properties.pipelineCacheUUID[i]);
    snprintf(runner->identity, sizeof(runner->identity), "%s; %s; pipeline cache %s",
-            all.properties.deviceName, driver.driverInfo, uuid);
-}
-
-static void
-create_device(struct runner *runner, VkInstance instance)
-{
-   uint32_t count = 1;
-   VkPhysicalDevice gpu;
-   REQUIRE(vkEnumeratePhysicalDevices(instance, &count, &gpu));
-   if (!count)
-      errx(1, "there is no Vulkan device");
-   read_properties(runner, gpu);
+            properties.deviceName, driver.driverInfo, uuid);
 
    /* Robust access adds bounds checks to the code, and most applications leave it off. */
    vkGetPhysicalDeviceFeatures(gpu, &runner->features);
    runner->features.robustBufferAccess = VK_FALSE;
-
-   const VkPhysicalDevicePipelineExecutablePropertiesFeaturesKHR statistics = {
+   VkPhysicalDevicePipelineExecutablePropertiesFeaturesKHR statistics = {
       .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PIPELINE_EXECUTABLE_PROPERTIES_FEATURES_KHR,
       .pipelineExecutableInfo = VK_TRUE,
    };
-   const VkDeviceQueueCreateInfo queue = {
-      .sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO,
-      .queueCount = 1,
-      .pQueuePriorities = &(float){1},
-   };
-   const char *const extension = VK_KHR_PIPELINE_EXECUTABLE_PROPERTIES_EXTENSION_NAME;
-   const VkDeviceCreateInfo info = {
-      .sType = VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
-      .pNext = &statistics,
-      .queueCreateInfoCount = 1,
-      .pQueueCreateInfos = &queue,
-      .enabledExtensionCount = 1,
-      .ppEnabledExtensionNames = &extension,
-      .pEnabledFeatures = &runner->features,
-   };
-   REQUIRE(vkCreateDevice(gpu, &info, NULL, &runner->device));
+   const VkPhysicalDeviceFeatures2 all = {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2, &statistics,
+                                          runner->features};
+   runner->device =
+      instance_create_device(gpu, &all, VK_KHR_PIPELINE_EXECUTABLE_PROPERTIES_EXTENSION_NAME);
 
    runner->queries.device = runner->device;
    runner->queries.narrow_subgroup = runner->subgroups.minSubgroupSize;
@@ -166,7 +133,7 @@ main(int argc, char **argv)
 
    buffer_by_line();
    struct runner runner = {0};
-   create_device(&runner, instance_create(hear_lack));
+   create_device(&runner);
    serve_paths(runner.identity, serve_request, &runner);
    return 0;
 }

@@ -6,8 +6,6 @@
 
 #include "../common/vulkan/instance.h"
 
-#define MAX_GPUS 16
-
 void
 skip_for_lack(const char *lack)
 {
@@ -22,30 +20,11 @@ hear_lack(const char *lack, bool is_fatal)
       skip_for_lack(lack);
 }
 
-/* The installed drivers usually include a software one. */
 static void
 choose_gpu(struct gpu *gpu)
 {
-   uint32_t count = MAX_GPUS;
-   VkPhysicalDevice all[MAX_GPUS];
-   if (vkEnumeratePhysicalDevices(instance_create(hear_lack), &count, all) < 0 || !count)
-      die("there is no Vulkan device");
-
-   for (uint32_t i = 0; i < count; i++) {
-      gpu->physical = all[i];
-      vkGetPhysicalDeviceProperties(all[i], &gpu->properties);
-      if (gpu->properties.deviceType != VK_PHYSICAL_DEVICE_TYPE_CPU)
-         break;
-   }
-
-   VkPhysicalDeviceDriverProperties driver = {
-      .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DRIVER_PROPERTIES,
-   };
-   VkPhysicalDeviceProperties2 properties = {
-      .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2,
-      .pNext = &driver,
-   };
-   vkGetPhysicalDeviceProperties2(gpu->physical, &properties);
+   VkPhysicalDeviceDriverProperties driver = {0};
+   gpu->physical = instance_choose_gpu(hear_lack, &gpu->properties, &driver);
    send_record("renderer %s", gpu->properties.deviceName);
    send_record("version %s", driver.driverInfo);
    if (gpu->properties.apiVersion < VK_API_VERSION_1_2)
@@ -74,19 +53,7 @@ create_device(struct gpu *gpu)
    vkGetPhysicalDeviceFeatures2(gpu->physical, &all);
    all.features.robustBufferAccess = of_1_3.robustImageAccess = VK_FALSE;
    gpu->features = all.features;
-
-   const VkDeviceQueueCreateInfo queue = {
-      .sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO,
-      .queueCount = 1,
-      .pQueuePriorities = &(float){1},
-   };
-   const VkDeviceCreateInfo info = {
-      .sType = VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
-      .pNext = &all,
-      .queueCreateInfoCount = 1,
-      .pQueueCreateInfos = &queue,
-   };
-   REQUIRE(vkCreateDevice(gpu->physical, &info, NULL, &gpu->device));
+   gpu->device = instance_create_device(gpu->physical, &all, NULL);
    vkGetDeviceQueue(gpu->device, 0, 0, &gpu->queue);
 }
 

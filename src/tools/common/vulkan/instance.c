@@ -2,6 +2,7 @@
 
 #include "instance.h"
 
+#include <err.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,6 +10,7 @@
 #include "pipeline.h"
 
 #define MAX_LACK 256
+#define MAX_GPUS 16
 
 static lack_listener hear_lack;
 
@@ -38,11 +40,9 @@ hear_driver(VkDebugUtilsMessageSeverityFlagBitsEXT severity, VkDebugUtilsMessage
    return VK_FALSE;
 }
 
-VkInstance
-instance_create(lack_listener on_lack)
+static VkInstance
+create_instance(void)
 {
-   hear_lack = on_lack;
-
    /* Every pipeline is to be compiled, and by the driver alone. */
    setenv("MESA_SHADER_CACHE_DISABLE", "true", 1);
    setenv("V3DV_ENABLE_PIPELINE_CACHE", "off", 1);
@@ -76,4 +76,47 @@ instance_create(lack_listener on_lack)
    VkDebugUtilsMessengerEXT messenger;
    REQUIRE(create_messenger(instance, &listener, NULL, &messenger));
    return instance;
+}
+
+VkPhysicalDevice
+instance_choose_gpu(lack_listener on_lack, VkPhysicalDeviceProperties *properties,
+                    VkPhysicalDeviceDriverProperties *driver)
+{
+   hear_lack = on_lack;
+   uint32_t count = MAX_GPUS;
+   VkPhysicalDevice all[MAX_GPUS];
+   if (vkEnumeratePhysicalDevices(create_instance(), &count, all) < 0 || !count)
+      errx(2, "there is no Vulkan device");
+
+   driver->sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DRIVER_PROPERTIES;
+   VkPhysicalDeviceProperties2 both = {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2,
+                                       .pNext = driver};
+   for (uint32_t i = 0;; i++) {
+      vkGetPhysicalDeviceProperties2(all[i], &both);
+      *properties = both.properties;
+      if (properties->deviceType != VK_PHYSICAL_DEVICE_TYPE_CPU || i + 1 == count)
+         return all[i];
+   }
+}
+
+VkDevice
+instance_create_device(VkPhysicalDevice gpu, const VkPhysicalDeviceFeatures2 *features,
+                       const char *extension)
+{
+   const VkDeviceQueueCreateInfo queue = {
+      .sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO,
+      .queueCount = 1,
+      .pQueuePriorities = &(float){1},
+   };
+   const VkDeviceCreateInfo info = {
+      .sType = VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
+      .pNext = features,
+      .queueCreateInfoCount = 1,
+      .pQueueCreateInfos = &queue,
+      .enabledExtensionCount = extension != NULL,
+      .ppEnabledExtensionNames = &extension,
+   };
+   VkDevice device;
+   REQUIRE(vkCreateDevice(gpu, &info, NULL, &device));
+   return device;
 }
