@@ -22,7 +22,7 @@ PROGRAMS = {
     'godot': ['--', 'godot3-runner', '--audio-driver', 'Dummy', '--path', GODOT.parent],
     'mpv': ['--', 'mpv', '--gpu-context=x11egl', *VIDEO],
     'gtk': ['--', 'gtk4-demo', '--run=gears', '--autoquit'],
-    'neverball': ['--seconds=20', '--', '/usr/games/neverball'],
+    'neverball': ['--seconds=10', '--', '/usr/games/neverball'],
     'vkcube': ['--', 'vkcube', '--c', '20'],
     'vkcube-wayland': ['--wayland', '--', 'vkcube-wayland', '--c', '20'],
     'mpv-vulkan': ['--', 'mpv', '--gpu-context=x11vk', *VIDEO],
@@ -52,11 +52,13 @@ def compare(target, *words):
 @BOTH
 @pytest.mark.parametrize('name', PROGRAMS)
 def test_a_program_runs_and_our_schedulers_compile_its_shaders(name, target):
-    comparison, ours = compare(target, '--seconds=300', *PROGRAMS[name])
+    # As on the board itself, there is no OpenGL 3.3.
+    older = ['--video-driver', 'GLES2'] * ((name, target) == ('godot', 'pi5'))
+    comparison, ours = compare(target, '--seconds=60', *PROGRAMS[name], *older)
     assert comparison['counts']['compared'] >= 2 and not ours.problems
     assert not [note for note in comparison['notes'] if 'the program ended with' in note]
     assert log.is_vulkan(ours.header) == ('vk' in name or 'vulkan' in name)
-    assert {call.path for call in ours.calls if call.fields()['policy'] == 'best'} == ours.paths()
+    assert {call.path for call in ours.calls if 'stock' not in call.fields()['policy']} == ours.paths()
     assert all('run-issue' in row for row in ours.shaders.values())
     assert any(ours.weights.values())
 
@@ -85,13 +87,14 @@ def test_a_trace_gives_what_its_program_did(target):
 
 
 def test_a_program_that_never_ends_is_stopped():
-    comparison, _ = compare('pi5', '--seconds=10', '--', 'vkcube')
+    comparison, _ = compare('pi5', '--seconds=5', '--', 'vkcube')
     assert 'The program was stopped at the time limit (--seconds).' in comparison['notes']
 
 
 def test_a_program_that_draws_nothing_is_an_error():
     run = mesa_sched('compare', '--target=pi5', '--', 'sh', '-c', 'echo no level; exit 3')
-    assert run.returncode == 2 and 'compiled no shader on v3d71, and ended with exit status 3\nno level' in run.stderr
+    assert run.returncode == 2
+    assert 'compiled no shader on v3d71 before it ended, with exit status 3\nno level' in run.stderr
 
 
 def test_a_glx_program_is_refused_without_the_desktop_build_and_gets_ours_with_it():

@@ -209,7 +209,8 @@ def test_stock_has_the_shims_patches_and_nothing_else():
     stock = series.select(releases.OLDEST, 'stock')
     assert not stock.files
     assert stock.names == {'src/broadcom/drm-shim/v3d_noop.c', 'src/freedreno/drm-shim/freedreno_noop.c',
-                           'src/drm-shim/device.c', 'src/gallium/frontends/dri/drisw.c'}
+                           *(f'src/drm-shim/{name}' for name in ('device.c', 'drm_shim.c', 'drm_shim.h')),
+                           'src/gallium/frontends/dri/drisw.c'}
 
 
 def test_env_runs_the_command_here_and_adds_no_output(tmp_path):

@@ -13,8 +13,9 @@ EGL_VENDOR = 'egl_vendor.json'
 _X_DRIVERS = ('v3d', 'vc4', 'msm', 'lima', 'crocus', 'exynos', 'mcde', 'meson', 'rockchip', 'sun4i-drm', 'swrast',
               'kms_swrast')
 GUARDED_DIRECTORY = 'MESA_GUARD_DIR'
-# No server can share a buffer with a shim, so its driver takes the path of a software renderer.
-_WINDOWS_ON_A_SHIM = {'LIBGL_ALWAYS_SOFTWARE': 'true', 'DRM_SHIM_WINDOWS': 'true', 'MESA_VK_WSI_DEBUG': 'sw'}
+# No server can share a buffer with a shim, so its driver takes the path of a software renderer. v3dv would ask
+# the display for the memory of any but a linear image.
+_WINDOWS_ON_A_SHIM = {'LIBGL_ALWAYS_SOFTWARE': 'true', 'DRM_SHIM_WINDOWS': 'true', 'MESA_VK_WSI_DEBUG': 'sw,linear'}
 SOFTPIPE = {'LIBGL_ALWAYS_SOFTWARE': 'true', 'GALLIUM_DRIVER': 'softpipe'}
 
 

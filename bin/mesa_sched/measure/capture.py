@@ -15,6 +15,7 @@ from ..base import child, targets
 from ..build import environment
 from ..inputs import programs
 from ..inputs.stages import Stage
+from ..isa import listings
 from ..system import display
 from . import executables, figures, log, session
 from .worker import DRIVER_OUTPUT, Event, Transcript, events_in
@@ -58,6 +59,7 @@ class Recording:
 def _variables(target: targets.Target, flavour: build.Flavour, directory: Path) -> dict[str, str]:
     libdir = build.ensure(flavour)
     variables = build.guarded(environment.for_target(target, libdir), libdir) | _SETTINGS
+    variables = environment.with_flag(variables, 'FD_MESA_DEBUG', 'shaderdb')
     if target.family in figures.FAMILIES:
         variables = figures.dumping(target.family, variables)
     if flavour.variant == 'ours':
@@ -102,7 +104,7 @@ def _read_log(file: Path, target: targets.Target, recording: Recording, seen: Co
         recording.calls[Call(name, state, seen[done])] = result.messages
         seen[done] += 1
     recording.faults += _failures(rest, with_proofs=True)
-    return Transcript(rest).texts(DRIVER_OUTPUT)
+    return [line for line in Transcript(rest).texts(DRIVER_OUTPUT) if listings.without_logger(line) == line]
 
 
 def _failures(events: Sequence[Event], with_proofs: bool) -> list[Event]:

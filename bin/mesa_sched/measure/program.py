@@ -70,8 +70,10 @@ def _on_target(subject: Subject, target: targets.Target, args: argparse.Namespac
         say(f'running {subject.name} on {target.name} with {flavour.variant}, for up to {seconds:g} s')
         recordings.append(capture.record(subject.commands, target, flavour, settings, seconds))
         if not recordings[0].calls:
-            raise UserError('\n'.join([f'{subject.name} compiled no shader on {target.name}, and ended with '
-                                       f'{child.describe_status(recordings[0].status)}', *recordings[0].last_words]))
+            status = recordings[0].status
+            ending = f'in {seconds:g} s' if status is None else f'before it ended, with {child.describe_status(status)}'
+            raise UserError('\n'.join([f'{subject.name} compiled no shader on {target.name} {ending}',
+                                       *recordings[0].last_words]))
 
     before, after = recordings
     for vulkan in (False, True):
