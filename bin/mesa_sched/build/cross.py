@@ -34,6 +34,8 @@ _LEFT_OUT = ('libegl-mesa0_', 'libgbm1_', 'libgl1-mesa-dri_', 'libglapi-mesa_', 
 # On ARM, gcc would fuse the multiplications and additions with which Mesa folds a shader's constants. The code on a
 # board would then not be the code that was measured on a PC.
 _FLAGS = ['-ffp-contract=off', '-Wno-psabi']
+# For armhf the linker assumes pages of 4 KiB, and a Raspberry Pi 5's are 16.
+_LINK_FLAGS = ['-Wl,-z,max-page-size=65536']
 
 
 def root(arch: str) -> Path:
@@ -60,7 +62,7 @@ def _native() -> str:
 def _libraries() -> list[str]:
     """What Mesa and our tools link with. With libudev, Vulkan hears of a display being plugged in."""
     needed = packages.listed('build', 'vulkan', 'desktop')
-    return ['libc6-dev', 'libudev-dev', *(name for name in needed if name.endswith('-dev'))]
+    return ['libc6-dev', 'libudev-dev', *sorted(name for name in needed if name.endswith('-dev'))]
 
 
 def _unpack(deb: Path, tree: Path) -> bytes:
@@ -102,6 +104,7 @@ def _machine_description(arch: str) -> str:
                      'wayland-scanner': f'{programs(arch)}/wayland-scanner'},
         'properties': {'sys_root': str(tree), 'needs_exe_wrapper': True,
                        'pkg_config_libdir': [f'{tree}/usr/lib/{triplet}/pkgconfig', f'{tree}/usr/share/pkgconfig']},
+        'built-in options': {'c_link_args': _LINK_FLAGS, 'cpp_link_args': _LINK_FLAGS},
         'host_machine': {'system': 'linux', 'cpu_family': cpu, 'cpu': cpu, 'endian': 'little'}}
     lines = [' '.join(['#', *_libraries(), *_FLAGS])]
     for section, values in sections.items():
