@@ -18,7 +18,7 @@ from mesa_sched.build import cross, environment
 from mesa_sched.inputs import discovery, workload
 from mesa_sched.inputs.limits import Limits
 from mesa_sched.isa import listings
-from mesa_sched.measure import drivers, executables, log, session
+from mesa_sched.measure import drivers, log, session
 
 ARCHITECTURES = ('arm64', 'armhf')
 OURS = f'Mesa {releases.NEWEST} (mesa-sched {paths.version()})'
@@ -66,9 +66,7 @@ def emulated(driver, arch, files, variant):
     paths.write_atomically(runner, f'#!/bin/sh\nexec {shlex.join(command)} "$@"\n'.encode(), 0o755)
     variables = environment.for_target(driver.target, files / paths.PACKAGED_DRIVERS.relative_to('/') / variant)
     del variables['LD_PRELOAD']
-    if driver.is_vulkan:
-        variables = executables.environment(driver.target.family, variables)
-    return dataclasses.replace(driver, runner=runner, environment=variables)
+    return dataclasses.replace(drivers.on(driver.target, variables, driver.header, driver.translations), runner=runner)
 
 
 def binaries(driver, files):
@@ -173,6 +171,11 @@ def board(clean, tmp_path_factory):
 @pytest.mark.parametrize('target', ['pi5', 'a750'])
 def test_one_program_runs_on_our_drivers(board, target):
     assert whose(board.boot(names(target, 'mesa-sched-run'))) == ['ours', 'ours']
+
+
+def test_a_program_that_reaches_for_the_systems_mesa_is_stopped(board):
+    output = board.boot(f'{on_shim("pi4")} mesa-sched-run env -u LD_LIBRARY_PATH python3 /mnt/gl_application.py || :')
+    assert 'the program was stopped as it loaded' in output and not whose(output)
 
 
 def test_an_enable_lapses_at_the_next_boot(board):
