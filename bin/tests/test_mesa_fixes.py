@@ -191,7 +191,9 @@ def test_a_predicate_that_is_reloaded_after_its_loop_reads_no_shared_register(ta
 @pytest.mark.parametrize('target, name, variables', [('a750', 'atomic-in-full-file', {}),
                                                      ('a750', 'atomic-in-full-file', {'IR3_SHADER_DEBUG': 'spillall'}),
                                                      ('a530', 'lookup-in-full-file', {}),
-                                                     *[('a530', 'reload-in-full-half-file', {})] * LARGE_A5XX_GROUPS])
+                                                     *[('a530', 'reload-in-full-half-file', {}),
+                                                       ('a530', 'result-inside-spilled-source', {})]
+                                                     * LARGE_A5XX_GROUPS])
 def test_a_result_finds_room_beside_its_live_operand(target, name, variables):
     for policy in ORDERS:
         assert 'CL shader' in compile_shader(target, name, MESA_SCHED_POLICY=policy, **variables)
