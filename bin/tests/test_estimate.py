@@ -37,6 +37,20 @@ def test_trips_come_from_a_constant_start_step_and_limit(loop, trips):
     assert nir.trips(shader(*loop)) == [trips]
 
 
+@pytest.mark.parametrize('joined', ['ior %5, %80', 'b32csel %80, %1 (0x0), %5'])
+def test_a_loop_with_another_way_out_takes_its_most_trips(joined):
+    loop = counted(0, 'ige', 7, 'iadd', 1)
+    loop[loop.index('if %5 {')] = 'if %7 {'
+    loop.insert(loop.index('if %7 {'), f'con 1 %7 = {joined}')
+    assert nir.trips(shader(*loop)) == [7]
+
+
+def test_a_constant_outlives_the_loop_that_defines_it():
+    first, second = counted(0, 'ige', 7, 'iadd', 1), counted(0, 'ige', 7, 'iadd', 2)
+    first.insert(-1, second.pop(2))
+    assert nir.trips(shader(*first, *second))[1] == 4
+
+
 def test_a_loop_of_the_preamble_is_left_out():
     preamble, main = (counted(0, 'ige', limit, 'iadd', 1) for limit in (7, 3))
     assert nir.trips(shader(*preamble, '@preamble_end_ir3', *main)) == [3]
@@ -115,7 +129,13 @@ def test_weights_count_in_the_total_estimate_alone():
 def test_figures_count_only_if_both_sides_have_them():
     result = compare(line('a', 900, loops=1)[:1], line('a', 900, loops=1))
     assert result.estimate.total.ratio == 1 and 'counts loops once' in result.notes[0]
-    assert "one side alone shows a loop's trips" in compare(line('a', 900), line('a', 90, guessed=1)).notes[0]
+
+
+@pytest.mark.parametrize('loops, guessed, is_noted', [(3, 1, False), (3, 0, True), (1, 0, True), (2, 2, False)])
+def test_trips_that_one_side_alone_shows_are_noted(loops, guessed, is_noted):
+    """Unrolling a loop may repeat one of unknown length, and cannot remove it."""
+    notes = compare(line('a', 900, loops=3, guessed=1), line('a', 900, loops=loops, guessed=guessed)).notes
+    assert ["one side alone shows a loop's trips" in note for note in notes] == [True] * is_noted
 
 
 @pytest.mark.parametrize('target', ['v3d42', 'v3d71', 'a530', 'a750'])

@@ -14,7 +14,7 @@ from mesa_sched import build, cli
 from mesa_sched.base import paths, targets
 from mesa_sched.inputs import workload
 from mesa_sched.isa import listings
-from mesa_sched.measure import drivers, figures_adreno, log, scoring, session
+from mesa_sched.measure import comparison, drivers, figures_adreno, log, scoring, session
 from mesa_sched.system import packages
 from shader_files import FRAGMENT, KERNEL, SEVERAL_ENTRY_POINTS, VERTEX, assemble, compile_to, write
 
@@ -204,6 +204,14 @@ def test_real_shaders_are_measured_or_skipped_for_their_true_reason(target, shar
         (log.SKIPPED, f'needs maxComputeSharedMemorySize of 49152, not {shared}')]
     assert result.remarks_in_brief() == (target == 'v3d71') * [
         'In 1 file, the driver compiles the SPIR-V capability Int8, which it does not advertise.']
+
+
+def test_a_loop_that_only_we_keep_unrolled_is_helped():
+    stock, ours = (measure('v3d71', MISJUDGED / 'fft-unrolled.comp', MESA_SCHED_POLICY=policy)
+                   for policy in ('stock', 'best'))
+    result = comparison.compare(stock, ours)
+    assert (result.shaders.verdicts, result.shaders.verdicts_by_cost) == (['helped'], ['hurt'])
+    assert [[row['guessed-loops'] for row in side.shaders.values()] for side in (stock, ours)] == [[0], [0]]
 
 
 def test_an_unset_workgroup_size_is_remarked_on():

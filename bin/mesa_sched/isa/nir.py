@@ -26,6 +26,7 @@ _OPERATORS: dict[str, Callable[..., Any]] = {
     'and': operator.and_, 'or': operator.or_, 'not': operator.invert, 'min': min, 'max': max,
     'shl': lambda value, by: value << by % 32, 'shr': lambda value, by: value >> by % 32, '2f': float, '2i': int,
     '2u': int, 'lt': operator.lt, 'ge': operator.ge, 'eq': operator.eq, 'ne': operator.ne, 'neu': operator.ne}
+_JOINS = ('and', 'or', 'bcsel', 'b32csel')
 
 
 class _Value(NamedTuple):
@@ -60,9 +61,9 @@ class _Loop:
     back_edges: list[_Known] = field(default_factory=list)
     breaks: list[tuple[_Value, bool, int]] = field(default_factory=list)  # the condition, when it breaks, and its line
 
-    def trips(self, middle: float) -> int | None:
+    def trips(self, middle: float, constants: _Known) -> int | None:
         """A last pass that leaves before the middle of the body is no trip."""
-        steps = {name: {known.get(source) for known in self.back_edges for source in sources}
+        steps = {name: {known.get(source) or constants.get(source) for known in self.back_edges for source in sources}
                  for name, (_, sources) in self.variables.items()}
         words = _words({name: start for name, (start, _) in self.variables.items()}, {})
         following = {name: values.pop() for name, values in steps.items() if len(values) == 1 and name in words}
@@ -88,17 +89,15 @@ def _words(values: Mapping[str, _Value | None], variables: Mapping[str, int]) ->
     return words
 
 
-def _value(bits: int, opcode: str, text: str, known: _Known) -> _Value | None:
-    if opcode == 'load_const':
-        constant = re.match(r'\((0x\w+)', text)
-        return _Value(bits, int(constant[1], 16) if constant else int('true' in text))
-    given = [known.get(name) for name in _OPERAND.findall(text)]
+def _value(bits: int, opcode: str, given: Sequence[_Value | None]) -> _Value | None:
     operands = tuple(filter(None, given))
     kind, name = match.groups() if (match := _OPCODE.fullmatch(opcode)) else ('', '')
-    # One of two limits or conditions is enough to bound the trips.
-    if len(operands) == 1 and (opcode == 'load_reg' or len(given) == 2 and (
-            name == 'min' or name in ('and', 'or') and _is_condition(operands[0]))):
+    if operands and opcode == 'load_reg':
         return operands[0]
+    # One known limit, or one known condition among others, bounds the trips.
+    bounds = [each for each in operands if name == 'min' or name in _JOINS and _is_condition(each)]
+    if len(bounds) == 1 and None in given:
+        return bounds[0]
     size = 1 + sum(each.size for each in operands)
     is_known = name in _OPERATORS and len(operands) == len(given) and size <= _LARGEST_EXPRESSION
     return _Value(bits, f'{kind or "u"} {name}', operands, size) if is_known else None
@@ -113,7 +112,11 @@ class _Reader:
     def __init__(self, lines: Sequence[str]):
         self._lines = lines
         self._places = iter(range(len(lines)))
+        self._constants: _Known = {}  # they outlive the loop or the arm that defines them
         self.trips: list[int | None] = []
+
+    def _get(self, name: str, known: _Known) -> _Value | None:
+        return known.get(name) or self._constants.get(name)
 
     def _body(self, start: int) -> Iterator[str]:
         depth = 1
@@ -129,7 +132,7 @@ class _Reader:
         for phi in filter(None, map(_DEFINITION.match, itertools.takewhile(lambda line: '= phi' in line, body[1:]))):
             sources = [name for _, name in sorted((int(block), name) for block, name in
                                                   re.findall(r'b(\d+): (%\d+)', phi[4]))]
-            loop.variables[phi[2]] = known.get(sources[0]), sources[1:]
+            loop.variables[phi[2]] = self._get(sources[0], known), sources[1:]
         for name, (first, _) in loop.variables.items():
             known.pop(name, None)
             if first:
@@ -138,7 +141,7 @@ class _Reader:
         index = len(self.trips) - 1
         if not self.read(inside, loop, True):
             loop.back_edges.append(inside)
-        self.trips[index] = loop.trips(start + len(body) / 2)
+        self.trips[index] = loop.trips(start + len(body) / 2, self._constants)
 
     def _if(self, place: int, known: _Known, loop: _Loop | None, every_trip: bool) -> None:
         condition = known.get(_OPERAND.findall(self._lines[place])[0])
@@ -170,9 +173,13 @@ class _Reader:
                 self.trips.clear()
             elif line.startswith('@store_reg'):
                 source, name, *_ = _OPERAND.findall(line)
-                value = known.get(source)
-            elif (match := _DEFINITION.match(line)) and match[3] != 'phi':
-                name, value = match[2], _value(int(match[1]), match[3], match[4], known)
+                value = self._get(source, known)
+            elif (match := _DEFINITION.match(line)) and match[3] == 'load_const':
+                word = re.match(r'\((0x\w+)', match[4])
+                self._constants[match[2]] = _Value(int(match[1]), int(word[1], 16) if word else int('true' in match[4]))
+            elif match and match[3] != 'phi':
+                given = [self._get(source, known) for source in _OPERAND.findall(match[4])]
+                name, value = match[2], _value(int(match[1]), match[3], given)
             if value:
                 known[name] = value
             else:

@@ -146,8 +146,10 @@ def _estimate_notes(matches: Matches) -> list[str]:
     if matches.without_figures:
         notes.append(f'For {matches.without_figures:,} shaders a log lacks what `run --figures` adds, so the estimate '
                      "counts loops once and guesses at waits.")
-    guessed = matches.unrolled_alike(matches.figures(scoring.Measure('', (estimate.GUESSED,))))
-    if unlike := [index for index, (old, new) in enumerate(zip(guessed.before, guessed.after)) if old != new]:
+    guessed = matches.figures(scoring.Measure('', (estimate.GUESSED,)))
+    # Unrolling takes away only loops whose trips are known.
+    if unlike := [index for index, (place, old, new) in enumerate(zip(guessed.places, guessed.before, guessed.after))
+                  if old != new and (new - old) * matches.more_loops[place] >= 0]:
         notes.append(f"In {len(unlike):,} shaders, such as {name_of(matches.change(guessed, unlike[0]))}, one side "
                      "alone shows a loop's trips, so their estimates cannot be compared.")
     return notes

@@ -124,6 +124,7 @@ class Matches:
         old_waves, new_waves = ([value or 0 for value in column(rows, family.occupancy or '')] for rows in self._rows)
         self._occupancy = Figures(self.cost.places, old_waves, new_waves)
         self.gains = list(map(operator.sub, new_waves, old_waves))
+        self.more_loops = [(new or 0) - (old or 0) for old, new in zip(*(column(rows, 'loops') for rows in self._rows))]
         self.verdicts_by_cost = list(map(_verdict, self.cost.before, self.cost.after, self.gains))
 
         weights = before.weights | after.weights
@@ -164,8 +165,7 @@ class Matches:
 
     def unrolled_alike(self, figures: Figures) -> Figures:
         """A static count says nothing of a shader whose loop only one side has unrolled."""
-        old, new = (column(rows, 'loops') for rows in self._rows)
-        return figures.part([index for index, place in enumerate(figures.places) if old[place] == new[place]])
+        return figures.part([index for index, place in enumerate(figures.places) if not self.more_loops[place]])
 
     def relative(self, key: ShaderKey) -> ShaderKey:
         return ShaderKey(key.path.removeprefix(self._root), key.stage, key.variant)
