@@ -65,6 +65,11 @@ def test_a_program_that_dies_under_ours_alone_fails_the_comparison(ending):
     assert not comparison.compare(*logs(recording(call, **ending), recording(call, **ending))).failures
 
 
+def test_so_does_one_that_dies_in_its_first_compile():
+    after = recording(status=-11, faults=[Event(log.CRASHED, 'fault')])
+    assert '1 crashed' in comparison.compare(*logs(recording(('a', '', 10)), after)).failures
+
+
 def test_the_drivers_own_shaders_are_left_out_but_not_their_failed_proofs(tmp_path):
     (tmp_path / '7.log').write_text(f'mesa-sched fell back: qpu: rule stage=fs\n\x1emessage {shader(5)}\n\x1edone \n'
                                     f'[scene]\x1emessage {shader(6)}\n\x1edone abc 1\ngoodbye\n')
@@ -77,11 +82,13 @@ def test_the_drivers_own_shaders_are_left_out_but_not_their_failed_proofs(tmp_pa
 @pytest.mark.parametrize('words, cause', [
     (['--', 'no-such-game'], 'no-such-game is neither a program nor a file'),
     (['absent.trace'], 'absent.trace: no such file'), (['a.trace', '.'], 'give traces or ., not both'),
-    (['.', '--', 'true'], 'give shader files or a program'), (['--seconds=3', '.'], 'are for a program'),
-    (['--shard=1/2', 'a.trace'], '--shard is for shader files'), (['-DA', '--', 'true'], '-D is for shader files'),
-    (['--', 'a.hlsl'], 'a.hlsl is HLSL')])
+    (['.', '--', 'false'], 'give shader files or a program'), (['--seconds=3', '.'], 'are for a program'),
+    (['--shard=1/2', 'a.trace'], '--shard is for shader files'), (['-DA', '--', 'false'], '-D is for shader files'),
+    (['--', 'a.hlsl'], 'a.hlsl is HLSL'), (['--', 'true'], 'true: no .shader_test'),
+    (['--vulkan', '--target=a530', '--', 'false'], 'has no Vulkan driver')])
 def test_bad_input_is_named_before_any_build(tmp_path, words, cause):
     (tmp_path / 'a.trace').touch()
     (tmp_path / 'a.hlsl').touch()
+    (tmp_path / 'true').mkdir()
     run = mesa_sched('compare', *words, cwd=tmp_path)
     assert run.returncode == 2 and cause in run.stderr and 'building' not in run.stderr, run.stderr

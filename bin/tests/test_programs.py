@@ -8,6 +8,7 @@ import pytest
 
 from command import mesa_sched
 from mesa_sched.base import paths
+from mesa_sched.inputs.stages import Stage, stage_of
 from mesa_sched.measure import log
 from mesa_sched.system import display, packages
 
@@ -68,7 +69,7 @@ def test_a_program_runs_and_our_schedulers_compile_its_shaders(name, target):
 def test_draws_are_counted_and_the_kept_shaders_can_be_taken_again(target, command):
     _, ours = compare(target, '--', *command)
     (path, weight), = ours.weights.items()
-    assert weight == 20
+    assert weight == 20 // (1 + max(key.variant for key in ours.shaders))
     again = mesa_sched('run', '--debug', '--target', target, 'kept/shaders')
     assert again.returncode == 0 and log.parse('', again.stdout.splitlines()).paths() == {path}
 
@@ -84,6 +85,17 @@ def test_a_trace_gives_what_its_program_did(target):
     _, replayed = compare(target, 'a.trace')
     assert sorted(replayed.weights.values()) == [3, 7]
     assert replayed.shaders == compare(target, '--', *command)[1].shaders
+
+
+@BOTH
+def test_old_and_new_ways_to_draw_are_seen(target):
+    _, ours = compare(target, '--', sys.executable, Path(__file__).with_name('gl_ways_to_draw.py'))
+    stages = {path: {stage_of(key.stage) for key in ours.shaders if key.path == path} for path in ours.weights}
+    assert not ours.problems and all('run-issue' in row for row in ours.shaders.values())
+    assert {ours.weights[path]: its for path, its in stages.items() if its - {Stage.VERTEX}} == {
+        # V3D compiles at the draw. Adreno does at the link, and has two variants of the fixed functions.
+        3 if target == 'pi5' else 2: {Stage.VERTEX, Stage.FRAGMENT}, 5: {Stage.COMPUTE},
+        7: {Stage.FRAGMENT, *[Stage.VERTEX] * (target == 'pi5')}}
 
 
 def test_a_program_that_never_ends_is_stopped():

@@ -14,7 +14,7 @@ from .. import build
 from ..base import child, targets
 from ..build import environment
 from ..inputs import programs
-from ..inputs.stages import Stage
+from ..inputs.stages import Stage, stage_of
 from ..isa import listings
 from ..system import display
 from . import executables, figures, log, session
@@ -24,6 +24,7 @@ from .worker import DRIVER_OUTPUT, Event, Transcript, events_in
 _SETTINGS = {'MESA_SHADER_CACHE_DISABLE': 'true', 'V3DV_ENABLE_PIPELINE_CACHE': 'off', 'GALLIUM_THREAD': '0',
              'mesa_glthread': 'false'}
 _GAVE_UP = ('Failed to compile', 'compile failed', 'ERROR: Failed to compile')
+_RECOMPILED = 'shader: recompiling at draw time'
 _LAST_WORDS = 5
 
 
@@ -60,6 +61,7 @@ def _variables(target: targets.Target, flavour: build.Flavour, directory: Path) 
     libdir = build.ensure(flavour)
     variables = build.guarded(environment.for_target(target, libdir), libdir) | _SETTINGS
     variables = environment.with_flag(variables, 'FD_MESA_DEBUG', 'shaderdb')
+    variables = environment.with_flag(variables, 'IR3_SHADER_DEBUG', 'internal')  # as the fixed functions are
     if target.family in figures.FAMILIES:
         variables = figures.dumping(target.family, variables)
     if flavour.variant == 'ours':
@@ -89,6 +91,16 @@ def _finished_calls(file: Path, rest: list[Event]) -> Iterator[tuple[str, list[E
                 rest.append(event)
 
 
+def _from_opengl(events: Sequence[Event], is_compute: bool) -> list[Event]:
+    """A context's first dispatch also makes Mesa compile the fixed functions, which it does not use."""
+    def is_wanted(message: str) -> bool:
+        shader = log.parse_shader(message)
+        return (stage_of(shader[0]) is Stage.COMPUTE or not is_compute) if shader else _RECOMPILED not in message
+
+    return [Event(kind, executables.as_the_users(text)) for kind, text in events
+            if kind != 'message' or is_wanted(text)]
+
+
 def _read_log(file: Path, target: targets.Target, recording: Recording, seen: Counter[str]) -> list[str]:
     """Returns what the process said last."""
     rest: list[Event] = []
@@ -99,6 +111,8 @@ def _read_log(file: Path, target: targets.Target, recording: Recording, seen: Co
             continue
         if recording.is_vulkan(name):
             events = executables.as_opengl(target.family, events, recording.stages(name))
+        else:
+            events = _from_opengl(events, b'\n[compute shader]\n' in b''.join(recording.files.get(name, {}).values()))
         transcript = Transcript(events)
         result = session.summarise(target, file, transcript, transcript)
         recording.calls[Call(name, state, seen[done])] = result.messages

@@ -55,6 +55,11 @@ def environment(family: str, variables: Mapping[str, str]) -> Mapping[str, str]:
     return listings.dumping(family, variables, _V3D_FLAG) if family == 'v3d' else variables
 
 
+def as_the_users(line: str) -> str:
+    """In the heading of an Adreno's dump, a shader with no name would pass for one of the driver's own."""
+    return _ADRENO_DUMP.sub(r'\1SPIR-V\3', line)
+
+
 def _compiles(lines: Iterable[str]) -> tuple[list[_Compile], list[Event]]:
     """The output of each compile, as far as the driver marks their ends, and the rest."""
     compiles, output, dumped = [], list[Event](), ''
@@ -65,8 +70,7 @@ def _compiles(lines: Iterable[str]) -> tuple[list[_Compile], list[Event]]:
             output = []
             continue
         if match := _ADRENO_DUMP.match(bare):
-            # A shader with no name would pass for one of the driver's own.
-            dumped, line = match[2], f'{match[1]}SPIR-V{match[3]}'
+            dumped, line = match[2], as_the_users(line)
         elif dumped and _ADRENO_DUMP_END.match(bare):
             compiles.append(_Compile(dumped, output, {}))
             output, dumped = [], ''

@@ -13,14 +13,14 @@ from typing import NamedTuple
 from .. import build
 from ..base import child, paths, targets
 from ..base.errors import UserError, say
-from ..inputs import arguments
+from ..inputs import arguments, discovery
 from ..system import display, packages
 from . import capture, comparison, drivers, log, pairing, program_logs
 
 PROGRAM_SECONDS, TRACE_SECONDS = 20, 1200
 _DEFAULT_TARGETS = tuple(name for name in targets.DEFAULT if targets.ALL[name].vulkan_driver)
 _REPLAY = ('eglretrace', '--headless', '--benchmark')
-_FOR_FILES = ('baseline', 'shard', 'defines', 'includes', 'spec', 'subgroup_size', 'robust_access', 'entry', 'vulkan',
+_FOR_FILES = ('baseline', 'shard', 'defines', 'includes', 'spec', 'subgroup_size', 'robust_access', 'entry',
               'no_figures')
 
 
@@ -40,7 +40,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def subject_from(args: argparse.Namespace) -> Subject | None:
     """None for shader files, which may follow -- as well."""
     words = sys.argv[sys.argv.index('--') + 1:] if '--' in sys.argv else []
-    if words and (shutil.which(words[0]) or not Path(words[0]).exists()):
+    are_files = all(Path(word).is_dir() or discovery.form_by_name(Path(word)) for word in words)
+    if not are_files and (shutil.which(words[0]) or not Path(words[0]).exists()):
         if not shutil.which(words[0]):
             raise UserError(f'{words[0]} is neither a program nor a file')
         if args.paths and args.paths[0] != Path(words[0]):
@@ -69,14 +70,14 @@ def _on_target(subject: Subject, target: targets.Target, args: argparse.Namespac
         build.ensure(flavour)
         say(f'running {subject.name} on {target.name} with {flavour.variant}, for up to {seconds:g} s')
         recordings.append(capture.record(subject.commands, target, flavour, settings, seconds))
-        if not recordings[0].calls:
+        if not any(recordings[0].is_vulkan(call.name) or not args.vulkan for call in recordings[0].calls):
             status = recordings[0].status
             ending = f'in {seconds:g} s' if status is None else f'before it ended, with {child.describe_status(status)}'
-            raise UserError('\n'.join([f'{subject.name} compiled no shader on {target.name} {ending}',
-                                       *recordings[0].last_words]))
+            raise UserError('\n'.join([f'{subject.name} compiled no {"Vulkan " * args.vulkan}shader on {target.name} '
+                                       f'{ending}', *recordings[0].last_words]))
 
     before, after = recordings
-    for vulkan in (False, True):
+    for vulkan in (True,) if args.vulkan else (False, True):
         label = pairing.label(target.name, vulkan)
         directory = args.keep / 'shaders' / label if args.keep else Path(subject.name)
         headers = [drivers.header_for(target, dataclasses.replace(flavour, vulkan=vulkan)) for flavour in flavours]
@@ -99,7 +100,7 @@ def compare(subject: Subject, args: argparse.Namespace) -> list[comparison.Compa
     if given := [name for name in _FOR_FILES if vars(args)[name]]:
         option = {'defines': '-D', 'includes': '-I'}.get(given[0], f'--{given[0].replace("_", "-")}')
         raise UserError(f'{option} is for shader files, not for a program or a trace')
-    chosen = arguments.targets_from(args, _DEFAULT_TARGETS)
+    chosen = arguments.targets_from(args, _DEFAULT_TARGETS, args.vulkan)
     packages.require('measure', *['traces'] * subject.is_trace)
     with (contextlib.nullcontext({'WAFFLE_PLATFORM': 'surfaceless_egl'}) if subject.is_trace else
           display.hidden(args.wayland)) as settings:

@@ -107,6 +107,7 @@ enter(void)
       mesa.DebugMessageControl(GL_DEBUG_SOURCE_SHADER_COMPILER, GL_DEBUG_TYPE_OTHER,
                                GL_DEBUG_SEVERITY_NOTIFICATION, 0, NULL, GL_TRUE);
       mesa.DebugMessageCallback(hear, NULL);
+      send_record("done", "%s", "");
    }
 }
 
