@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: MIT
 """Real programs, with windows, on the desktop build and the shims."""
 import json
+import re
+import subprocess
 import sys
 from pathlib import Path
 
@@ -96,6 +98,20 @@ def test_old_and_new_ways_to_draw_are_seen(target):
         # V3D compiles at the draw. Adreno does at the link, and has two variants of the fixed functions.
         3 if target == 'pi5' else 2: {Stage.VERTEX, Stage.FRAGMENT}, 5: {Stage.COMPUTE},
         7: {Stage.FRAGMENT, *[Stage.VERTEX] * (target == 'pi5')}}
+
+
+@BOTH
+def test_a_pipeline_is_kept_with_its_constants_and_weighed_by_what_is_submitted(target):
+    Path('a.comp').write_text('#version 450\nlayout(constant_id = 0) const uint step = 1;\n'
+                              'layout(constant_id = 1) const bool on = false;\n'
+                              'shared uint sum; void main() { if (on) atomicAdd(sum, step); }')
+    subprocess.run(['glslangValidator', '-V', 'a.comp'], check=True)
+    subprocess.run(['cc', Path(__file__).with_name('vulkan_application.c'), '-lvulkan'], check=True)
+    _, ours = compare(target, '--vulkan', '--', 'sh', '-c', './a.out < comp.spv')
+    assert not ours.problems
+    texts = {weight: subprocess.check_output(['spirv-dis', path], text=True) for path, weight in ours.weights.items()}
+    assert {weight: sorted(re.findall(r'OpSpecConstant(.*)', text)) for weight, text in texts.items()} == {
+        6: [' %uint 7', 'True %bool'], 0: [' %uint 9', 'False %bool']}
 
 
 def test_a_program_that_never_ends_is_stopped():

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: MIT
 """Runs a program on a shim with src/tools/capture between it and Mesa, and reads what it compiled."""
 
+import re
 import sys
 import tempfile
 import time
@@ -15,7 +16,6 @@ from ..base import child, targets
 from ..build import environment
 from ..inputs import programs
 from ..inputs.stages import Stage, stage_of
-from ..isa import listings
 from ..system import display
 from . import executables, figures, log, session
 from .worker import DRIVER_OUTPUT, Event, Transcript, events_in
@@ -25,6 +25,7 @@ _SETTINGS = {'MESA_SHADER_CACHE_DISABLE': 'true', 'V3DV_ENABLE_PIPELINE_CACHE': 
              'mesa_glthread': 'false'}
 _GAVE_UP = ('Failed to compile', 'compile failed', 'ERROR: Failed to compile')
 _RECOMPILED = 'shader: recompiling at draw time'
+_ROUTINE = re.compile(r'MESA: info:|.*(?:Unknown DRM_IOCTL_\w+_GET_PARAM|pipeline cache .*disabled)')
 _LAST_WORDS = 5
 
 
@@ -118,7 +119,7 @@ def _read_log(file: Path, target: targets.Target, recording: Recording, seen: Co
         recording.calls[Call(name, state, seen[done])] = result.messages
         seen[done] += 1
     recording.faults += _failures(rest, with_proofs=True)
-    return [line for line in Transcript(rest).texts(DRIVER_OUTPUT) if listings.without_logger(line) == line]
+    return [line for line in Transcript(rest).texts(DRIVER_OUTPUT) if not _ROUTINE.match(line)]
 
 
 def _failures(events: Sequence[Event], with_proofs: bool) -> list[Event]:
