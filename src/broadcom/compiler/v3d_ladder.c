@@ -11,13 +11,18 @@
 #include "v3d_ladder.h"
 
 #include "compiler/nir/check/nir_schedule_check.h"
+#include "compiler/nir/sched/loops.h"
 #include "compiler/nir/sched/motion.h"
+#include "compiler/nir/sched/offsets.h"
+#include "compiler/nir/sched/prices.h"
 #include "sched/nir_shader.h"
 
 /* The hardware's. The accumulators are r0 to r4: only a uniform can use r5. */
 #define REGISTERS_AT_TWO_THREADS 64
 #define ACCUMULATORS             5
 #define TMU_FIFO_WORDS           16
+/* Of the three instructions of a switch, those that a run of lookups typically leaves empty. */
+#define IDLE_SWITCH_SLOTS 1
 
 /* In the VPM, system values come first and attributes follow, as wide as they are used. */
 static void
@@ -81,11 +86,16 @@ operand_words(nir_instr *instr)
  * at the start gives the whole shader the registers and the batches of two threads.
  */
 static unsigned
-settled_threads(const struct v3d_compile *c)
+possible_threads(struct v3d_ladder *ladder, const struct v3d_compile *c)
 {
    nir_foreach_block (block, nir_shader_get_entrypoint(c->s)) {
       nir_foreach_instr (instr, block) {
-         if (c->threads > 2 && operand_words(instr) > TMU_FIFO_WORDS / c->threads)
+         if (c->threads == 2 || operand_words(instr) <= TMU_FIFO_WORDS / c->threads)
+            continue;
+
+         ladder->has_wide_stores =
+            !ladder->keeps_wide_stores && nir_sched_offset_of(instr) && nir_sched_may_rewrite(c->s);
+         if (!ladder->has_wide_stores)
             return 2;
       }
    }
@@ -98,15 +108,9 @@ capacity(const struct nir_sched_target *target)
    return target->registers + target->accumulators;
 }
 
-unsigned
-v3d_ladder_begin(struct v3d_ladder *ladder, const struct v3d_compile *c,
-                 nir_schedule_options *options)
+static void
+describe_target(struct v3d_ladder *ladder, const struct v3d_compile *c, unsigned threads)
 {
-   ladder->stock = sched_is_stock(SCHED_PASS_NIR, sched_shader_of(c->s));
-   if (ladder->stock)
-      return c->threads;
-
-   const unsigned threads = settled_threads(c);
    assert(threads == 2 || threads == 4);
    const unsigned registers = REGISTERS_AT_TWO_THREADS * 2 / threads;
    if (registers != ladder->target.registers)
@@ -115,6 +119,7 @@ v3d_ladder_begin(struct v3d_ladder *ladder, const struct v3d_compile *c,
    ladder->target = (struct nir_sched_target){
       .registers = registers,
       .accumulators = c->devinfo->has_accumulators ? ACCUMULATORS : 0,
+      .threads = threads,
       .batch_lookups = c->disable_tmu_pipelining ? 1 : MAX_TMU_QUEUE_SIZE,
       .batch_words = TMU_FIFO_WORDS / threads,
    };
@@ -122,17 +127,58 @@ v3d_ladder_begin(struct v3d_ladder *ladder, const struct v3d_compile *c,
       ladder->target.useless_pressure = capacity(&ladder->target) + 1;
    if (c->s->info.stage == MESA_SHADER_VERTEX)
       locate_inputs(ladder, c);
-   options->target = &ladder->target;
-   return threads;
 }
 
-void
-v3d_ladder_sink(const struct v3d_compile *c, const nir_schedule_options *options)
+unsigned
+v3d_ladder_begin(struct v3d_ladder *ladder, const struct v3d_compile *c,
+                 nir_schedule_options *options)
+{
+   ladder->has_wide_stores = false;
+   ladder->stock = sched_is_stock(SCHED_PASS_NIR, sched_shader_of(c->s));
+   if (ladder->stock)
+      return c->threads;
+
+   describe_target(ladder, c, possible_threads(ladder, c));
+   options->target = &ladder->target;
+   return ladder->target.threads;
+}
+
+static uint64_t
+time_of_batches(uint64_t batches, unsigned threads)
+{
+   const struct sched_work work = {
+      .issue = batches * IDLE_SWITCH_SLOTS,
+      .memory = batches * NIR_SCHED_LOOKUP_LATENCY,
+   };
+   return sched_estimate(work, (struct sched_occupancy){threads, 1});
+}
+
+/* Half the threads hide half as much, but each has twice the FIFO. */
+static bool
+four_threads_pay(const struct nir_sched_target *target)
+{
+   return target->peak_pressure < target->registers &&
+          time_of_batches(target->batches, 4) <= time_of_batches(target->fewest_double_batches, 2);
+}
+
+static void
+settle_wide_stores(struct v3d_ladder *ladder, const struct v3d_compile *c,
+                   const nir_schedule_options *options)
+{
+   if (four_threads_pay(&ladder->target)) {
+      nir_sched_split_wide_stores(c->s);
+   } else {
+      ladder->has_wide_stores = false;
+      ladder->keeps_wide_stores = true;
+      describe_target(ladder, c, 2);
+      NIR_PASS(_, c->s, nir_schedule_checked, options);
+   }
+}
+
+static void
+sink(const struct v3d_compile *c, const nir_schedule_options *options)
 {
    const struct nir_sched_target *target = options->target;
-   if (!target || target->peak_pressure <= capacity(target))
-      return;
-
    const struct nir_sched_room room = {
       .pass = SCHED_PASS_NIR,
       .registers = target->registers - NIR_SCHED_WORKING_ROOM,
@@ -142,6 +188,20 @@ v3d_ladder_sink(const struct v3d_compile *c, const nir_schedule_options *options
    NIR_PASS(sunk, c->s, nir_sched_sink, &room);
    if (sunk)
       NIR_PASS(_, c->s, nir_schedule_checked, options);
+}
+
+unsigned
+v3d_ladder_revise(struct v3d_ladder *ladder, const struct v3d_compile *c,
+                  const nir_schedule_options *options)
+{
+   if (ladder->stock)
+      return c->threads;
+
+   if (ladder->has_wide_stores)
+      settle_wide_stores(ladder, c, options);
+   if (ladder->target.peak_pressure > capacity(&ladder->target))
+      sink(c, options);
+   return ladder->target.threads;
 }
 
 static bool
@@ -220,6 +280,9 @@ v3d_ladder_end(struct v3d_ladder *ladder, const struct v3d_compile *c)
       ladder->compiled_excess = ladder->compiled ? MIN2(ladder->compiled_excess, excess) : excess;
       ladder->compiled = true;
    } else if (c->max_tmu_spills == 0) {
+      /* The next strategy differs least from this one, so it gets the two threads. */
+      ladder->keeps_wide_stores |= ladder->has_wide_stores;
+      ladder->retry_lookups |= ladder->has_wide_stores;
       ladder->overflowed_excess = excess;
       ladder->needs_spills |= ladder->request == V3D_LADDER_FORBID_SPILLS;
    }

@@ -29,6 +29,8 @@ struct v3d_ladder {
    enum v3d_ladder_request request;
    uint64_t overflowed_excess; /* the lowest with which this many registers were too few, or 0 */
    uint64_t compiled_excess;   /* the lowest among the attempts that compiled, with spills */
+   bool has_wide_stores;       /* in this attempt, which four threads must split */
+   bool keeps_wide_stores;     /* four threads have failed, or would be slower */
    bool compiled;
    bool needs_spills; /* an attempt was forbidden them, and failed */
 };
@@ -37,8 +39,11 @@ struct v3d_ladder {
 unsigned v3d_ladder_begin(struct v3d_ladder *ladder, const struct v3d_compile *c,
                           nir_schedule_options *options);
 
-/* After scheduling. If no order fits, trades arithmetic for registers across blocks. */
-void v3d_ladder_sink(const struct v3d_compile *c, const nir_schedule_options *options);
+/* After scheduling. Settles the threads of a shader with wide stores, and returns them. If no order
+ * fits, trades arithmetic for registers across blocks.
+ */
+unsigned v3d_ladder_revise(struct v3d_ladder *ladder, const struct v3d_compile *c,
+                           const nir_schedule_options *options);
 
 /* Just before code generation. Splits the live ranges of a shader that will spill. */
 enum v3d_ladder_request v3d_ladder_prepare(struct v3d_ladder *ladder, const struct v3d_compile *c);

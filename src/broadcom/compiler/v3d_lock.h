@@ -21,7 +21,7 @@ v3d_lock_keeps_spare_switch(struct v3d_compile *c, const struct qinst *previous_
    /* After a load from the tile buffer, a further switch moves the lock to the very first. */
    return c->s->info.stage == MESA_SHADER_FRAGMENT && !c->emitted_tlb_load &&
           c->last_thrsw->ip >= V3D_LOCK_LONG_SHADER &&
-          nir_sched_lock_is_worth_a_switch(c->last_thrsw->ip - previous_switch->ip) &&
+          nir_sched_lock_is_worth_a_switch(c->last_thrsw->ip - previous_switch->ip, c->threads) &&
           !sched_is_stock(SCHED_PASS_NIR, sched_shader_of(c->s));
 }
 

@@ -52,7 +52,7 @@ schedule_shader(struct sched_run *run, nir_shader *shader, const nir_schedule_op
    struct nir_sched_target *target = options->target ? options->target : &generic;
    assert(target->batch_lookups > 0 && target->batch_words > 0);
    target->peak_pressure = target->base_pressure = target->lookups = 0;
-   target->excess = 0;
+   target->excess = target->batches = target->fewest_double_batches = 0;
 
    uint32_t first_block = 0;
    nir_foreach_function_impl (impl, shader) {

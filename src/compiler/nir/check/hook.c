@@ -10,6 +10,7 @@
 #include "sched/run.h"
 #include "util/sched/configure/sched_config.h"
 #if SCHED_HAVE_NIR_SCHEDULER
+#include "compiler/nir/sched/loops.h"
 #include "compiler/nir/sched/motion.h"
 #endif
 
@@ -70,6 +71,22 @@ schedule_for_softpipe(nir_shader *shader)
    return true;
 #else
    return nir_schedule_checked(shader, &options);
+#endif
+}
+
+bool
+nir_rewrite_loops_for_softpipe(UNUSED nir_shader *shader)
+{
+#if SCHED_HAVE_NIR_SCHEDULER
+   if (!nir_sched_has_loop(nir_shader_get_entrypoint(shader)) || !nir_sched_may_rewrite(shader))
+      return false;
+
+   nir_sched_step_addresses(shader);
+   nir_sched_rotate_loops(shader);
+   nir_sched_unite_loop_values(shader);
+   return true;
+#else
+   return false;
 #endif
 }
 

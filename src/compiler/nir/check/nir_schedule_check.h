@@ -21,6 +21,9 @@ bool nir_schedule_checked(nir_shader *shader, const nir_schedule_options *option
 /* The same for MESA_SCHED_SOFTPIPE, which lets the scheduled shader be executed with no GPU. */
 bool nir_schedule_for_softpipe(nir_shader *shader);
 
+/* The passes of sched/loops.h, for the same purpose. The shader is still in SSA form. */
+bool nir_rewrite_loops_for_softpipe(nir_shader *shader);
+
 enum nir_check_contract {
    /* The orderings that Mesa's own pass keeps, which are enough for V3D. */
    NIR_CHECK_STOCK,

@@ -23,6 +23,12 @@
 #define NIR_SCHED_DIVERGENCE nir_metadata_none
 #endif
 
+#if SCHED_HAVE_NIR_OPT_COPY_PROP
+#define nir_sched_propagate_copies nir_opt_copy_prop
+#else
+#define nir_sched_propagate_copies nir_copy_prop
+#endif
+
 static inline nir_instr *
 nir_sched_producer(nir_def *def)
 {
@@ -33,16 +39,21 @@ nir_sched_producer(nir_def *def)
 #endif
 }
 
-/* Keeps that of control flow and divergence, and `also`. */
 static inline void
-nir_sched_preserve_metadata(nir_function_impl *impl, nir_metadata also)
+nir_sched_keep_only_metadata(nir_function_impl *impl, nir_metadata kept)
 {
-   const nir_metadata kept = nir_metadata_control_flow | NIR_SCHED_DIVERGENCE | also;
 #if SCHED_HAVE_NIR_PROGRESS
    nir_progress(true, impl, kept);
 #else
    nir_metadata_preserve(impl, kept);
 #endif
+}
+
+/* Keeps that of control flow and divergence, and `also`. */
+static inline void
+nir_sched_preserve_metadata(nir_function_impl *impl, nir_metadata also)
+{
+   nir_sched_keep_only_metadata(impl, nir_metadata_control_flow | NIR_SCHED_DIVERGENCE | also);
 }
 
 static inline bool

@@ -6,6 +6,7 @@
  * clusters lookups and pairs arithmetic as far as the base allows, which cannot make it overflow.
  */
 
+#include "sched/model.h"
 #include "sched/pressure.h"
 #include "sched/sort.h"
 #include "timeline.h"
@@ -30,6 +31,7 @@ struct outcome {
    uint32_t overtime; /* under the lock, beyond what is tolerated */
    uint64_t overhead;
    uint32_t cycles;
+   uint32_t batches;
 };
 
 struct planner {
@@ -87,6 +89,7 @@ simulate(void *ctx, uint32_t *order)
    p->latest.overtime = sched_excess(nir_sched_timeline_tail(&timeline), p->section.tolerated);
    p->latest.overhead = nir_sched_timeline_cost(&timeline);
    p->latest.cycles = nir_sched_timeline_cycles(&timeline);
+   p->latest.batches = nir_sched_timeline_batches(&timeline);
    ralloc_free(mem_ctx);
    return true;
 }
@@ -256,5 +259,10 @@ nir_sched_choose_order(const struct nir_sched_block *b, struct sched_run *run)
    target->peak_pressure = MAX2(target->peak_pressure, p.kept.peak);
    target->base_pressure = MAX2(target->base_pressure, MIN2(p.base_peak, p.kept.peak));
    target->excess += p.kept.excess;
+   if (p.kept.batches) {
+      const uint64_t runs = sched_loop_weight(b->function->blocks[b->block->index].loop_depth);
+      target->batches += runs * p.kept.batches;
+      target->fewest_double_batches += runs * nir_sched_fewest_batches(b, 2 * target->batch_words);
+   }
    return order;
 }

@@ -10,8 +10,18 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* A switch holds this thread up for a trip to memory, which other threads only partly fill. */
-#define NIR_SCHED_SWITCH_COST 16
+#include "sched/estimate.h"
+
+/* From a lookup to its result, as in the command's estimate of run time. */
+#define NIR_SCHED_LOOKUP_LATENCY 64
+
+/* What the other threads leave unfilled of one switch's wait. */
+static inline uint32_t
+nir_sched_switch_cost(unsigned threads)
+{
+   const struct sched_work wait = {.memory = NIR_SCHED_LOOKUP_LATENCY};
+   return sched_estimate(wait, (struct sched_occupancy){threads, 1}) / SCHED_TICKS_PER_CYCLE;
+}
 
 /* Overlapping fragments wait while one holds the lock. Where every instruction under it is counted,
  * as in packing, this many cost a cycle. With no price the corpus holds it 1.5% longer.
@@ -36,9 +46,9 @@ nir_sched_tolerated_lock(uint32_t shortest)
 }
 
 static inline bool
-nir_sched_lock_is_worth_a_switch(uint32_t length)
+nir_sched_lock_is_worth_a_switch(uint32_t length, unsigned threads)
 {
-   return length * NIR_SCHED_LOCK_COST > NIR_SCHED_SWITCH_COST;
+   return length * NIR_SCHED_LOCK_COST > nir_sched_switch_cost(threads);
 }
 
 #endif

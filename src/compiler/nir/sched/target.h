@@ -19,6 +19,8 @@ struct nir_sched_target {
    unsigned registers;
    /* Further registers, which do not. */
    unsigned accumulators;
+   /* Those that take turns while one waits. 0 stands for four. */
+   unsigned threads;
    /* The most lookups, and words of their results, that can be outstanding. */
    unsigned batch_lookups;
    unsigned batch_words;
@@ -36,6 +38,9 @@ struct nir_sched_target {
    /* Also set: the peak before lookups were batched, and how many lookups there are. */
    unsigned base_pressure;
    unsigned lookups;
+   /* And the batches that one run makes: as ordered, and at the least if they held twice the words.
+    */
+   uint64_t batches, fewest_double_batches;
 };
 
 #ifdef __cplusplus

@@ -9,6 +9,7 @@
 
 /* The hardware's wait from writing the stream's address to reading its first word. */
 #define STREAM_SEEK_CYCLES 3
+#define DEFAULT_THREADS    4
 
 void
 nir_sched_timeline_init(struct nir_sched_timeline *t, void *mem_ctx,
@@ -109,27 +110,51 @@ nir_sched_timeline_cycles(const struct nir_sched_timeline *t)
    return end;
 }
 
+static uint64_t
+switch_cost(const struct nir_sched_block *block)
+{
+   const unsigned threads = block->function->target->threads;
+   return nir_sched_switch_cost(threads ? threads : DEFAULT_THREADS);
+}
+
 uint64_t
 nir_sched_timeline_cost(const struct nir_sched_timeline *t)
 {
-   const uint32_t switches = t->batch - (t->batch_lookups == 0);
-   return t->overhead + (uint64_t)switches * NIR_SCHED_SWITCH_COST;
+   return t->overhead + nir_sched_timeline_batches(t) * switch_cost(t->block);
+}
+
+uint32_t
+nir_sched_fewest_batches(const struct nir_sched_block *block, unsigned batch_words)
+{
+   uint32_t *earliest = rzalloc_array(block, uint32_t, block->graph->node_count);
+   uint32_t lookups = 0, words = 0, chain = 0;
+
+   for (uint32_t n = 0; n < block->graph->node_count; n++) {
+      const struct nir_sched_node *node = &block->nodes[n];
+      lookups += node->lookup;
+      words += MIN2(node->result_words, batch_words);
+      chain = MAX2(chain, earliest[n] + node->lookup);
+      sched_foreach_succ (edge, block->graph, n) {
+         const bool waits = node->lookup && edge->latency;
+         earliest[edge->node] = MAX2(earliest[edge->node], earliest[n] + waits);
+      }
+   }
+   return MAX3(chain, DIV_ROUND_UP(lookups, block->function->target->batch_lookups),
+               DIV_ROUND_UP(words, batch_words));
 }
 
 uint64_t
 nir_sched_timeline_bound(const struct nir_sched_block *block)
 {
-   const struct nir_sched_target *target = block->function->target;
-   uint32_t lookups = 0, words = 0;
    uint64_t literals = 0;
+   bool has_lookup = false;
    for (uint32_t n = 0; n < block->graph->node_count; n++) {
       const struct nir_sched_node *node = &block->nodes[n];
-      lookups += node->lookup;
-      words += MIN2(node->result_words, target->batch_words);
+      has_lookup |= node->lookup;
       if (node->literal)
          literals |= BITFIELD64_BIT(node->literal);
    }
    const uint32_t switches =
-      MAX2(DIV_ROUND_UP(lookups, target->batch_lookups), DIV_ROUND_UP(words, target->batch_words));
-   return util_bitcount64(literals) + (uint64_t)switches * NIR_SCHED_SWITCH_COST;
+      has_lookup ? nir_sched_fewest_batches(block, block->function->target->batch_words) : 0;
+   return util_bitcount64(literals) + switches * switch_cost(block);
 }

@@ -54,6 +54,15 @@ nir_sched_timeline_tail(const struct nir_sched_timeline *t)
    return t->batch_lookups ? 0 : t->emitted - t->switched_at;
 }
 
+static inline uint32_t
+nir_sched_timeline_batches(const struct nir_sched_timeline *t)
+{
+   return t->batch - (t->batch_lookups == 0);
+}
+
+/* No order of the block makes fewer, if each holds this many words. */
+uint32_t nir_sched_fewest_batches(const struct nir_sched_block *block, unsigned batch_words);
+
 /* What no later scheduler can undo: the overhead, and the weight of the thread switches. */
 uint64_t nir_sched_timeline_cost(const struct nir_sched_timeline *t);
 

@@ -9,6 +9,7 @@ sched_features = {
   'NIR_DEF_INSTR' : ['compiler/nir/nir.h', 'nir_def_instr('],
   'NIR_PROGRESS' : ['compiler/nir/nir.h', 'nir_progress('],
   'NIR_DIVERGENCE_METADATA' : ['compiler/nir/nir.h', 'nir_metadata_divergence'],
+  'NIR_OPT_COPY_PROP' : ['compiler/nir/nir.h', 'nir_opt_copy_prop('],
   'NIR_CMAT_CALL' : ['compiler/nir/nir.h', 'nir_instr_type_cmat_call'],
   'NIR_DEBUG_INFO_INSTR' : ['compiler/nir/nir.h', 'nir_instr_type_debug_info'],
   'NIR_UNPACK_HALF' : ['compiler/nir/nir_opcodes.py', 'unpack_half_2x16_split_x'],

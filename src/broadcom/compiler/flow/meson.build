@@ -1,0 +1,10 @@
+# SPDX-License-Identifier: MIT
+
+libbroadcom_compiler_files += files(
+  'branches.c',
+  'conditions.c',
+  'flow.c',
+  'lanes.c',
+  'loops.c',
+  'registers.c',
+)
