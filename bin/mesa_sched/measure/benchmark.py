@@ -34,7 +34,8 @@ class Row:
     notes: list[str] = field(default_factory=list)
 
     def exceeds(self, limit: float) -> bool:
-        return any((ratio(*pair) or 0) > limit for pair in (self.milliseconds, self.memory_kb))
+        judged = (self.milliseconds, self.memory_kb) if any(self.milliseconds) else (self.work,)
+        return any((ratio(*pair) or 0) > limit for pair in judged)
 
 
 class _Side(NamedTuple):

@@ -9,7 +9,7 @@ from .. import build
 from ..base import paths, targets
 from ..base.errors import UserError
 from ..inputs import arguments, workload
-from ..measure import benchmark, comparison, drivers, session
+from ..measure import benchmark, comparison, compile_work, drivers, session
 from ..report import tables, text_report
 
 HELP = 'time the compiler beside stock, or see how the schedulers scale with the size of a shader'
@@ -24,8 +24,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     mode.add_argument('--each', action='store_true', help='a row for each file, compiled in a process of its own')
     mode.add_argument('--scaling', action='store_true',
                       help='PATHs are SMALL_DIR LARGE_DIR, with the same shapes under the same names')
+    mode.add_argument('--work', action='store_true',
+                      help="count the compiler's instructions with callgrind: slow, but the same on every run")
     parser.add_argument('--max-ratio', type=arguments.at_least(float, 0), metavar='R',
-                        help='fail if a ratio of time or memory is over R')
+                        help='fail if a ratio of time or memory, or with --work of work, is over R')
     parser.add_argument('--json', action='store_true', help='print JSON in place of text')
     workload.add_arguments(parser)
     arguments.add_limits(parser)
@@ -41,6 +43,8 @@ def _rows(args: argparse.Namespace, target: targets.Target, work: workload.Workl
     if args.scaling:
         shapes = benchmark.pair_shapes(args.paths[0], args.paths[1], work.files)
         return benchmark.scaling(driver('ours'), shapes, settings, args.repeat)
+    if args.work:
+        return compile_work.beside_stock(driver('stock'), driver('ours'), work.files)
     return benchmark.beside_stock(driver('stock'), driver('ours'), work.files, settings, args.repeat, args.each)
 
 
