@@ -6,6 +6,7 @@
 #include <bitset>
 
 #include "block.h"
+#include "elk_cfg.h"
 #include "util/register_allocate.h"
 #include "util/register_allocate_internal.h"
 
@@ -18,7 +19,8 @@ using register_set = std::bitset<ELK_MAX_GRF>;
 
 struct packing {
    const ra_graph *g;
-   std::vector<unsigned> reg; /* by node, or NO_REG */
+   std::vector<unsigned> reg;      /* by node, or NO_REG */
+   std::vector<register_set> held; /* by node */
 
    const ra_class *class_of(unsigned node) const
    {
@@ -28,6 +30,13 @@ struct packing {
    unsigned size(unsigned node) const
    {
       return class_of(node)->contig_len;
+   }
+
+   void assign(unsigned node, unsigned first)
+   {
+      reg[node] = first;
+      held[node] =
+         first == NO_REG ? register_set() : ~register_set() >> (ELK_MAX_GRF - size(node)) << first;
    }
 
    bool place(unsigned node, unsigned below);
@@ -41,24 +50,22 @@ packing::place(unsigned node, unsigned below)
 {
    register_set taken;
    const ra_list &neighbours = g->nodes[node].adjacency;
-   for (unsigned i = 0; i < neighbours.size; i++) {
-      const unsigned other = neighbours.elems[i];
-      for (unsigned r = 0; reg[other] != NO_REG && r < size(other); r++)
-         taken[reg[other] + r] = true;
-   }
+   for (unsigned i = 0; i < neighbours.size; i++)
+      taken |= held[neighbours.elems[i]];
 
-   unsigned free_run = 0;
-   reg[node] = NO_REG;
-   for (unsigned r = ELK_MAX_GRF; r-- > 0;) {
-      free_run = taken[r] ? 0 : free_run + 1;
-      if (free_run >= size(node) && BITSET_TEST(class_of(node)->regs, r)) {
-         if (reg[node] == NO_REG || r + size(node) <= below)
-            reg[node] = r;
-         if (r + size(node) <= below)
-            break;
+   register_set fits = ~taken;
+   for (unsigned r = 1; r < size(node); r++)
+      fits &= fits >> 1;
+
+   for (const unsigned end : {below, unsigned(ELK_MAX_GRF)}) {
+      for (int r = int(end - size(node)); r >= 0 && fits.any(); r--) {
+         if (fits[r] && BITSET_TEST(class_of(node)->regs, r)) {
+            assign(node, r);
+            return true;
+         }
       }
    }
-   return reg[node] != NO_REG;
+   return false;
 }
 
 /* Mesa offers the registers that are free, so a wrong packing could not become wrong code. */
@@ -71,6 +78,36 @@ select_packed(unsigned node, BITSET_WORD *offered, void *data)
 }
 
 } // namespace
+
+/* A result wider than one register may not overlap its operands, though they end there. */
+bool
+elk_sched_may_pack(const elk_fs_visitor *v)
+{
+   if (elk_sched_is_stock(v))
+      return true;
+
+   const std::vector<int> pressure = elk_sched_pressure_after(v);
+   const elk::fs_live_variables &live = v->live_analysis.require();
+   int ip = 0;
+   foreach_block_and_inst (block, elk_fs_inst, inst, v->cfg) {
+      int needed = pressure[ip];
+      if (inst->dst.file == VGRF && inst->dst.component_size(inst->exec_size) > REG_SIZE) {
+         for (const elk_fs_reg *src = inst->src; src < inst->src + inst->sources; src++) {
+            const auto same = [&](const elk_fs_reg &r) {
+               return r.file == VGRF && r.nr == src->nr;
+            };
+            if (src->file == VGRF && live.vgrf_start[src->nr] < ip &&
+                live.vgrf_end[src->nr] == ip &&
+                std::none_of<const elk_fs_reg *>(inst->src, src, same))
+               needed += int(v->alloc.sizes[src->nr]);
+         }
+      }
+      if (needed > ELK_MAX_GRF)
+         return false;
+      ip++;
+   }
+   return true;
+}
 
 bool
 elk_sched_pack(const elk_fs_visitor *v, ra_graph *g, const elk::fs_live_variables &live,
@@ -85,11 +122,11 @@ elk_sched_pack(const elk_fs_visitor *v, ra_graph *g, const elk::fs_live_variable
       return vgrf < live.num_vgrfs ? live.vgrf_start[vgrf] : spill_ips[vgrf - live.num_vgrfs];
    };
    assert(g->regs->count == ELK_MAX_GRF);
-   packing p = {g, {}};
-   std::vector<unsigned> fixed, order;
+   packing p = {g, std::vector<unsigned>(g->count), std::vector<register_set>(g->count)};
+   std::vector<unsigned> order;
    for (unsigned node = 0; node < g->count; node++) {
-      fixed.push_back(g->nodes_extra[node].forced_reg);
-      if (fixed.back() == NO_REG)
+      p.assign(node, g->nodes_extra[node].forced_reg);
+      if (p.reg[node] == NO_REG)
          order.push_back(node);
    }
    std::stable_sort(order.begin(), order.end(), [&](unsigned a, unsigned b) {
@@ -98,7 +135,9 @@ elk_sched_pack(const elk_fs_visitor *v, ra_graph *g, const elk::fs_live_variable
 
    /* What finds no place goes first in the next round. */
    for (int round = 0; round < MAX_ROUNDS; round++) {
-      p.reg = fixed;
+      for (const unsigned node : order)
+         p.assign(node, NO_REG);
+
       bool complete = true;
       for (const unsigned node : order)
          complete &= p.place(node, ELK_MAX_GRF);

@@ -15,6 +15,9 @@
 
 struct ra_graph;
 
+/* False only if no colouring exists, so that building the graph would waste time. */
+bool elk_sched_may_pack(const elk_fs_visitor *v);
+
 /* Like ra_allocate(). The nodes are the fixed ones, then the VGRFs that `live` knows, then the
  * temporaries of spills, which `spill_ips` places.
  */

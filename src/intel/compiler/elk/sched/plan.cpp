@@ -267,7 +267,7 @@ plan(void *ctx, sched_search *search)
 
       const sched_graph *graph = s->block->graph;
       const uint32_t input_peak = sched_order_pressure(graph, graph->source_order, nullptr);
-      if (input_peak + HEADROOM > s->limit)
+      if (input_peak + HEADROOM + LARGEST_RESULT > s->limit)
          rule_out_simd32(s->v);
       if (s->block->lowest.peak < input_peak)
          try_from_input(s, search, priority, input_peak);
