@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: MIT
 
 files_sched_engine_tests = files(
+  'block_cache_test.cpp',
   'bounds_test.cpp',
   'graph_test.cpp',
   'improve_test.cpp',
