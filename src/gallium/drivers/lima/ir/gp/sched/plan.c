@@ -13,7 +13,9 @@
 #include "sched/pressure.h"
 #include "util/ralloc.h"
 
-/* The most trials before a rescue. A fourth gains nothing on the corpus. */
+/* The most trials before a rescue. A fourth gains nothing on the corpus, and a long block's third
+ * gains 2% of one shader.
+ */
 #define NORMAL_TRIALS 3
 /* The bound leaves out moves, so it is seldom reached. A block within this share of it for each
  * trial so far gets no other. That costs 0.3% on the corpus, and saves a fifth of the pass's time.
@@ -132,9 +134,14 @@ wants_another(const struct block_search *s, const struct sched_cost *best)
       return best->overflow || nodes <= (uint64_t)RESCUE_TRIALS * s->groups->node_count;
    if (best->overflow || best->cost > GP_MAX_INSTRUCTIONS)
       return s->trials < NORMAL_TRIALS;
-   if (s->trials == 1 && nodes <= 2 * SHORT_BLOCK_NODES)
+
+   /* A program of several blocks is compiled once more as a whole. */
+   const uint32_t spent = s->trials + !list_is_singular(&s->groups->block->comp->block_list);
+   const bool is_short = s->groups->node_count <= SHORT_BLOCK_NODES;
+   if (spent == 1 && is_short)
       return true;
-   return s->trials < NORMAL_TRIALS && best->cost > s->bound + s->bound * s->trials / BOUND_SHARE;
+   return s->trials < NORMAL_TRIALS - !is_short &&
+          best->cost > s->bound + s->bound * spent / BOUND_SHARE;
 }
 
 /* Mesa's own priorities often beat a timetable on a short block, and seldom on a long one. */
