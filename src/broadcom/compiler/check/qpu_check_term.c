@@ -170,6 +170,48 @@ sum(struct qc_terms *terms, qc_value a, qc_value b)
 }
 
 static qc_value
+arm(qc_value term, qc_value flag, bool when)
+{
+   const bool selects = term->is.kind == QC_TERM_SELECT && term->is.arg[0] == flag;
+   return selects ? term->is.arg[when ? 1 : 2] : term;
+}
+
+/* All ones where a flag has one value, and zero where it has the other. */
+static bool
+is_boolean(qc_value term)
+{
+   if (term->is.kind != QC_TERM_SELECT)
+      return false;
+   const bool is_inverted = is_constant(term->is.arg[1], 0);
+   return is_constant(term->is.arg[1 + is_inverted], ~0u) &&
+          is_constant(term->is.arg[2 - is_inverted], 0);
+}
+
+static qc_value
+masked(struct qc_terms *terms, qc_value boolean, qc_value value)
+{
+   qc_value flag = boolean->is.arg[0], set = boolean->is.arg[1], clear = boolean->is.arg[2];
+   return INTERN(SELECT, 0, 0, flag, is_constant(set, 0) ? set : arm(value, flag, true),
+                 is_constant(clear, 0) ? clear : arm(value, flag, false));
+}
+
+static qc_value
+unpack(struct qc_terms *terms, const struct qc_expression *e)
+{
+   const struct qc_expression *word = &e->arg[0]->is;
+   if (e->tag != V3D_QPU_UNPACK_L || word->kind != QC_TERM_ALU)
+      return intern(terms, e);
+
+   if (word->tag == V3D_QPU_A_SHR && is_constant(word->arg[1], 16))
+      return INTERN(UNPACK, V3D_QPU_UNPACK_H, 0, word->arg[0], NULL, NULL);
+   for (unsigned i = 0; word->tag == V3D_QPU_A_AND && i < 2; i++) {
+      if (is_constant(word->arg[i], 0xffff))
+         return unpack(terms, &(struct qc_expression){{word->arg[!i]}, 0, e->tag, e->kind});
+   }
+   return intern(terms, e);
+}
+
+static qc_value
 operate(struct qc_terms *terms, const struct qc_expression *e)
 {
    qc_value a = e->arg[0], b = e->arg[1];
@@ -185,6 +227,8 @@ operate(struct qc_terms *terms, const struct qc_expression *e)
       return a;
    if ((laws & IGNORES_ZERO) && (laws & COMMUTES) && is_constant(a, 0))
       return b;
+   if (op == V3D_QPU_A_AND && is_boolean(a) != is_boolean(b))
+      return is_boolean(a) ? masked(terms, a, b) : masked(terms, b, a);
    if (op == V3D_QPU_A_VFPACK && a->is.kind == QC_TERM_CONSTANT && b->is.kind == QC_TERM_CONSTANT) {
       return CONSTANT((uint32_t)_mesa_float_to_half(uif(b->is.number)) << 16 |
                       _mesa_float_to_half(uif(a->is.number)));
@@ -193,13 +237,6 @@ operate(struct qc_terms *terms, const struct qc_expression *e)
    /* Mesa takes fmov for a copy. That is not so for an integer, so the source must have it too. */
    qc_value term = commute(terms, *e);
    return op == V3D_QPU_A_FMOV && term->in_source ? a : term;
-}
-
-static qc_value
-arm(qc_value term, qc_value flag, bool when)
-{
-   const bool selects = term->is.kind == QC_TERM_SELECT && term->is.arg[0] == flag;
-   return selects ? term->is.arg[when ? 1 : 2] : term;
 }
 
 /* One term for all the expressions that are known to be equal. */
@@ -216,10 +253,7 @@ simplify(struct qc_terms *terms, const struct qc_expression *e)
    case QC_TERM_SELECT:
       return INTERN(SELECT, 0, 0, a, arm(b, a, true), arm(e->arg[2], a, false));
    case QC_TERM_UNPACK:
-      if (e->tag == V3D_QPU_UNPACK_L && a->is.kind == QC_TERM_ALU && a->is.tag == V3D_QPU_A_SHR &&
-          is_constant(a->is.arg[1], 16))
-         return INTERN(UNPACK, V3D_QPU_UNPACK_H, 0, a->is.arg[0], NULL, NULL);
-      return intern(terms, e);
+      return unpack(terms, e);
    case QC_TERM_HALF:
       if (b->is.kind != QC_TERM_HALF || b->is.tag == e->tag || b->is.tag == V3D_QPU_PACK_NONE)
          return intern(terms, e);

@@ -89,6 +89,15 @@ TEST(QpuMeaning, WhatThePassesOnVirAssume)
    expect_same(BOTH, "fmov t1, rf4.abs | fadd rf9, t1, rf5", "fadd rf9, rf4.abs, rf5");
    expect_same(BOTH, "ldunifrf t1; #16 | shr t2, rf4, t1 | fmov rf9, t2.l", "fmov rf9, rf4.h");
 
+   const std::string low = " | and rf7, rf4, rf6 | fmov rf9, rf7.l";
+   expect_same(BOTH, "ldunifrf rf6; #65535" + low, "fmov rf9, rf4.l");
+   expect_different(BOTH, "ldunifrf rf6; #32767" + low, "fmov rf9, rf4.l");
+
+   const std::string test = "mov.pushz -, rf4 | ";
+   const std::string mask = test + "mov rf6, 0 | mov.ifa rf6, -1 | and rf9, rf6, rf5";
+   expect_same(BOTH, mask, test + "mov rf9, 0 | mov.ifa rf9, rf5");
+   expect_different(BOTH, mask, test + "mov rf9, 0 | mov.ifna rf9, rf5");
+
    const std::string pack = "ldunifrf t1; #0x3f800000 | vfpack rf9, t1, 0 | stvpmv rf9, rf9";
    expect_caught(BOTH, "dataflow", pack, "ldunifrf rf9; #{0x3c00/0x3c000000} | stvpmv rf9, rf9");
 }
