@@ -28,7 +28,7 @@ def problems(target, file):
     ('v3d42', 'same-test-twice-es'), ('v3d71', 'same-test-twice-es'), ('snb', 'vote-for-equality'),
     ('a530', 'load-beside-store'), ('a530', 'mediump-index'), ('a750', 'mediump-index'),
     ('a630', 'mediump-interpolation'), ('a750', 'mediump-interpolation'), ('a750', 'element-as-lod'),
-    ('hsw', 'halves-of-flat-inputs'),
+    ('hsw', 'halves-of-flat-inputs'), ('hsw', 'input-to-double'),
 ])
 def test_it_compiles(target, name):
     assert problems(target, INPUTS / f'{name}.shader_test') == []
