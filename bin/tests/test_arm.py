@@ -14,7 +14,7 @@ import clean_root
 from command import mesa_sched
 from mesa_sched import build
 from mesa_sched.base import paths, releases, targets
-from mesa_sched.build import cross, environment
+from mesa_sched.build import cross, debs, environment
 from mesa_sched.inputs import discovery, workload
 from mesa_sched.inputs.limits import Limits
 from mesa_sched.isa import listings
@@ -34,9 +34,9 @@ def packaged(tmp_path_factory):
         result = mesa_sched('package', '--arch', arch, '--output', directory)
         assert result.returncode == 0, result.stderr
         version = f'{paths.version()}+mesa{releases.NEWEST}'
-        debs = [f'{directory}/{name}_{version}_{arch}.deb' for name in ('mesa-sched-drivers', 'mesa-sched')]
-        assert result.stdout.splitlines() == debs
-        for deb in debs:
+        made = [f'{directory}/{name}_{version}_{arch}.deb' for name in ('mesa-sched-drivers', 'mesa-sched')]
+        assert result.stdout.splitlines() == made
+        for deb in made:
             subprocess.run(['dpkg-deb', '--extract', deb, directory / 'files'], check=True)
         return directory
     return make
@@ -113,6 +113,8 @@ def test_stock_has_none_of_our_code_and_gives_other_binaries(packaged, native, a
     driver, ours = native('v3d71', False)
     files = packaged(arch) / 'files'
     for variant in ('stock', 'ours'):
+        built = build.ensure(dataclasses.replace(debs.flavour_for(arch), variant=variant))
+        assert set(os.listdir(files / 'usr/lib/mesa-sched' / variant)) == set(os.listdir(built))
         for library in ('libgallium-*.so', 'libvulkan_broadcom.so', 'libvulkan_freedreno.so'):
             path, = files.glob(f'usr/lib/mesa-sched/{variant}/{library}')
             assert (b'MESA_SCHED_POLICY' in path.read_bytes()) == (variant == 'ours')
