@@ -181,18 +181,18 @@ def test_a_program_that_reaches_for_the_systems_mesa_is_stopped(board):
 
 
 def test_an_enable_lapses_at_the_next_boot(board):
-    before, _, after = board.boot(names('pi4') + 'mesa-sched-run --enable' + names('pi4')).partition('on trial: ')
+    before, _, after = board.boot(names('a630') + 'mesa-sched-run --enable' + names('a630')).partition('on trial: ')
     assert (whose(before), whose(after)) == (['system', 'system'], ['ours', 'ours'])
-    output = board.boot('mesa-sched-run --status' + names('pi4') + 'mesa-sched-run --confirm || echo status $?')
+    output = board.boot('mesa-sched-run --status' + names('a630') + 'mesa-sched-run --confirm || echo status $?')
     assert output.startswith('disabled: ') and 'was not confirmed' in output and whose(output) == ['system', 'system']
     assert output.endswith('nothing is on trial in this boot: run --enable, and try the desktop first\nstatus 2\n')
 
 
 def test_a_confirmed_enable_lasts_until_a_disable(board):
     board.boot('mesa-sched-run --enable; mesa-sched-run --confirm')
-    output = board.boot('ldconfig; mesa-sched-run --enable >/dev/null; mesa-sched-run --status' + names('pi4'))
+    output = board.boot('ldconfig; mesa-sched-run --enable >/dev/null; mesa-sched-run --status' + names('a630'))
     assert output.startswith('enabled: ') and whose(output) == ['ours', 'ours']
-    output = board.boot('mesa-sched-run --disable' + names('pi4'))
+    output = board.boot('mesa-sched-run --disable' + names('a630'))
     assert output.startswith("disabled: new programs get the system's Mesa\n") and whose(output) == ['system', 'system']
 
 
