@@ -37,12 +37,21 @@ def test_trips_come_from_a_constant_start_step_and_limit(loop, trips):
     assert nir.trips(shader(*loop)) == [trips]
 
 
-@pytest.mark.parametrize('joined', ['ior %5, %80', 'b32csel %80, %1 (0x0), %5'])
-def test_a_loop_with_another_way_out_takes_its_most_trips(joined):
+@pytest.mark.parametrize('lines, step, trips', [
+    (['%7 = ior %5, %80'], 'mov %9', 7), (['%7 = iand %5, %80'], 'mov %9', None),
+    # As NIR merges two breaks, with the unknown condition in a register.
+    (['%20 = @load_reg (%80)', '%21 = b32csel %20, %1, %5', '%22 = @load_reg (%80)', '%7 = ior %21, %22'],
+     'b32csel %22, %1, %9', 7),
+    (['%20 = inot %5', '%21 = iand %20, %80', '%7 = ior %21, %5'], 'mov %9', 7),
+    (['%7 = mov %5'], 'bcsel %5, %4, %9', 7), (['%7 = mov %5'], 'bcsel %80, %4, %9', None),
+    (['%20 = imin %80, %2', '%7 = ige %4, %20'], 'mov %9', 7),
+    (['%20 = iand %80, %2', '%7 = ige %4, %20'], 'mov %9', None)])
+def test_a_loop_with_another_way_out_takes_its_most_trips(lines, step, trips):
     loop = counted(0, 'ige', 7, 'iadd', 1)
-    loop[loop.index('if %5 {')] = 'if %7 {'
-    loop.insert(loop.index('if %7 {'), f'con 1 %7 = {joined}')
-    assert nir.trips(shader(*loop)) == [7]
+    loop[-2:-1] = [loop[-2].replace('%6', '%9'), f'32 %6 = {step}']
+    loop[loop.index('if %5 {'):loop.index('break')] = [*(f'32 {line}' for line in lines), 'if %7 {']
+    loop = [line.replace('con 1 ', 'con 32 ') for line in loop]
+    assert nir.trips(shader(*loop)) == [trips]
 
 
 def test_a_constant_outlives_the_loop_that_defines_it():
@@ -134,8 +143,9 @@ def test_figures_count_only_if_both_sides_have_them():
 @pytest.mark.parametrize('loops, guessed, is_noted', [(3, 1, False), (3, 0, True), (1, 0, True), (2, 2, False)])
 def test_trips_that_one_side_alone_shows_are_noted(loops, guessed, is_noted):
     """Unrolling a loop may repeat one of unknown length, and cannot remove it."""
-    notes = compare(line('a', 900, loops=3, guessed=1), line('a', 900, loops=loops, guessed=guessed)).notes
-    assert ["one side alone shows a loop's trips" in note for note in notes] == [True] * is_noted
+    result = compare(line('a', 900, loops=3, guessed=1), line('a', 90, loops=loops, guessed=guessed))
+    assert result.estimate.total.ratio == (1 if is_noted else 0.1)
+    assert ["one side alone shows a loop's trips" in note for note in result.notes] == [True] * is_noted
 
 
 @pytest.mark.parametrize('target', ['v3d42', 'v3d71', 'a530', 'a750'])

@@ -206,11 +206,11 @@ def test_real_shaders_are_measured_or_skipped_for_their_true_reason(target, shar
         'In 1 file, the driver compiles the SPIR-V capability Int8, which it does not advertise.']
 
 
-def test_a_loop_that_only_we_keep_unrolled_is_helped():
+def test_loops_that_stock_rolls_up_again_count_by_their_trips():
     stock, ours = (measure('v3d71', MISJUDGED / 'fft-unrolled.comp', MESA_SCHED_POLICY=policy)
                    for policy in ('stock', 'best'))
     result = comparison.compare(stock, ours)
-    assert (result.shaders.verdicts, result.shaders.verdicts_by_cost) == (['helped'], ['hurt'])
+    assert result.shaders.verdicts == ['helped'] and result.estimate.total.before > 10 * result.cost.before
     assert [[row['guessed-loops'] for row in side.shaders.values()] for side in (stock, ours)] == [[0], [0]]
 
 

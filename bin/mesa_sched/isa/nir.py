@@ -3,6 +3,7 @@
 
 Mesa prints no trip counts, and stock must stay as it is. So this follows each loop's counters, in phis or in
 registers, until a break is taken. Like nir_loop_analyze(), it needs constants for their start, step and limit.
+A condition that is not known is taken to be whatever keeps the loop going.
 """
 
 import contextlib
@@ -15,7 +16,9 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 _MOST_TRIPS = 1 << 14  # a loop that is still running counts as one whose trips are not known
-_LARGEST_EXPRESSION = 24
+_LARGEST_EXPRESSION = 32
+_MOST_UNKNOWNS = 6
+_UNKNOWN = '?'  # starts the name of such a condition
 
 _DEFINITION = re.compile(r'(?:con |div )?(\d+) +(%\d+) = @?(\w+)\S* ?(.*)')
 _OPERAND = re.compile(r'%\d+')
@@ -25,8 +28,9 @@ _OPERATORS: dict[str, Callable[..., Any]] = {
     'mov': operator.pos, 'add': operator.add, 'sub': operator.sub, 'mul': operator.mul, 'neg': operator.neg,
     'and': operator.and_, 'or': operator.or_, 'not': operator.invert, 'min': min, 'max': max,
     'shl': lambda value, by: value << by % 32, 'shr': lambda value, by: value >> by % 32, '2f': float, '2i': int,
-    '2u': int, 'lt': operator.lt, 'ge': operator.ge, 'eq': operator.eq, 'ne': operator.ne, 'neu': operator.ne}
-_JOINS = ('and', 'or', 'bcsel', 'b32csel')
+    '2u': int, 'lt': operator.lt, 'ge': operator.ge, 'eq': operator.eq, 'ne': operator.ne, 'neu': operator.ne,
+    'bcsel': lambda test, then, otherwise: then if test else otherwise}
+_LOGIC = ('mov', 'and', 'or', 'not', 'bcsel')
 
 
 class _Value(NamedTuple):
@@ -36,6 +40,12 @@ class _Value(NamedTuple):
     operands: tuple['_Value', ...] = ()
     size: int = 1
 
+    @property
+    def names(self) -> set[str]:
+        """Of the variables and the unknown conditions in it."""
+        leaf = {self.what} if isinstance(self.what, str) and not self.operands else set()
+        return leaf.union(*(each.names for each in self.operands))
+
     def number(self, kind: str, variables: Mapping[str, int]) -> float:
         word = self.word(variables)
         if kind == 'f':
@@ -44,7 +54,7 @@ class _Value(NamedTuple):
 
     def word(self, variables: Mapping[str, int]) -> int:
         if not self.operands:
-            return self.what if isinstance(self.what, int) else variables[self.what]
+            return self.what if isinstance(self.what, int) else variables[self.what] % (1 << self.bits)
         kind, name = str(self.what).split()
         result = _OPERATORS[name](*(each.number(kind, variables) for each in self.operands))
         if isinstance(result, float):
@@ -67,15 +77,23 @@ class _Loop:
                  for name, (_, sources) in self.variables.items()}
         words = _words({name: start for name, (start, _) in self.variables.items()}, {})
         following = {name: values.pop() for name, values in steps.items() if len(values) == 1 and name in words}
+        breaks = [each for each in self.breaks if not each[0].names.isdisjoint(words)]
+        tests = {str(number): test for number, (test, _, _) in enumerate(breaks)}
+        unknowns = sorted({name for test in tests.values() for name in test.names if name[0] == _UNKNOWN})[:_MOST_UNKNOWNS]
+        cases = [dict(zip(unknowns, case)) for case in itertools.product((0, -1), repeat=len(unknowns))]
         for trip in range(_MOST_TRIPS):
-            tests = _words({str(number): test for number, (test, _, _) in enumerate(self.breaks)}, words)
-            for number, word in tests.items():
-                _, taken, line = self.breaks[int(number)]
-                if bool(word) == taken:
-                    return max(trip + (line > middle), 1)
-            if not tests:
-                break
-            words = _words(following, words)
+            ends = []
+            for case in cases:
+                if not (results := _words(tests, words | case)):
+                    return None
+                taken = [breaks[int(at)][2] for at, word in results.items() if bool(word) == breaks[int(at)][1]]
+                if not taken:
+                    words = _words(following, words | case)
+                    cases.sort(key=case.__ne__)  # it is likely to serve the next trip too
+                    break
+                ends.append(taken[0])
+            else:
+                return max(trip + (max(ends) > middle), 1)
         return None
 
 
@@ -89,23 +107,20 @@ def _words(values: Mapping[str, _Value | None], variables: Mapping[str, int]) ->
     return words
 
 
-def _value(bits: int, opcode: str, given: Sequence[_Value | None]) -> _Value | None:
-    operands = tuple(filter(None, given))
-    kind, name = match.groups() if (match := _OPCODE.fullmatch(opcode)) else ('', '')
-    if operands and opcode == 'load_reg':
-        return operands[0]
-    # One known limit, or one known condition among others, bounds the trips.
-    bounds = [each for each in operands if name == 'min' or name in _JOINS and _is_condition(each)]
-    if len(bounds) == 1 and None in given:
-        return bounds[0]
-    size = 1 + sum(each.size for each in operands)
-    is_known = name in _OPERATORS and len(operands) == len(given) and size <= _LARGEST_EXPRESSION
-    return _Value(bits, f'{kind or "u"} {name}', operands, size) if is_known else None
+def _value(bits: int, opcode: str, given: Sequence[_Value]) -> _Value | None:
+    kind, name = match.groups() if (match := _OPCODE.fullmatch(opcode.replace('b32', 'b'))) else ('', '')
+    numbers = [each for each in given if not _is_unknown(each)]
+    if name == 'min' and len(numbers) == 1:  # one limit bounds the trips
+        return numbers[0]
+    size = 1 + sum(each.size for each in given)
+    is_known = name in _OPERATORS and (name in _LOGIC or numbers == given) and size <= _LARGEST_EXPRESSION
+    return _Value(bits, f'{kind or "u"} {name}', tuple(given), size) if is_known and given else None
 
 
-def _is_condition(value: _Value) -> bool:
+def _is_unknown(value: _Value) -> bool:
+    """As a number. A select by an unknown condition may be a counter, where NIR has merged two breaks."""
     name = str(value.what).rpartition(' ')[2]
-    return name in ('lt', 'ge', 'eq', 'ne', 'neu') or name in ('not', 'and', 'or') and _is_condition(value.operands[0])
+    return name.startswith(_UNKNOWN) or name in _LOGIC and any(map(_is_unknown, value.operands[name == 'bcsel':]))
 
 
 class _Reader:
@@ -135,6 +150,7 @@ class _Reader:
             loop.variables[phi[2]] = self._get(sources[0], known), sources[1:]
         for name, (first, _) in loop.variables.items():
             known.pop(name, None)
+            inside.pop(name, None)
             if first:
                 inside[name] = _Value(first.bits, name)
         self.trips.append(None)
@@ -178,8 +194,12 @@ class _Reader:
                 word = re.match(r'\((0x\w+)', match[4])
                 self._constants[match[2]] = _Value(int(match[1]), int(word[1], 16) if word else int('true' in match[4]))
             elif match and match[3] != 'phi':
-                given = [self._get(source, known) for source in _OPERAND.findall(match[4])]
-                name, value = match[2], _value(int(match[1]), match[3], given)
+                name, bits, sources = match[2], int(match[1]), _OPERAND.findall(match[4])
+                given = [self._get(source, known) or _Value(bits, _UNKNOWN + source) for source in sources]
+                if match[3] == 'load_reg':  # until it is stored to, each load gives the same
+                    value = known.setdefault(sources[0], _Value(bits, _UNKNOWN + name))
+                else:
+                    value = _value(bits, match[3], given)
             if value:
                 known[name] = value
             else:

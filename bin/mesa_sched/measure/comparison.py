@@ -146,12 +146,9 @@ def _estimate_notes(matches: Matches) -> list[str]:
     if matches.without_figures:
         notes.append(f'For {matches.without_figures:,} shaders a log lacks what `run --figures` adds, so the estimate '
                      "counts loops once and guesses at waits.")
-    guessed = matches.figures(scoring.Measure('', (estimate.GUESSED,)))
-    # Unrolling takes away only loops whose trips are known.
-    if unlike := [index for index, (place, old, new) in enumerate(zip(guessed.places, guessed.before, guessed.after))
-                  if old != new and (new - old) * matches.more_loops[place] >= 0]:
-        notes.append(f"In {len(unlike):,} shaders, such as {name_of(matches.change(guessed, unlike[0]))}, one side "
-                     "alone shows a loop's trips, so their estimates cannot be compared.")
+    if keys := matches.trips_on_one_side:
+        notes.append(f"In {len(keys):,} shaders, such as {name_of(keys[0])}, one side alone shows a loop's trips, so "
+                     'the estimate counts their loops once.')
     return notes
 
 

@@ -130,6 +130,7 @@ class Matches:
         weights = before.weights | after.weights
         self.weights = [weights.get(key.path, 1) for key in self.scored] if weights else []
         self.without_figures = 0
+        self.trips_on_one_side: list[ShaderKey] = []
         self.estimate, self.hidden, self.exposed = self._times()
         self.verdicts = list(map(_verdict, self.estimate.before, self.estimate.after))
 
@@ -138,9 +139,14 @@ class Matches:
         if not self.family.time:
             return [self.cost._replace(weights=self.weights)] * len(estimate.Time._fields)
         old, new = array('d'), array('d')
-        for key, before, after in zip(self.scored, *self._rows):
+        for key, more_loops, before, after in zip(self.scored, self.more_loops, *self._rows):
             by_figures = estimate.has_figures(before.block.offsets) and estimate.has_figures(after.block.offsets)
             self.without_figures += not by_figures
+            # Unrolling takes away only loops whose trips are known.
+            more_guessed = by_figures and after.get(estimate.GUESSED, 0) - before.get(estimate.GUESSED, 0)
+            if more_guessed and more_guessed * more_loops >= 0:
+                self.trips_on_one_side.append(self.relative(key))
+                by_figures = False
             old.extend(self.family.time(key.stage, before, by_figures))
             new.extend(self.family.time(key.stage, after, by_figures))
         count = len(estimate.Time._fields)
