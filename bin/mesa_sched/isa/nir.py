@@ -79,7 +79,8 @@ class _Loop:
         following = {name: values.pop() for name, values in steps.items() if len(values) == 1 and name in words}
         breaks = [each for each in self.breaks if not each[0].names.isdisjoint(words)]
         tests = {str(number): test for number, (test, _, _) in enumerate(breaks)}
-        unknowns = sorted({name for test in tests.values() for name in test.names if name[0] == _UNKNOWN})[:_MOST_UNKNOWNS]
+        names = {name for test in tests.values() for name in test.names}
+        unknowns = sorted(name for name in names if name.startswith(_UNKNOWN))[:_MOST_UNKNOWNS]
         cases = [dict(zip(unknowns, case)) for case in itertools.product((0, -1), repeat=len(unknowns))]
         for trip in range(_MOST_TRIPS):
             ends = []
