@@ -28,6 +28,9 @@ def cost(shader):
     ('a630', REGRESSIONS / 'ir3-fewer-waves.shader_test'),
     ('a530', REGRESSIONS / 'a530-many-outputs.shader_test'),
     ('a420', REGRESSIONS / 'ir3-full-file-of-outputs.shader_test'),
+    ('a630', REGRESSIONS / 'ir3-spill-cost.shader_test'),
+    ('a750', REGRESSIONS / 'ir3-full-file-cost.shader_test'),
+    ('a750', REGRESSIONS / 'ir3-starved.shader_test'),
     ('a630', paths.SHADERS / 'skinning/dual-quaternion.shader_test'),
 ], ids=lambda value: getattr(value, 'stem', value))
 def test_is_not_much_slower_nor_starved_and_spills_no_more(target, path):
@@ -41,10 +44,3 @@ def test_is_not_much_slower_nor_starved_and_spills_no_more(target, path):
 
 def test_hints_pass_over_values_that_the_shared_allocator_deleted():
     assert len(statistics('a750', REGRESSIONS / 'ir3-deleted-from-merge-set.shader_test', 'best')) >= 3
-
-
-def test_a_second_attempt_says_what_it_varied_and_which_was_kept():
-    run = mesa_sched('run', '--debug', '--jobs=1', '--target=a530', paths.SHADERS, MESA_SCHED_DEBUG='trace')
-    notes = [line.partition(': ')[2].partition(': ')[2] for line in run.stderr.splitlines() if ' kind=attempt ' in line]
-    assert any(note.startswith('The next ') for note in notes)
-    assert {note.rpartition('It is ')[2] for note in notes if 'It is ' in note} == {'the best so far.', 'dropped.'}

@@ -141,23 +141,6 @@ def test_a_regression_leads_to_its_cause(browser, show_made_up):
     assert texts('.block .notes li') == ['hoist <b> rose']
 
 
-@pytest.mark.parametrize('verdicts, kept', [(('the best so far', 'dropped', 'dropped'), 1),
-                                            (('the best so far', 'the best so far', 'dropped'), 2),
-                                            (('the best so far', 'dropped', 'the best so far'), 3)])
-def test_the_findings_are_those_of_the_attempt_that_was_kept(show_made_up, verdicts, kept):
-    trace = []
-    for number, verdict in enumerate(verdicts, 1):
-        note = 'sched note: pass=ir3 kind={} shader=00 stage=VS ir_block=0: {}'.format
-        trace += [note('tier', f'Chose {number}.'),
-                  block_line('ir3', 0, {'text': 'mova (clone)', 'cycle': 0, 'held_by': None}),
-                  block_line('ir3-post', 0, {'text': 'end', 'cycle': number, 'stall': number, 'held_by': None}),
-                  note('attempt', f'It is {verdict}.')]
-    texts = show_made_up([], adreno(['end'], 1, trace))
-    assert [row.split()[0] for row in texts('.stalls tr')[1:]] == [str(kept)]
-    assert texts('.decisions li') == ['Cloned: 1 mova.', f'Tier: Chose {kept}.']
-    assert [text.partition('(')[2] for text in texts('.run[open] h3')] == [f'call {kept} of 3, kept)'] * 2
-
-
 def test_a_trace_without_kinds_or_notes_is_still_shown(show_made_up):
     trace = [block_line('ir3', 0, {'text': 'rcp', 'cycle': 0, 'held_by': None},
                         {'text': 'end', 'cycle': 4, 'stall': 3, 'held_by': 0})]

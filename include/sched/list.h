@@ -38,6 +38,13 @@ void sched_list_by_policy(struct sched_lister *lister, enum sched_policy policy,
 void sched_advance(struct sched_lister *lister, const uint32_t *base, const uint32_t *priority,
                    uint32_t *order);
 
+/* The same from the end of the block, by the edges' latencies alone. Nodes come out as late as they
+ * can be, which makes a base that is both short and low in pressure. The highest `priority` is
+ * last.
+ */
+void sched_retreat(struct sched_lister *lister, const uint32_t *base, const uint32_t *priority,
+                   uint32_t *order);
+
 /* Priorities for the above, as a ralloc child of the graph: first the highest `urgency`, which is
  * below 16, of the node or of any that waits for it; then, with `by_height`, the longest path.
  */

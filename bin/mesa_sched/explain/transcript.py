@@ -124,20 +124,16 @@ def _add_block(runs: list[Run], text: str) -> None:
 
 
 def _add_note(runs: list[Run], name: str, kind: str, ir_block: str, text: str) -> None:
-    # The verdict on an attempt comes after both of its passes.
-    run = runs[-1] if runs and kind == 'attempt' else _current_run(runs, name, kind in _OPENING_KINDS)
+    run = _current_run(runs, name, kind in _OPENING_KINDS)
     run.notes.append(Note(kind, int(ir_block), text))
 
 
 def _mark_kept(runs: list[Run]) -> None:
-    """The last try at each job, but for Adreno's attempts that lost to an earlier one."""
-    done, lost = set(), False
+    """The last try at each job."""
+    done = set()
     for run in reversed(runs):
-        if verdicts := run.texts('attempt'):
-            lost = verdicts[0].endswith('It is dropped.')
-        run.kept = not lost and run.job not in done
-        if run.kept:
-            done.add(run.job)
+        run.kept = run.job not in done
+        done.add(run.job)
 
 
 def _of_width(runs: list[Run], stage: str) -> list[Run]:

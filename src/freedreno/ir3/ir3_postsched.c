@@ -45,13 +45,12 @@ delete_no_ops(struct ir3_block *block)
 }
 
 static bool
-schedule_shader(struct sched_run *run, struct ir3 *ir, struct ir3_sched_attempt *attempt)
+schedule_shader(struct sched_run *run, struct ir3 *ir, const struct ir3_sched_context *ctx)
 {
    foreach_block (block, &ir->block_list)
       delete_no_ops(block);
 
-   struct ir3_sched_regs *regs = ir3_sched_regs_create(run, ir, attempt->v->mergedregs);
-   attempt->allocated_tier = ir3_sched_tier_for(&attempt->tiers, 0, regs->footprint);
+   struct ir3_sched_regs *regs = ir3_sched_regs_create(run, ir, ctx->v->mergedregs);
    const unsigned body_index = ir3_after_preamble(ir)->index;
 
    foreach_block (block, &ir->block_list) {
@@ -59,11 +58,8 @@ schedule_shader(struct sched_run *run, struct ir3 *ir, struct ir3_sched_attempt 
       const enum ir3_sched_effort effort =
          block->index < body_index ? IR3_EFFORT_PREAMBLE : ir3_sched_body_effort(ir);
       struct ir3_sched_block *sb = ir3_sched_regs_graph(regs, block);
-      const struct ir3_sched_solution solution = ir3_sched_block_solve(
-         run, sb, SCHED_NONE, effort,
-         attempt->block_forecasts ? attempt->block_forecasts[block->index] : 0);
-      if (block->index >= body_index)
-         ir3_sched_add_length(&attempt->length, block, solution.length);
+      const struct sched_result solution = ir3_sched_block_solve(
+         run, sb, SCHED_NONE, effort, ctx->forecasts ? ctx->forecasts[block->index] : 0);
       ir3_sched_block_commit(sb, solution.order);
       ir3_sched_pass_on(regs, sb, solution.order);
       ralloc_free(sb);
@@ -74,13 +70,13 @@ schedule_shader(struct sched_run *run, struct ir3 *ir, struct ir3_sched_attempt 
 }
 
 bool
-ir3_sched_after_ra(struct ir3 *ir, struct ir3_sched_attempt *attempt)
+ir3_sched_after_ra(struct ir3 *ir, const struct ir3_sched_context *ctx)
 {
    struct sched_run run;
-   sched_run_begin(&run, SCHED_PASS_IR3_POST, sched_shader_of(attempt->nir),
+   sched_run_begin(&run, SCHED_PASS_IR3_POST, sched_shader_of(ctx->nir),
                    list_length(&ir->block_list), ir3_sched_tracing());
-   const bool progress = run.policy == SCHED_POLICY_STOCK ? ir3_postsched(ir, attempt->v)
-                                                          : schedule_shader(&run, ir, attempt);
+   const bool progress =
+      run.policy == SCHED_POLICY_STOCK ? ir3_postsched(ir, ctx->v) : schedule_shader(&run, ir, ctx);
    sched_run_end(&run);
    return progress;
 }

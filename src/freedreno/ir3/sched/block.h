@@ -11,8 +11,9 @@
 
 #include "sched/solve.h"
 
-#include "attempt.h"
+#include "context.h"
 #include "machine.h"
+#include "tiers.h"
 
 /* Nodes that matter for when they issue, not only for how long the block is. The last varying fetch
  * frees storage for other waves, and the first kill spares the rest of the shader.
@@ -30,12 +31,15 @@ struct ir3_sched_block {
    struct ir3_sched_timing timing;
    uint8_t *urgency; /* enum ir3_sched_urgency */
    bool has_urgent;
-   uint32_t vector_lookups; /* before allocation */
-   uint32_t last_original;  /* likewise: an instruction with a higher `serialno` is a clone */
-   bool merged;             /* after it: half registers overlay full ones */
+   bool sketched;          /* its source order is a list schedule already */
+   uint32_t vectors;       /* before allocation: the size of its vector loads and whole vec4s */
+   bool shares_parts;      /* likewise: a collected value has other readers too */
+   uint32_t last_original; /* likewise: an instruction with a higher `serialno` is a clone */
+   bool merged;            /* after it: half registers overlay full ones */
 
    struct sched_builder *builder; /* until ir3_sched_block_freeze() */
    struct sched_graph *graph;
+   struct ir3_sched_lister *lister; /* made on first use */
 
    /* The nodes that later ones are ordered against. */
    uint32_t last_pinned;
@@ -81,6 +85,7 @@ void ir3_sched_block_freeze(struct ir3_sched_block *sb);
 /* plan.c */
 
 enum ir3_sched_effort {
+   IR3_EFFORT_NONE,     /* it spills, and any other order would reload more */
    IR3_EFFORT_PREAMBLE, /* it runs once a draw, not once a thread */
    IR3_EFFORT_BRISK,
    IR3_EFFORT_THOROUGH,
@@ -97,24 +102,16 @@ ir3_sched_body_effort(const struct ir3 *ir)
    return ir->instr_count <= IR3_SHORT_SHADER ? IR3_EFFORT_THOROUGH : IR3_EFFORT_BRISK;
 }
 
-struct ir3_sched_solution {
-   const uint32_t *order;
-   struct ir3_sched_length length;
-   uint32_t bound; /* on its cycles */
-};
-
 /* Runs the engine. `forecast` is what the first pass made of the block, or 0. */
-struct ir3_sched_solution ir3_sched_block_solve(struct sched_run *run, struct ir3_sched_block *sb,
-                                                uint32_t pressure_limit,
-                                                enum ir3_sched_effort effort, uint32_t forecast);
+struct sched_result ir3_sched_block_solve(struct sched_run *run, struct ir3_sched_block *sb,
+                                          uint32_t pressure_limit, enum ir3_sched_effort effort,
+                                          uint32_t forecast);
 
 /* No order costs less. */
 struct ir3_sched_length ir3_sched_block_bound(const struct ir3_sched_block *sb);
 
-/* One quick order and its cost, outside the engine's statistics. It fits wherever `base` does. */
-struct ir3_sched_length ir3_sched_block_sketch(struct ir3_sched_block *sb, uint32_t pressure_limit,
-                                               const uint32_t *base, bool by_height,
-                                               uint32_t *order);
+struct ir3_sched_length ir3_sched_block_length(const struct ir3_sched_block *sb,
+                                               const uint32_t *order);
 
 /* commit.c */
 

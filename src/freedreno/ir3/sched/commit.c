@@ -45,7 +45,9 @@ should_hold(const struct commit *c, struct ir3_instruction *instr)
        !ir3_sched_is_use(instr->srcs[0]))
       return false;
    const struct ir3_register *vector = instr->srcs[0]->def;
-   return vector->instr->block == instr->block && ir3_sched_stays_whole(c->ssa, vector->instr) &&
+   /* The spiller would store a whole vector, and load it again just to split it. */
+   return !c->ssa->blocks[instr->block->index].spills && vector->instr->block == instr->block &&
+          ir3_sched_stays_whole(vector->instr) &&
           c->ssa->defs[vector->name].serial >= c->now.sy_from;
 }
 
@@ -95,6 +97,31 @@ append(struct commit *c, uint32_t node, struct ir3_sched_wait wait)
    record_results(c, instr);
    if (instr->opc != OPC_META_PHI)
       ir3_sched_retire_sources(c->ssa, instr, c->sb->block);
+}
+
+static bool
+is_split(const struct ir3_instruction *instr)
+{
+   return instr && instr->opc == OPC_META_SPLIT && ir3_sched_is_def(instr->dsts[0]);
+}
+
+/* The allocator frees no part of a vector before its last split, so they all go with the first. */
+static void
+append_splits(struct commit *c, uint32_t node)
+{
+   const struct ir3_instruction *vector = ssa(c->sb->instrs[node]->srcs[0]);
+   if (c->ssa->defs[c->sb->instrs[node]->dsts[0]->name].serial)
+      return;
+
+   append(c, node, (struct ir3_sched_wait){0});
+   if (!vector || vector->block != c->sb->block)
+      return;
+   sched_foreach_succ (edge, c->sb->graph, vector->ip) {
+      struct ir3_instruction *other = c->sb->instrs[edge->node];
+      if (is_split(other) && ssa(other->srcs[0]) == vector && !other->deps_count &&
+          !c->ssa->defs[other->dsts[0]->name].serial)
+         append(c, edge->node, (struct ir3_sched_wait){0});
+   }
 }
 
 /* Returns what is left of the wait before `node`. No hoisted instruction reads a held split,
@@ -161,6 +188,10 @@ ir3_sched_ssa_commit(struct ir3_sched_ssa *ssa, struct ir3_sched_block *sb, cons
       const uint32_t node = order[step];
       if (node == sb->exit)
          continue;
+      if (is_split(sb->instrs[node])) {
+         append_splits(&c, node);
+         continue;
+      }
 
       struct ir3_sched_wait wait = ir3_sched_clock_wait(&sb->timing, &c.clock, node);
       if (ir3_sched_wait_cycles(wait) && ir3_sched_place(sb->instrs[node]) >= IR3_PLACE_BODY) {

@@ -23,6 +23,12 @@
 #define ir3_sched_deps_owner(instr) (instr)
 #endif
 
+#if SCHED_HAVE_IR3_COMPILER_INFO
+#define ir3_sched_wave_granularity(compiler) ((compiler)->info->wave_granularity)
+#else
+#define ir3_sched_wave_granularity(compiler) ((compiler)->wave_granularity)
+#endif
+
 /* Takes an instruction that will be used again out of its block and its repeat group. */
 static inline void
 ir3_sched_detach(struct ir3_instruction *instr)

@@ -2,11 +2,11 @@
 
 libfreedreno_ir3_files += files(
   'address_order.c',
-  'attempts.c',
-  'checkpoint.c',
   'classify.c',
   'commit.c',
   'graph.c',
+  'groups.c',
+  'lister.c',
   'machine.c',
   'memory_order.c',
   'placement.c',
@@ -17,6 +17,7 @@ libfreedreno_ir3_files += files(
   'regs_carry.c',
   'regs_graph.c',
   'regs_pressure.c',
+  'reloads.c',
   'ssa_clone.c',
   'ssa_graph.c',
   'ssa_hoist.c',

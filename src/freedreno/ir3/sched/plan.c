@@ -4,7 +4,7 @@
  * its effort.
  */
 
-#include "block.h"
+#include "lister.h"
 #include "regs.h"
 
 /* A bound on compile time: in a long shader only the start of each block gets the full budget. */
@@ -12,17 +12,15 @@
 #define BRISK_FULL_NODES    64
 
 /* Failed moves allowed for each cycle over the bound. A brisk search makes moves only after
- * allocation, where the model is exact and nothing can undo them. With 4, a630 is 0.2% slower; with
- * 8, a530 gains 0.05% for 8% more of the back end's time.
+ * allocation, where the model is exact and nothing can undo them.
  */
-#define PATIENCE           8
-#define EARLY_GPU_PATIENCE 4
+#define PATIENCE 4
 
 struct search {
    struct ir3_sched_block *sb;
    enum ir3_sched_effort effort;
    uint32_t length_bound;
-   bool allocated;
+   uint32_t limit; /* SCHED_NONE after allocation */
    uint32_t forecast;
 };
 
@@ -68,17 +66,18 @@ urgency_cost(uint64_t last_input, uint64_t first_kill)
    return last_input * 3 / 4 + first_kill / 2;
 }
 
-static struct sched_cost
-order_cost(const void *ctx, const uint32_t *order)
+static struct ir3_sched_length
+length_of(const struct ir3_sched_block *sb, const uint32_t *order, uint64_t *urgency)
 {
-   struct ir3_sched_block *sb = ((const struct search *)ctx)->sb;
-   uint64_t cycles = 0, last_input = 0, first_kill = 0;
+   uint64_t cycles = 0, memory = 0, last_input = 0, first_kill = 0;
    struct ir3_sched_clock clock;
 
    ir3_sched_clock_start(&sb->timing, &clock);
    for (uint32_t step = 0; step <= sb->exit; step++) {
       const uint32_t node = order[step];
-      cycles += machine_issue(sb, &clock, node);
+      const struct ir3_sched_wait wait = ir3_sched_clock_step(&sb->timing, &clock, node);
+      cycles += lost_cycles(sb, node, wait);
+      memory += node == sb->exit ? 0 : wait.sy_stall;
       if (sb->urgency[node] == IR3_URGENT_INPUT)
          last_input = cycles;
       else if (sb->urgency[node] == IR3_URGENT_KILL)
@@ -86,15 +85,19 @@ order_cost(const void *ctx, const uint32_t *order)
       cycles += sb->timing.nodes[node].slots;
    }
 
-   /* No step of the plan adds pressure over the limit, so there is no overflow to count. */
-   const uint64_t urgency = urgency_cost(last_input, first_kill);
-   return (struct sched_cost){.cost = cycles + urgency, .tie = urgency};
+   *urgency = urgency_cost(last_input, first_kill);
+   const uint64_t issue = sb->graph->total_cycles;
+   return (struct ir3_sched_length){
+      cycles, {.issue = issue, .stalls = cycles - issue - memory, .memory = memory}};
 }
 
-static struct ir3_sched_length
-length_of(struct sched_cost cost)
+/* No step of the plan adds pressure over the limit, so there is no overflow to count. */
+static struct sched_cost
+order_cost(const void *ctx, const uint32_t *order)
 {
-   return (struct ir3_sched_length){cost.cost - cost.tie, cost.cost};
+   uint64_t urgency;
+   const uint64_t cycles = length_of(((const struct search *)ctx)->sb, order, &urgency).cycles;
+   return (struct sched_cost){.cost = cycles + urgency, .tie = urgency};
 }
 
 static uint64_t
@@ -114,51 +117,54 @@ urgency_bound(const struct ir3_sched_block *sb)
    return urgency_cost(MAX2(last_input, input_slots - longest_input), first_kill);
 }
 
-/* Varying fetches come first, then what leads to the first kill, then the longest path if
- * `by_height`. NULL stands for program order, which also breaks ties.
- */
-static const uint32_t *
-urgent_first(const struct ir3_sched_block *sb, bool by_height)
+static void
+try_list(struct sched_search *engine, struct ir3_sched_lister *lister,
+         void (*list)(struct ir3_sched_lister *, const uint32_t *, uint32_t *), uint32_t *order,
+         const char *name)
 {
-   if (sb->has_urgent)
-      return sched_urgent_first(sb->graph, sb->urgency, by_height);
-   return by_height ? sb->graph->height : NULL;
+   lister->engine.work = 0;
+   list(lister, sched_search_best(engine)->order, order);
+   sched_try_order(engine, order, name);
+   sched_search_charge(engine, lister->engine.work);
+}
+
+/* After allocation, more search would only repeat the first pass's unless something was lost. */
+static bool
+is_done(const struct search *search, const struct sched_search *engine)
+{
+   return sched_search_done(engine) || (sched_search_best(engine)->cost.cost <= search->forecast);
 }
 
 static void
 plan(void *ctx, struct sched_search *engine)
 {
    const struct search *search = ctx;
-   const struct ir3_sched_block *sb = search->sb;
-   const uint32_t *source = sb->graph->source_order;
-   const bool allocated = search->allocated;
-   const bool thorough = search->effort == IR3_EFFORT_THOROUGH;
+   struct ir3_sched_block *sb = search->sb;
+   const bool allocated = search->limit == SCHED_NONE;
 
-   sched_try_order(engine, source, "source");
+   sched_try_order(engine, sb->graph->source_order, "source");
+   if (search->effort == IR3_EFFORT_NONE || sched_search_done(engine))
+      return;
 
    /* A preamble is long and wide, so racing down its longest path only crowds the registers. */
-   if (search->effort == IR3_EFFORT_PREAMBLE && !allocated) {
-      sched_try_advance(engine, source, NULL, "fill-gaps");
+   if (search->effort == IR3_EFFORT_PREAMBLE) {
+      if (!allocated || !is_done(search, engine))
+         sched_try_advance(engine, sb->graph->source_order, allocated ? sb->graph->height : NULL,
+                           "fill-gaps");
       return;
    }
 
-   if (sb->has_urgent && !sched_search_done(engine))
-      sched_try_advance(engine, source, urgent_first(sb, true), "urgent-first");
-   sched_try_advance(engine, source, sb->graph->height, "longest-path");
+   struct ir3_sched_lister *lister = ir3_sched_lister_of(sb, search->limit);
+   uint32_t *order = ralloc_array(sb, uint32_t, sb->graph->node_count);
+   if (!sb->sketched)
+      try_list(engine, lister, ir3_sched_list_early, order, "urgent-first");
+   if (!is_done(search, engine))
+      try_list(engine, lister, ir3_sched_list_late, order, "latest");
+   if (!is_done(search, engine) && (sb->has_urgent || !allocated))
+      try_list(engine, lister, ir3_sched_list_unhurried, order, "longest-path");
 
-   /* If allocation lost nothing, a long block would only repeat the first pass's search. */
-   if (sb->exit > BRISK_FULL_NODES && sched_search_best(engine)->cost.cost <= search->forecast)
-      return;
-   /* The rest of the compiler takes less time before a6xx, so a search weighs more there. */
-   const bool early_gpu = sb->block->shader->compiler->gen < 6;
-   const struct sched_shift shift = {
-      .milestones = sb->urgency,
-      .bound = search->length_bound,
-      .patience = early_gpu ? EARLY_GPU_PATIENCE : PATIENCE,
-   };
-
-   if (thorough || (search->effort == IR3_EFFORT_BRISK && allocated))
-      sched_try_shift(engine, &shift);
+   if (!is_done(search, engine) && (search->effort == IR3_EFFORT_THOROUGH || allocated))
+      sched_try_shift(engine, &(struct sched_shift){sb->urgency, search->length_bound, PATIENCE});
 }
 
 static void
@@ -171,7 +177,7 @@ print_node(void *ctx, uint32_t node, FILE *out)
       ir3_sched_print(out, instr);
    else
       fputs("(end of block)", out);
-   if (instr && !search->allocated && instr->serialno > search->sb->last_original)
+   if (instr && search->limit != SCHED_NONE && instr->serialno > search->sb->last_original)
       fputs(" (clone)", out);
 }
 
@@ -181,12 +187,11 @@ allocated_pressures(void *ctx, const uint32_t *order, uint32_t *after)
    ir3_sched_regs_pressures(((const struct search *)ctx)->sb, order, after);
 }
 
-struct ir3_sched_solution
+struct sched_result
 ir3_sched_block_solve(struct sched_run *run, struct ir3_sched_block *sb, uint32_t pressure_limit,
                       enum ir3_sched_effort effort, uint32_t forecast)
 {
-   struct search search = {sb, effort, sched_bound_length(sb->graph), pressure_limit == SCHED_NONE,
-                           forecast};
+   struct search search = {sb, effort, sched_bound_length(sb->graph), pressure_limit, forecast};
    const struct sched_machine machine = machine_of(sb);
    const uint64_t nodes = sb->graph->node_count;
    const uint64_t full = effort == IR3_EFFORT_THOROUGH ? nodes : MIN2(nodes, BRISK_FULL_NODES);
@@ -200,26 +205,28 @@ ir3_sched_block_solve(struct sched_run *run, struct ir3_sched_block *sb, uint32_
       .plan = plan,
       .budget = full * SCHED_DEFAULT_BUDGET + (nodes - full) * BRISK_WORK_PER_NODE,
       .print_node = print_node,
-      .pressures = search.allocated ? allocated_pressures : NULL,
+      .pressures = pressure_limit == SCHED_NONE ? allocated_pressures : NULL,
    };
-   const struct sched_result result = sched_solve(run, &problem);
-   return (struct ir3_sched_solution){result.order, length_of(result.cost), search.length_bound};
+   return sched_solve(run, &problem);
 }
 
 struct ir3_sched_length
 ir3_sched_block_bound(const struct ir3_sched_block *sb)
 {
-   const uint32_t cycles = sched_bound_length(sb->graph);
-   return (struct ir3_sched_length){cycles, cycles + urgency_bound(sb)};
+   return (struct ir3_sched_length){sched_bound_length(sb->graph) + urgency_bound(sb),
+                                    {sb->graph->total_cycles}};
 }
 
 struct ir3_sched_length
-ir3_sched_block_sketch(struct ir3_sched_block *sb, uint32_t pressure_limit, const uint32_t *base,
-                       bool by_height, uint32_t *order)
+ir3_sched_block_length(const struct ir3_sched_block *sb, const uint32_t *order)
 {
-   const struct sched_machine machine = machine_of(sb);
-   struct sched_lister lister = {sb, sb->graph, &machine, pressure_limit};
-   sched_advance(&lister, base, urgent_first(sb, by_height), order);
-   ralloc_free(lister.forward);
-   return length_of(order_cost(&(struct search){sb}, order));
+   uint64_t urgency;
+   struct ir3_sched_length length = length_of(sb, order, &urgency);
+   length.cycles += urgency;
+   length.work.stalls += urgency;
+   /* Mesa's latencies for these stages are in slots of double size, which take two cycles. */
+   const unsigned stage = sb->block->shader->type;
+   if (stage == MESA_SHADER_FRAGMENT || stage == MESA_SHADER_COMPUTE)
+      length.work.memory *= 2;
+   return length;
 }

@@ -10,6 +10,9 @@
 #include "block.h"
 #include "ir3_ra.h"
 
+/* Left to the allocator where a miss is dear: one register, for alignment or a copy. */
+#define IR3_ALLOCATOR_SLACK 2
+
 /* The register files that a longer live range can exhaust. */
 enum ir3_sched_file {
    IR3_SSA_GPR,       /* in half registers */
@@ -31,8 +34,9 @@ struct ir3_sched_time {
 /* By a definition's `name`. IR3_REG_KILL marks one use in each block that the value dies in. */
 struct ir3_sched_def {
    struct ir3_register *reg;
-   uint32_t size;   /* its pressure */
-   uint32_t height; /* cycles from its issue to the end of its block */
+   uint32_t size;        /* its pressure */
+   uint32_t height;      /* cycles from its issue to the end of its block */
+   uint32_t peak_before; /* the highest pressure ahead of it, in its block's present order */
    uint32_t unscheduled_uses;
    uint8_t file; /* enum ir3_sched_file */
    bool feeds_phi;
@@ -59,12 +63,15 @@ struct ir3_sched_block_info {
    struct ir3_sched_time exit;
    uint32_t peak[IR3_SSA_FILES];
    uint32_t entry_pressure;
+   uint32_t
+      hoisted; /* what has risen out of it or past it adds this to the pressure at its start */
    uint32_t results; /* the size of all that it defines */
    uint32_t half_results;
    uint32_t shared_loads; /* the size of their results */
    uint32_t instr_count;
    uint32_t loads;
    bool counts_shared;
+   bool spills;
    bool sketched; /* its order already takes what registers the tier has */
    /* The last walks over blocks that reached its start and its end. */
    uint32_t walk;
@@ -74,12 +81,12 @@ struct ir3_sched_block_info {
 struct ir3_sched_ssa {
    struct ir3 *ir;
    struct sched_run *run;
-   struct ir3_sched_attempt *attempt;
+   struct ir3_sched_context *ctx;
    struct ir3_sched_def *defs;
    uint32_t def_count;
    struct ir3_sched_block_info *blocks;
-   uint32_t limit[IR3_SSA_FILES];
-   unsigned other_files; /* the flags of registers that lie outside the general file */
+   uint32_t limit[IR3_SSA_FILES]; /* for hoisting */
+   unsigned other_files;          /* the flags of registers that lie outside the general file */
    uint32_t block_count;
    uint32_t body_index;    /* of the first block after the preamble */
    uint32_t last_original; /* the highest `serialno` that is not a clone's */
@@ -121,16 +128,12 @@ ir3_sched_def_size(const struct ir3_sched_ssa *ssa, const struct ir3_register *d
 }
 
 /* The allocator reuses a vector's dead components, and moves its live ones, as soon as it has been
- * split. Either would wait for a lookup that is in flight, so its splits are held back. An attempt
- * may let go of a texture lookup that skips most of its components, since it never writes those.
+ * split. Either would wait for a lookup that is in flight, so its splits are held back.
  */
 static inline bool
-ir3_sched_stays_whole(const struct ir3_sched_ssa *ssa, struct ir3_instruction *instr)
+ir3_sched_stays_whole(struct ir3_instruction *instr)
 {
-   const bool skips = (ssa->attempt->variations & IR3_VARY_NO_RESERVE) && is_tex(instr) &&
-                      instr->dsts_count &&
-                      2 * util_bitcount(instr->dsts[0]->wrmask) < reg_elems(instr->dsts[0]);
-   return !is_meta(instr) && ir3_sched_result_needs_sy(instr) && !skips;
+   return !is_meta(instr) && ir3_sched_result_needs_sy(instr);
 }
 
 /* ssa_time.c */
@@ -160,8 +163,7 @@ uint32_t ir3_sched_block_limit(const struct ir3_sched_ssa *ssa, const struct ir3
                                uint32_t limit);
 
 /* What the block's search may use of that. */
-uint32_t ir3_sched_usable_registers(const struct ir3_sched_ssa *ssa,
-                                    const struct ir3_sched_block *sb, uint32_t limit);
+uint32_t ir3_sched_usable_registers(const struct ir3_sched_block *sb, uint32_t limit);
 
 /* ssa_hoist.c: filling one block's idle cycles from the blocks that it dominates */
 

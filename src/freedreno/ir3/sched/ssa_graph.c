@@ -27,6 +27,8 @@ struct build {
    struct util_dynarray parts;
    struct util_dynarray opened; /* the definitions that have parts */
    struct sched_resource address[2];
+   struct sched_resource predicates[4]; /* written in turn */
+   unsigned predicates_written;
 };
 
 static struct part *
@@ -146,8 +148,9 @@ write_results(struct build *b, struct ir3_instruction *instr)
 {
    foreach_dst_if (dst, instr, ir3_sched_is_def) {
       const unsigned count = dst->flags & IR3_REG_ARRAY ? 1 : reg_elems(dst);
-      open_def(b, dst)->unread = ir3_sched_stays_whole(b->ssa, instr);
-      b->sb->vector_lookups += count > 1 && ir3_sched_stays_whole(b->ssa, instr);
+      open_def(b, dst)->unread = ir3_sched_stays_whole(instr);
+      if (count > 1 && ir3_sched_stays_whole(instr))
+         b->sb->vectors += ir3_sched_def_size(b->ssa, dst);
       for (unsigned i = 0; i < MAX2(count, 1); i++)
          append_new_part(b, dst, ir3_sched_def_size(b->ssa, dst) / MAX2(count, 1));
    }
@@ -165,6 +168,8 @@ is_coalesced(struct build *b, struct ir3_instruction *collect, unsigned n)
    if (part->collected || (producer->opc == OPC_META_SPLIT && producer->split.off != (int)n))
       return false;
    part->collected = true;
+   b->sb->shares_parts |=
+      !is_meta(src->def->instr) && b->ssa->defs[src->def->name].unscheduled_uses > 1;
    return true;
 }
 
@@ -186,6 +191,8 @@ add_collect(struct build *b, struct ir3_instruction *collect)
 
    struct ir3_sched_node *timed = &b->sb->timing.nodes[collect->ip];
    timed->slots = timed->ticks = util_bitcount(moved);
+   if (collect->srcs_count >= 4)
+      b->sb->vectors += ir3_sched_def_size(b->ssa, dst);
    ir3_sched_block_add(b->sb, collect->ip, SCHED_NODE_GATHER);
 
    open_def(b, dst);
@@ -234,6 +241,25 @@ add_address_deps(struct build *b, struct ir3_instruction *instr)
       sched_write(b->sb->builder, &b->address[writes_addr1(instr)], instr->ip, 0, 0);
 }
 
+/* The allocator computes an evicted predicate again at its reader, from operands that would stay
+ * live until then. So each waits for the readers of the one whose register it could take.
+ */
+static void
+add_predicate_deps(struct build *b, struct ir3_instruction *instr)
+{
+   const unsigned count = MIN2(b->ssa->ir->compiler->num_predicates, ARRAY_SIZE(b->predicates));
+
+   sched_name_deps(b->sb->builder, "the few predicate registers");
+   foreach_src_if (src, instr, ra_reg_is_predicate) {
+      for (unsigned i = 0; i < count && src->def->instr->block == instr->block; i++) {
+         if (sched_resource_writer(&b->predicates[i]) == src->def->instr->ip)
+            sched_read(b->sb->builder, &b->predicates[i], instr->ip, 0);
+      }
+   }
+   if (writes_pred(instr))
+      sched_write(b->sb->builder, &b->predicates[b->predicates_written++ % count], instr->ip, 0, 0);
+}
+
 static void
 add_instr(struct build *b, struct ir3_instruction *instr)
 {
@@ -250,6 +276,7 @@ add_instr(struct build *b, struct ir3_instruction *instr)
             read_source(b, instr, n);
       }
       add_address_deps(b, instr);
+      add_predicate_deps(b, instr);
       write_results(b, instr);
    }
 
@@ -271,6 +298,7 @@ ir3_sched_ssa_graph(struct ir3_sched_ssa *ssa, struct ir3_block *block)
    util_dynarray_init(&b.parts, sb);
    util_dynarray_init(&b.opened, sb);
    ssa->graphs++;
+   sb->sketched = ssa->blocks[block->index].sketched;
    sb->last_original = ssa->last_original;
    sb->timing.entry_ss_left = b.entry.ss_left;
    sb->timing.entry_sy_left = b.entry.sy_left;

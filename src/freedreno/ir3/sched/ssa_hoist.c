@@ -140,10 +140,13 @@ reserve(struct ir3_sched_hoist *h, struct ir3_instruction *instr, uint32_t peak)
    if ((general ? peak + h->added : here->peak[def->file]) + size > ssa->limit[def->file])
       return false;
 
-   /* The donor's count of predicates includes this one, and a sketch is always near the limit. */
+   /* In the donor it is live for longer only at the start, and counts as a predicate already. */
+   if (general && def->peak_before + donor->hoisted + size > ssa->limit[def->file])
+      return false;
+
    struct ir3_block *crossed[SCHED_WINDOW];
    const unsigned count = find_crossed(h, instr->block, crossed);
-   for (unsigned i = !general || donor->sketched; i < count; i++) {
+   for (unsigned i = 1; i < count; i++) {
       if (ssa->blocks[crossed[i]->index].peak[def->file] + size > ssa->limit[def->file])
          return false;
    }
@@ -154,11 +157,13 @@ reserve(struct ir3_sched_hoist *h, struct ir3_instruction *instr, uint32_t peak)
    for (unsigned i = 0; i < count; i++) {
       struct ir3_sched_block_info *info = &ssa->blocks[crossed[i]->index];
       info->entry_pressure += def->size - MIN2(freed, info->entry_pressure + def->size);
+      info->hoisted += def->size - MIN2(freed, info->hoisted + def->size);
       if (info != donor) {
          info->peak[def->file] += size;
          info->peak[IR3_SSA_GPR] -= MIN2(freed, info->peak[IR3_SSA_GPR]);
       }
    }
+   donor->peak[IR3_SSA_GPR] = MAX2(donor->peak[IR3_SSA_GPR], def->peak_before + donor->hoisted);
    h->added += def->size - MIN2(freed, h->added + def->size);
    if (!general)
       here->peak[def->file]++;

@@ -209,6 +209,7 @@ measure_peak(struct ir3_sched_ssa *ssa, struct ir3_block *block)
             pressure -= ir3_sched_def_size(ssa, src->def);
       }
       foreach_dst_if (dst, instr, ir3_sched_is_def) {
+         ssa->defs[dst->name].peak_before = peak;
          if (ssa->defs[dst->name].unscheduled_uses)
             pressure += ir3_sched_def_size(ssa, dst);
       }

@@ -15,22 +15,13 @@
 
 #include "sched/pressure.h"
 
-/* Left to the allocator for alignment, and for copies that we cannot foresee. The first is a margin
- * against spills, which the corpus does not need. With the second as small, nine shaders are worse.
- */
-#define ALLOCATOR_SLACK 2
-#define AMPLE_SLACK     4
+#include "lister.h"
 
 /* A lookup needs adjacent registers. In a nearly full file the allocator has to move values to find
- * them, and waits for any that are in flight, so a block of lookups leaves this part unused.
- * Without that, shaders lose up to a quarter of their waves.
+ * them, and waits for any that are in flight, so a block of vectors leaves this part unused.
+ * Without that, shaders are up to 40% longer.
  */
 #define FRAGMENTATION_DIVISOR 8
-
-/* How far a sketch may be from what the allocator and both searches make of it. With no limit, a
- * shader is 11% longer.
- */
-#define SKETCH_ERROR_PERCENT 15
 
 /* A block with a choice of orders. */
 struct sketches {
@@ -47,13 +38,12 @@ struct choice {
    struct sketches *sketches;
 };
 
-/* A miss in the last tier spills or fails. In any other it only calls for another attempt. */
+/* A miss in the last tier spills or fails. */
 static uint32_t
 limit_of(const struct choice *c, unsigned tier)
 {
    assert(tier < c->tiers->count);
-   const bool ample = c->ssa->attempt->variations & IR3_VARY_MORE_SLACK;
-   const uint32_t slack = ample ? AMPLE_SLACK : tier + 1 == c->tiers->count ? ALLOCATOR_SLACK : 0;
+   const uint32_t slack = tier + 1 == c->tiers->count ? IR3_ALLOCATOR_SLACK : 0;
    return c->tiers->registers[tier] - slack;
 }
 
@@ -65,12 +55,12 @@ rule_out_below(struct choice *c, uint32_t pressure)
 }
 
 uint32_t
-ir3_sched_usable_registers(const struct ir3_sched_ssa *ssa, const struct ir3_sched_block *sb,
-                           uint32_t limit)
+ir3_sched_usable_registers(const struct ir3_sched_block *sb, uint32_t limit)
 {
-   const bool reserves =
-      sb->vector_lookups > 1 && !(ssa->attempt->variations & IR3_VARY_NO_RESERVE);
-   return reserves ? limit - limit / FRAGMENTATION_DIVISOR : limit;
+   if (sb->vectors > limit / 2)
+      return limit - limit / FRAGMENTATION_DIVISOR;
+   /* The allocator puts no result over a vector that has a part which lives on. */
+   return sb->shares_parts ? limit - IR3_ALLOCATOR_SLACK : limit;
 }
 
 /* There is one count of pressure, so a block that could fill a smaller file keeps to its size. */
@@ -80,12 +70,12 @@ ir3_sched_block_limit(const struct ir3_sched_ssa *ssa, const struct ir3_block *b
 {
    const struct ir3_sched_block_info *info = &ssa->blocks[block->index];
    if (block->index < ssa->body_index && info->counts_shared)
-      return RA_SHARED_SIZE - ALLOCATOR_SLACK;
+      return RA_SHARED_SIZE - IR3_ALLOCATOR_SLACK;
 
    if (info->shared_loads > RA_SHARED_SIZE)
-      limit = MIN2(limit, info->entry_pressure + RA_SHARED_SIZE - ALLOCATOR_SLACK);
+      limit = MIN2(limit, info->entry_pressure + RA_SHARED_SIZE - IR3_ALLOCATOR_SLACK);
    if (info->half_results > RA_HALF_SIZE)
-      limit = MIN2(limit, RA_HALF_SIZE - ALLOCATOR_SLACK);
+      limit = MIN2(limit, RA_HALF_SIZE - IR3_ALLOCATOR_SLACK);
    return limit;
 }
 
@@ -201,22 +191,37 @@ has_choice(const struct choice *c, const struct ir3_sched_block_info *info)
           (info->loads > 1 && info->entry_pressure + info->results > limit);
 }
 
-/* The longest path first, unless that fills the registers too early to finish well. */
-static const uint32_t *
-sketch(struct ir3_sched_block *sb, uint32_t limit, const uint32_t *base,
-       struct ir3_sched_length *length)
-{
-   uint32_t *by_height = ralloc_array(sb, uint32_t, sb->graph->node_count);
-   *length = ir3_sched_block_sketch(sb, limit, base, true, by_height);
-   if (sched_order_pressure(sb->graph, by_height, NULL) < limit - limit / 4)
-      return by_height;
+struct sketch {
+   const uint32_t *order;
+   struct ir3_sched_length length;
+   bool has_room; /* more registers would not change it */
+};
 
-   uint32_t *in_order = ralloc_array(sb, uint32_t, sb->graph->node_count);
-   const struct ir3_sched_length other = ir3_sched_block_sketch(sb, limit, base, false, in_order);
-   if (other.weighted > length->weighted)
-      return by_height;
-   *length = other;
-   return in_order;
+/* The longest path first, unless that fills the registers too early to finish well. */
+static struct sketch
+sketch_under(struct ir3_sched_block *sb, uint32_t limit, const uint32_t *base, uint64_t bound)
+{
+   struct ir3_sched_lister *lister = ir3_sched_lister_of(sb, limit);
+   const uint32_t count = sb->graph->node_count;
+   uint32_t *best = ralloc_array(sb, uint32_t, 2 * count), *other = best + count;
+
+   ir3_sched_list_early(lister, base, best);
+   struct ir3_sched_length length = ir3_sched_block_length(sb, best);
+   if (sched_order_pressure(sb->graph, best, NULL) + IR3_HALVES_PER_VEC4 < limit)
+      return (struct sketch){best, length, true};
+
+   for (unsigned late = 0; late < 2 && length.cycles > bound; late++) {
+      if (late)
+         ir3_sched_list_late(lister, best, other);
+      else
+         ir3_sched_list_in_order(lister, base, other);
+      const struct ir3_sched_length tried = ir3_sched_block_length(sb, other);
+      if (tried.cycles <= length.cycles) {
+         length = tried;
+         SWAP(best, other);
+      }
+   }
+   return (struct sketch){best, length};
 }
 
 static void
@@ -233,25 +238,36 @@ sketch_block(struct choice *c, struct ir3_block *block)
    lower(c, sb, &lean, limit_of(c, c->first));
    rule_out_below(c, lean.peak);
 
+   /* Program order tends to use a value's readers together, which spares reloads. */
+   const unsigned last = c->tiers->count - 1;
+   if (lean.peak > c->tiers->registers[last] && c->ssa->ir->compiler->has_pvtmem) {
+      c->ssa->ctx->spills = c->ssa->blocks[block->index].spills = true;
+      const bool is_leaner = lean.peak < source_peak;
+      sketches->order[last] = is_leaner ? lean.order : sb->graph->source_order;
+      return;
+   }
+
    const struct ir3_sched_length bound = ir3_sched_block_bound(sb);
-   struct ir3_sched_length length = {0}, best = {0};
+   struct ir3_sched_length best = {0};
    unsigned best_tier = c->first;
-   const uint32_t *order = NULL;
+   struct sketch sketch = {0};
 
    for (unsigned t = c->first; t < c->tiers->count; t++) {
       /* A tier that this block would not want even at its lower bound reuses the last sketch. */
-      if (t == c->first || ir3_sched_is_worth_the_waves(c->tiers, t, bound, best_tier, best)) {
+      if (t == c->first ||
+          (!sketch.has_room && ir3_sched_is_worth_the_waves(c->tiers, t, bound, best_tier, best))) {
          const uint32_t limit = ir3_sched_block_limit(c->ssa, block, limit_of(c, t));
-         const uint32_t usable = ir3_sched_usable_registers(c->ssa, sb, limit);
-         order = sketch(sb, usable, source_peak <= limit ? sb->graph->source_order : lean.order,
-                        &length);
-         if (t == c->first || ir3_sched_is_worth_the_waves(c->tiers, t, length, best_tier, best)) {
+         sketch =
+            sketch_under(sb, ir3_sched_usable_registers(sb, limit),
+                         source_peak <= limit ? sb->graph->source_order : lean.order, bound.cycles);
+         if (t == c->first ||
+             ir3_sched_is_worth_the_waves(c->tiers, t, sketch.length, best_tier, best)) {
             best_tier = t;
-            best = length;
+            best = sketch.length;
          }
       }
-      sketches->order[t] = order;
-      ir3_sched_add_length(&c->lengths[t], block, length);
+      sketches->order[t] = sketch.order;
+      ir3_sched_add_length(&c->lengths[t], block, sketch.length);
    }
 }
 
@@ -265,20 +281,10 @@ weigh_block(struct choice *c, struct ir3_block *block)
    } else if (has_choice(c, info)) {
       sketch_block(c, block);
    } else {
-      const struct ir3_sched_length length = {info->instr_count, info->instr_count};
+      const struct ir3_sched_length length = {info->instr_count, {info->instr_count}};
       for (unsigned t = c->first; t < c->tiers->count; t++)
          ir3_sched_add_length(&c->lengths[t], block, length);
    }
-}
-
-static bool
-is_close_call(const struct choice *c, unsigned chosen)
-{
-   struct ir3_sched_length pessimistic = c->lengths[chosen];
-   pessimistic.cycles += pessimistic.cycles * SKETCH_ERROR_PERCENT / 100;
-   pessimistic.weighted += pessimistic.weighted * SKETCH_ERROR_PERCENT / 100;
-   return !ir3_sched_is_worth_the_waves(c->tiers, chosen, pessimistic, chosen - 1,
-                                        c->lengths[chosen - 1]);
 }
 
 static void
@@ -292,8 +298,10 @@ note_choice(const struct choice *c, unsigned chosen)
                  registers[c->first - 1] / IR3_HALVES_PER_VEC4);
    for (unsigned t = c->first; t <= MIN2(chosen + 1, c->tiers->count - 1); t++) {
       sched_note(run, "tier",
-                 "%u registers allow %u single waves, and a sketch takes %" PRIu64 " cycles.",
-                 registers[t] / IR3_HALVES_PER_VEC4, c->tiers->threads[t], c->lengths[t].cycles);
+                 "%u registers allow %u waves of size %u at each port, and a sketch takes %" PRIu64
+                 " cycles.",
+                 registers[t] / IR3_HALVES_PER_VEC4, c->tiers->occupancy[t].waves,
+                 c->tiers->occupancy[t].size, c->lengths[t].cycles);
    }
    sched_note(
       run, "tier", "The limit is %u registers: %s.", registers[chosen] / IR3_HALVES_PER_VEC4,
@@ -302,10 +310,25 @@ note_choice(const struct choice *c, unsigned chosen)
          : "fewer would fit, but would be slower by more than their waves are worth");
 }
 
+static void
+adopt(struct ir3_sched_ssa *ssa, struct ir3_sched_block *sb, const uint32_t *order)
+{
+   uint32_t *after = ralloc_array(sb, uint32_t, sb->graph->node_count);
+   uint32_t peak = sb->graph->entry_pressure;
+
+   ir3_sched_block_commit(sb, order);
+   ssa->blocks[sb->block->index].peak[IR3_SSA_GPR] = sched_order_pressure(sb->graph, order, after);
+   for (uint32_t step = 0; step < sb->exit; peak = MAX2(peak, after[step]), step++) {
+      foreach_dst_if (dst, sb->instrs[order[step]], ir3_sched_is_def)
+         ssa->defs[dst->name].peak_before = peak;
+   }
+}
+
 uint32_t
 ir3_sched_choose_tier(struct ir3_sched_ssa *ssa)
 {
-   struct choice c = {.ssa = ssa, .tiers = &ssa->attempt->tiers};
+   const struct ir3_sched_tiers tiers = ir3_sched_list_tiers(ssa->ctx->v);
+   struct choice c = {.ssa = ssa, .tiers = &tiers};
 
    /* No order changes what is live between blocks. A forced policy takes each block as it comes. */
    const bool searching = ssa->run->policy == SCHED_POLICY_BEST;
@@ -323,18 +346,13 @@ ir3_sched_choose_tier(struct ir3_sched_ssa *ssa)
       if (ir3_sched_is_worth_the_waves(c.tiers, t, c.lengths[t], chosen, c.lengths[chosen]))
          chosen = t;
    }
-   chosen = MAX2(c.first, CLAMP(chosen, ssa->attempt->first_tier, ssa->attempt->last_tier));
-   ssa->attempt->tier = chosen;
-   ssa->attempt->close_call = chosen > c.first && is_close_call(&c, chosen);
    note_choice(&c, chosen);
 
    while (c.sketches) {
       struct ir3_sched_block *sb = c.sketches->sb;
       const uint32_t *order = c.sketches->order[chosen];
       assert(order);
-      ir3_sched_block_commit(sb, order);
-      ssa->blocks[sb->block->index].peak[IR3_SSA_GPR] =
-         sched_order_pressure(sb->graph, order, NULL);
+      adopt(ssa, sb, order);
       c.sketches = c.sketches->next;
       ralloc_free(sb);
    }

@@ -7,11 +7,7 @@
 #include "ir3_ra.h"
 #include "sched/model.h"
 
-/* Halving the waves is taken to cost this many percent of the cycles. Other waves hide a stall, but
- * they do not shorten the instructions. It is a guess: at no price, a630 has 0.5% fewer cycles and
- * 2.5% fewer waves.
- */
-#define HALF_WAVES_PERCENT 50
+#include "compat.h"
 
 /* Whatever the registers. Shared memory and the branch stack limit them too. */
 static unsigned
@@ -25,15 +21,21 @@ most_waves(struct ir3_shader_variant *v, bool doubled)
    return waves;
 }
 
+static uint64_t
+threads_of(struct sched_occupancy occupancy)
+{
+   return occupancy.waves * occupancy.size;
+}
+
 struct ir3_sched_tiers
 ir3_sched_list_tiers(struct ir3_shader_variant *v)
 {
    struct ir3_sched_tiers tiers = {0};
-   uint32_t tier_threads = UINT32_MAX;
    const unsigned most_vec4s = ir3_ra_spill_threshold(v) / IR3_HALVES_PER_VEC4;
+   bool doubled = true;
 
    for (unsigned vec4s = 1; vec4s <= most_vec4s; vec4s++) {
-      const bool doubled = ir3_should_double_threadsize(v, vec4s);
+      doubled = doubled && ir3_should_double_threadsize(v, vec4s);
       const unsigned fitting = ir3_get_reg_dependent_max_waves(v->compiler, vec4s, doubled);
       const unsigned waves = MIN2(most_waves(v, doubled), fitting);
 
@@ -41,13 +43,12 @@ ir3_sched_list_tiers(struct ir3_shader_variant *v)
       if (!fitting)
          break;
 
-      /* Single waves count half, so that losing double threadsize never looks like a gain. */
-      uint32_t threads = MAX2(doubled ? 2 * waves : waves, 1);
-      if (tiers.count && !doubled && ir3_should_double_threadsize(v, vec4s - 1))
-         threads = MIN2(threads, MAX2(tier_threads / 2, 1));
-
-      if (threads < tier_threads && tiers.count < IR3_MAX_TIERS)
-         tiers.threads[tiers.count++] = tier_threads = threads;
+      const struct sched_occupancy at = {MAX2(waves / ir3_sched_wave_granularity(v->compiler), 1),
+                                         1 + doubled};
+      const struct sched_occupancy *last = tiers.count ? &tiers.occupancy[tiers.count - 1] : NULL;
+      if (!last ||
+          ((at.waves != last->waves || at.size != last->size) && tiers.count < IR3_MAX_TIERS))
+         tiers.occupancy[tiers.count++] = at;
       tiers.registers[tiers.count - 1] = vec4s * IR3_HALVES_PER_VEC4;
    }
    return tiers;
@@ -66,11 +67,11 @@ ir3_sched_add_length(struct ir3_sched_length *sum, const struct ir3_block *block
                      struct ir3_sched_length length)
 {
    sum->cycles += length.cycles;
-   sum->weighted += length.weighted * sched_loop_weight(block->loop_depth);
+   sched_work_add(&sum->work, length.work, sched_loop_weight(block->loop_depth));
 }
 
-/* The ratio of the difference in threads to their sum is 1/3 for a halving, and is near to a
- * logarithm of the loss. How often a loop runs is a guess, so both counts must agree.
+/* The estimate knows only the latency of a cached lookup, and real ones need more waves to hide
+ * them. So a shader must also not be *starved*: its cycles fall by the square root of its threads.
  */
 bool
 ir3_sched_is_worth_the_waves(const struct ir3_sched_tiers *tiers, unsigned later_tier,
@@ -78,10 +79,10 @@ ir3_sched_is_worth_the_waves(const struct ir3_sched_tiers *tiers, unsigned later
                              struct ir3_sched_length earlier)
 {
    assert(later_tier > earlier_tier);
-   const uint64_t more = tiers->threads[earlier_tier], fewer = tiers->threads[later_tier];
-   assert(more > fewer);
-   const uint64_t percent = 100 + HALF_WAVES_PERCENT * (3 * (more - fewer)) / (more + fewer);
+   const struct sched_occupancy more = tiers->occupancy[earlier_tier];
+   const struct sched_occupancy fewer = tiers->occupancy[later_tier];
 
-   return later.weighted * percent < earlier.weighted * 100 &&
-          later.cycles <= earlier.cycles + earlier.cycles / 16;
+   return sched_estimate(later.work, fewer) < sched_estimate(earlier.work, more) &&
+          later.cycles * later.cycles * threads_of(more) <
+             earlier.cycles * earlier.cycles * threads_of(fewer);
 }

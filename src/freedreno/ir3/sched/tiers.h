@@ -8,6 +8,7 @@
 #define IR3_SCHED_TIERS_H
 
 #include "ir3_shader.h"
+#include "sched/estimate.h"
 
 #define IR3_MAX_TIERS       16
 #define IR3_HALVES_PER_VEC4 8
@@ -15,7 +16,7 @@
 struct ir3_sched_tiers {
    unsigned count;
    uint32_t registers[IR3_MAX_TIERS]; /* a shader that needs more than the last spills */
-   uint32_t threads[IR3_MAX_TIERS];   /* in single waves */
+   struct sched_occupancy occupancy[IR3_MAX_TIERS];
 };
 
 struct ir3_sched_tiers ir3_sched_list_tiers(struct ir3_shader_variant *v);
@@ -26,14 +27,14 @@ unsigned ir3_sched_tier_for(const struct ir3_sched_tiers *tiers, unsigned first,
 
 /* How long some blocks take. */
 struct ir3_sched_length {
-   uint64_t cycles;   /* each block once, as Mesa's statistics count */
-   uint64_t weighted; /* with urgency, and more for each loop around it */
+   uint64_t cycles;        /* each block once, as Mesa's statistics count, with urgency */
+   struct sched_work work; /* more for each loop around it */
 };
 
 void ir3_sched_add_length(struct ir3_sched_length *sum, const struct ir3_block *block,
                           struct ir3_sched_length length);
 
-/* Whether `later`, in a later tier, is shorter than `earlier` by more than the waves are worth. */
+/* Whether `later`, in a later tier, is to be preferred to `earlier`. */
 bool ir3_sched_is_worth_the_waves(const struct ir3_sched_tiers *tiers, unsigned later_tier,
                                   struct ir3_sched_length later, unsigned earlier_tier,
                                   struct ir3_sched_length earlier);

@@ -7,25 +7,27 @@
  */
 
 #include "sched/pressure.h"
+#include "sched/sort.h"
 
 #include "walk.h"
 
 /* Without a limit there is no profile. A node's rank is its place in the base order. */
 static bool
-may_issue(const struct sched_lister *lister, struct sched_profile *profile, uint32_t node)
+may_issue(const struct sched_lister *lister, const struct sched_walk *walk,
+          struct sched_profile *profile, uint32_t node)
 {
    if (!profile)
       return true;
-   const uint32_t *place = lister->forward->rank, front = profile->next[lister->graph->node_count];
+   const uint32_t *place = walk->rank, front = profile->next[lister->graph->node_count];
    return node == front || (place[node] - place[front] <= SCHED_HORIZON &&
                             sched_profile_fits(profile, node, lister->limit));
 }
 
 /* Delays and the profile are dear, so each is asked only about a node that could still win. */
 static uint32_t
-choose(const struct sched_lister *lister, struct sched_profile *profile, const uint32_t *priority)
+choose(const struct sched_lister *lister, const struct sched_walk *walk,
+       struct sched_profile *profile, const uint32_t *priority)
 {
-   const struct sched_walk *walk = lister->forward;
    uint32_t best = SCHED_NONE, best_delay = UINT32_MAX;
    uint64_t best_key = UINT64_MAX;
    if (walk->ready_count == 1)
@@ -41,7 +43,7 @@ choose(const struct sched_lister *lister, struct sched_profile *profile, const u
 
       const uint32_t delay = sched_walk_delay(walk, node);
       const bool better = delay < best_delay || (delay == best_delay && key < best_key);
-      if (better && may_issue(lister, profile, node)) {
+      if (better && may_issue(lister, walk, profile, node)) {
          best = slot;
          best_key = key;
          best_delay = delay;
@@ -52,27 +54,45 @@ choose(const struct sched_lister *lister, struct sched_profile *profile, const u
    return best;
 }
 
-void
-sched_advance(struct sched_lister *lister, const uint32_t *base, const uint32_t *priority,
-              uint32_t *order)
+static void
+list(struct sched_lister *lister, struct sched_walk *walk, const uint32_t *base,
+     const uint32_t *priority, uint32_t *order)
 {
-   const struct sched_graph *graph = lister->graph;
+   const struct sched_graph *graph = walk->graph;
    assert(base != order && sched_order_is_legal(graph, base));
    struct sched_profile *profile =
       lister->limit == SCHED_NONE ? NULL : sched_profile_create(NULL, graph, base, false);
 
-   struct sched_walk *walk = sched_lister_walk(lister, false);
    for (uint32_t place = 0; place < graph->node_count; place++)
       walk->rank[base[place]] = place;
    sched_walk_start(walk, false);
 
    for (uint32_t step = 0; step < graph->node_count; step++) {
       lister->work += walk->ready_count;
-      order[step] = sched_walk_issue(walk, choose(lister, profile, priority));
+      order[step] = sched_walk_issue(walk, choose(lister, walk, profile, priority));
       if (profile)
          sched_profile_issue(profile, order[step]);
    }
    ralloc_free(profile);
+}
+
+void
+sched_advance(struct sched_lister *lister, const uint32_t *base, const uint32_t *priority,
+              uint32_t *order)
+{
+   list(lister, sched_lister_walk(lister, false), base, priority, order);
+}
+
+void
+sched_retreat(struct sched_lister *lister, const uint32_t *base, const uint32_t *priority,
+              uint32_t *order)
+{
+   const uint32_t count = lister->graph->node_count;
+   uint32_t *mirrored = ralloc_memdup(NULL, base, count * sizeof(*base));
+   sched_reverse(mirrored, count);
+   list(lister, sched_lister_walk(lister, true), mirrored, priority, order);
+   sched_reverse(order, count);
+   ralloc_free(mirrored);
 }
 
 uint32_t *

@@ -8,7 +8,6 @@
 #include "shader.h"
 
 extern "C" {
-#include "sched/checkpoint.h"
 #include "sched/tiers.h"
 }
 
@@ -249,7 +248,7 @@ TEST_F(BeforeRa, FailsIfAVaryingIsFetchedInABlockAfterAKill)
    ir3_JUMP(&builder);
    enter(new_block({block}));
    end({ir3_BARY_F(&builder, value, 0, value, 0)});
-   EXPECT_NE(ir3_sched_before_ra(ir, ir3_sched_first_attempt(ir, variant, nullptr)), 0);
+   EXPECT_NE(ir3_sched_before_ra(ir, context), 0);
 }
 
 /* Mesa emits a vote on uniforms before the compare that it reads. */
@@ -295,7 +294,7 @@ TEST_F(BeforeRa, FailsIfTheDependenciesFormACycle)
    Instr first = uniform(), second = chain(first, 2);
    ir3_instr_add_dep(first, second);
    end({second});
-   EXPECT_NE(ir3_sched_before_ra(ir, ir3_sched_first_attempt(ir, variant, nullptr)), 0);
+   EXPECT_NE(ir3_sched_before_ra(ir, context), 0);
 }
 
 TEST_F(BeforeRa, GroupsTheReadersOfEachAddress)
@@ -391,52 +390,39 @@ TEST_F(BeforeRa, LeavesAPhisSourceInItsBlock)
    EXPECT_NE(sum->block, top);
 }
 
-/* Every opcode and register, in order. */
-static std::vector<unsigned>
-listing(struct ir3 *ir)
-{
-   std::vector<unsigned> words;
-   foreach_block (block, &ir->block_list) {
-      foreach_instr (instr, &block->instr_list) {
-         words.insert(words.end(), {instr->opc, instr->serialno, instr->deps_count});
-         foreach_dst (dst, instr)
-            words.insert(words.end(), {dst->num, dst->flags});
-         foreach_src (src, instr)
-            words.insert(words.end(), {src->num, src->flags});
-      }
-   }
-   return words;
-}
-
-TEST_F(BeforeRa, ACheckpointUndoesSchedulingAndAllocationAndRedoesThem)
+TEST_F(BeforeRa, KeepsNoMoreConditionsThanThereArePredicates)
 {
    Instr value = uniform();
-   branch(compare(value), [&] {
-      store(value);
-      store(add(value, lookup(value)));
-   });
-   sum_lookups(12);
-   const auto finish = [&] {
-      schedule();
-      ir3_cleanup_rpt(ir, variant);
-      EXPECT_EQ(ir3_ra(variant), 0);
-      postschedule();
-      return listing(ir);
-   };
+   for (unsigned i = 0; i < 40; i++)
+      ir3_KILL(&builder, compare(add(value, uniform(i))), IR3_REG_PREDICATE);
+   end();
+   schedule();
 
-   const std::vector<unsigned> before = listing(ir);
-   const ir3_sched_checkpoint *start = ir3_sched_save(ir, variant);
-   const std::vector<unsigned> after = finish();
-   const ir3_sched_checkpoint *result = ir3_sched_save(ir, variant);
-   ASSERT_NE(after, before);
+   unsigned live = 0, peak = 0;
+   foreach_instr (instr, &block->instr_list) {
+      live += (instr->opc == OPC_CMPS_F) - (instr->opc == OPC_KILL);
+      peak = std::max(peak, live);
+   }
+   EXPECT_EQ(peak, compiler->num_predicates);
+}
 
-   ir3_sched_restore(start, variant);
-   EXPECT_EQ(listing(ir), before);
-   EXPECT_EQ(finish(), after);
-   ir3_sched_restore(start, variant);
-   ir3_sched_restore(result, variant);
-   EXPECT_EQ(listing(ir), after);
-   EXPECT_GT(legalize().instrs_count, 0);
+TEST_F(BeforeRa, HoldsBackASpecialFunctionThatWouldProlongAMoreUrgentWait)
+{
+   Instr value = uniform();
+   Instr urgent = chain(ir3_RSQ(&builder, value, 0), 1);
+   Instr idle = ir3_RCP(&builder, chain(value, 2), 0);
+   end({chain(urgent, 12), add(idle, idle)});
+   schedule();
+   EXPECT_TRUE(precedes(urgent, idle));
+}
+
+TEST_F(BeforeRa, SplitsAVectorAllAtOnce)
+{
+   Instr texel = lookup(uniform(), 0xf), early = split(texel, 0);
+   Instr reader = chain(early, 1), sum = chain(reader, 8), late = split(texel, 3);
+   end({add(sum, late)});
+   schedule();
+   EXPECT_TRUE(precedes(late, reader));
 }
 
 TEST_F(BeforeRa, AHoistedInstructionLeavesItsRepeatGroup)

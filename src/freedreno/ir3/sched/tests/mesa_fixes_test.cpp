@@ -51,7 +51,7 @@ TEST_F(Constants, AReadFollowsTheStoreOfItsConstantAlone)
 {
    Instr low = store(10), high = store(266);
    Instr reads_low = read(11), reads_high = read(266), reads_neither = read(0);
-   ir3_sched_add_memory_deps(ir, ir3_sched_first_attempt(ir, variant, nullptr));
+   ir3_sched_add_memory_deps(ir, context);
 
    EXPECT_TRUE(follows(reads_low, low));
    EXPECT_FALSE(follows(reads_low, high));
@@ -65,7 +65,7 @@ TEST_F(Constants, AnIndexedReadFollowsEveryStore)
 {
    Instr first = store(10), second = store(20);
    Instr indexed = create_uniform_indirect(&builder, 0, TYPE_U32, address(0, 1));
-   ir3_sched_add_memory_deps(ir, ir3_sched_first_attempt(ir, variant, nullptr));
+   ir3_sched_add_memory_deps(ir, context);
 
    EXPECT_TRUE(follows(indexed, first));
    EXPECT_TRUE(follows(indexed, second));

@@ -56,6 +56,7 @@ public:
       variant->const_state = rzalloc(variant, struct ir3_const_state);
       variant->shader_options.real_wavesize = IR3_SINGLE_OR_DOUBLE;
       ir = variant->ir = ir3_create(compiler, variant);
+      context = ir3_sched_context_create(variant, variant, nullptr);
       enter(new_block());
    }
    Shader(const Shader &) = delete;
@@ -104,9 +105,8 @@ public:
    void schedule()
    {
       struct ir3_snapshot *snapshot = ir3_snapshot_take(ir, IR3_CHECK_BEFORE_RA);
-      struct ir3_sched_attempt *attempt = ir3_sched_first_attempt(ir, variant, nullptr);
-      ir3_sched_add_memory_deps(ir, attempt);
-      ASSERT_EQ(ir3_sched_before_ra(ir, attempt), 0);
+      ir3_sched_add_memory_deps(ir, context);
+      ASSERT_EQ(ir3_sched_before_ra(ir, context), 0);
       ASSERT_STREQ(ir3_snapshot_compare(snapshot).rule, nullptr);
    }
 
@@ -114,7 +114,7 @@ public:
    {
       struct ir3_snapshot *snapshot = ir3_snapshot_take(
          ir, variant->mergedregs ? IR3_CHECK_AFTER_RA_MERGED : IR3_CHECK_AFTER_RA);
-      ir3_sched_after_ra(ir, ir3_sched_first_attempt(ir, variant, nullptr));
+      ir3_sched_after_ra(ir, context);
       ASSERT_STREQ(ir3_snapshot_compare(snapshot).rule, nullptr);
    }
 
@@ -139,7 +139,7 @@ public:
    {
       schedule();
       ir3_cleanup_rpt(ir, variant);
-      EXPECT_EQ(ir3_sched_allocate(ir3_sched_first_attempt(ir, variant, nullptr)), 0);
+      EXPECT_EQ(ir3_sched_allocate(context), 0);
       postschedule();
       return legalize();
    }
@@ -167,6 +167,7 @@ public:
    struct ir3_compiler *compiler;
    struct ir3_shader_variant *variant;
    struct ir3 *ir;
+   struct ir3_sched_context *context;
    Block block = nullptr;
    struct ir3_builder builder = {};
 };
