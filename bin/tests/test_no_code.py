@@ -28,10 +28,15 @@ def problems(target, file):
     ('v3d42', 'same-test-twice-es'), ('v3d71', 'same-test-twice-es'), ('snb', 'vote-for-equality'),
     ('a530', 'load-beside-store'), ('a530', 'mediump-index'), ('a750', 'mediump-index'),
     ('a630', 'mediump-interpolation'), ('a750', 'mediump-interpolation'), ('a750', 'element-as-lod'),
-    ('hsw', 'halves-of-flat-inputs'), ('hsw', 'input-to-double'),
+    ('hsw', 'halves-of-flat-inputs'), ('hsw', 'input-to-double'), ('v3d71', 'every-varying'),
 ])
 def test_it_compiles(target, name):
     assert problems(target, INPUTS / f'{name}.shader_test') == []
+
+
+def test_transform_feedback_from_an_array_of_blocks_is_a_link_error():
+    problem, = problems('hsw', INPUTS / 'captured-block-array.shader_test')
+    assert problem.startswith(log.FAILED) and 'aliasing' in problem
 
 
 def test_an_allocator_that_cannot_spill_says_so():
