@@ -46,6 +46,9 @@ void v3d_flow_optimize_loops(struct v3d_compile *c);
 void v3d_flow_begin(struct v3d_compile *c);
 void v3d_flow_end(struct v3d_compile *c);
 
+/* On the result, once the end-to-end proof has taken its copy. */
+void v3d_flow_simplify(struct v3d_compile *c);
+
 void v3d_flow_enter_block(struct v3d_compile *c, nir_block *block);
 
 /* Each returns false if it leaves the work to Mesa. */

@@ -6,5 +6,6 @@ libbroadcom_compiler_files += files(
   'flow.c',
   'lanes.c',
   'loops.c',
+  'peephole.c',
   'registers.c',
 )

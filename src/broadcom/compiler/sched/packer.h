@@ -72,6 +72,8 @@ struct qpu_sched_packer {
    uint32_t lookup_lead;
    /* For how many instructions a value may keep an accumulator, for each one that is free. */
    uint32_t accumulator_stay;
+   /* The first instruction keeps its signal field for the address of a VPM read. */
+   bool opens_with_read;
 
    bool allow_stall;
    bool hold_for_ldvary;

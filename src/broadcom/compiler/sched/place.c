@@ -309,6 +309,9 @@ qpu_sched_try_place(struct qpu_sched_packer *p, uint32_t node)
 
    if (p->ready_tick[node] > p->tick)
       return false;
+   if (p->opens_with_read && p->tick == 0 && !op->units &&
+       qpu_sched_bundle_is_empty(p->out->bundles))
+      return false;
    if (op->effects & QPU_VARYING)
       return try_ldvary(p, node);
    if (op->is_optional)

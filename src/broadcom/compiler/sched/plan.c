@@ -104,11 +104,25 @@ is_worth_a_pass(const struct search *s, const struct sched_search *search, unsig
    return work <= gap * OPS_PER_CYCLE && (pass < LARGE_BLOCK_PASSES || work <= SMALL_BLOCK_OPS);
 }
 
+static bool
+can_open_with_read(const struct qpu_sched_block *block)
+{
+   for (uint32_t node = 0; node < block->op_count; node++) {
+      const struct qpu_sched_op *op = &block->ops[node];
+      if ((op->effects & QPU_VPM_READ) && op->optional_load != SCHED_NONE &&
+          !sched_list_length(block->graph->preds, node))
+         return true;
+   }
+   return false;
+}
+
 static void
 set_up_packer(struct search *s, unsigned pass)
 {
    s->packer.uniform_window = passes[pass].uniform_window;
    s->packer.accumulator_stay = passes[pass].accumulator_stay;
+   /* That wins or loses an instruction, as the signal field is idle later or not. */
+   s->packer.opens_with_read = pass == ARRAY_SIZE(passes) - 1 && can_open_with_read(s->block);
 }
 
 static void

@@ -23,6 +23,8 @@
 #define PAIRING_ROOM 4
 /* The candidates for pairing. With 32, v3d42 is 0.1% slower. */
 #define PAIRING_WINDOW 24
+/* The later scheduler wins back most of the timeline's cycles. 2 to 8 measure the same. */
+#define CYCLES_PER_OVERHEAD 4
 
 /* What an order comes to on the timeline. */
 struct outcome {
@@ -42,6 +44,7 @@ struct planner {
    struct nir_sched_critical_section section;
    uint32_t *pressure_after;
    struct outcome latest, kept;
+   bool trying_base;
 };
 
 static void
@@ -63,6 +66,24 @@ count_switch(struct planner *p, const struct nir_sched_timeline *timeline, uint3
 {
    assert(p->switch_limit <= p->limit);
    count_pressure(p, MAX2(live, held(timeline, live) + p->limit - p->switch_limit));
+}
+
+static uint64_t
+weighted_cycles(const struct outcome *outcome)
+{
+   return CYCLES_PER_OVERHEAD * outcome->overhead + outcome->cycles;
+}
+
+/* The base order pairs nothing, and puts no work between a lookup and its use. In a fragment shader
+ * the lock decides, and with accumulators the read ports limit pairing in any order.
+ */
+static bool
+is_false_economy(const struct planner *p)
+{
+   return p->trying_base && !p->block->function->fragment &&
+          !p->block->function->target->accumulators && p->latest.excess >= p->kept.excess &&
+          p->latest.overhead < p->kept.overhead &&
+          weighted_cycles(&p->latest) > weighted_cycles(&p->kept);
 }
 
 static bool
@@ -91,7 +112,7 @@ simulate(void *ctx, uint32_t *order)
    p->latest.cycles = nir_sched_timeline_cycles(&timeline);
    p->latest.batches = nir_sched_timeline_batches(&timeline);
    ralloc_free(mem_ctx);
-   return true;
+   return !is_false_economy(p);
 }
 
 static struct sched_cost
@@ -184,7 +205,9 @@ plan(void *ctx, struct sched_search *search)
    sched_search_charge(search, nir_sched_cluster(b, base.order, options, order));
    /* The first order to meet the bound ends the search, and the bound does not count cycles. */
    sched_try_order(search, order, "cluster");
+   p->trying_base = !b->function->options->fallback;
    sched_try_order(search, base.order, "compact");
+   p->trying_base = false;
    if (sched_search_done(search))
       return;
 
