@@ -84,3 +84,9 @@ def test_a_shape_reaches_the_final_code(target, shape, pattern, tmp_path):
         (tmp_path / 'shape.shader_test').write_text(text)
         return re.search(pattern, listing(target, tmp_path / 'shape.shader_test').split('Native code')[-1])
     assert any(map(has_it, itertools.islice(texts(dialect.for_target(target, vulkan=True), shape), MOST_SEEDS)))
+
+
+@pytest.mark.parametrize('target', ['a650', 'a750'])
+def test_killed_threads_land_on_a_jump_point(target):
+    code = listing(target, INPUTS.parent / 'vulkan/kill-in-uniform-loop.frag')
+    assert re.search(r'\(jp\)\(eq\)nop|\(eq\)\(jp\)nop', code), code
