@@ -120,7 +120,7 @@ ir3_check_copied_part(const struct ir3_instruction *instr)
    return is_16 && (dst & ~src & IR3_REG_HALF) ? 1 : -1;
 }
 
-void
+struct cell_range
 ir3_check_note_stores(struct constants *constants, const struct ir3_instruction *instr, symbol a1)
 {
    const struct cell_range range =
@@ -128,6 +128,7 @@ ir3_check_note_stores(struct constants *constants, const struct ir3_instruction 
    for (unsigned i = 0; i < range.count; i++)
       BITSET_SET(constants->stored, range.first + i);
    constants->past_preamble |= instr->opc == OPC_SHPE;
+   return range;
 }
 
 void
@@ -150,6 +151,15 @@ ir3_check_push_literal(struct util_dynarray *symbols, const struct constants *co
 
    const bool is_indexed = reg->flags & IR3_REG_RELATIV;
    const uint16_t num = (is_indexed ? reg->array.offset : reg->num) + element;
+   const symbol *known = constants->immediates && constants->past_preamble && !is_indexed && !half
+                            ? constants->immediates[num % CONST_COUNT]
+                            : NULL;
+   if (known && known[0]) {
+      push_symbol(symbols, known[0]);
+      push_symbol(symbols, known[1]);
+      return;
+   }
+
    const bool is_stored =
       is_indexed ? constants->past_preamble : BITSET_TEST(constants->stored, num % CONST_COUNT);
    const symbol name = immediate(num) + FIRST_CONSTANT * (1 + is_stored + 2 * is_indexed);

@@ -113,10 +113,13 @@ int ir3_check_copied_part(const struct ir3_instruction *instr);
 struct constants {
    BITSET_DECLARE(stored, CONST_COUNT);
    bool past_preamble;
+   /* The two parts of each that the preamble always sets to an immediate. May be NULL. */
+   symbol (*immediates)[2];
 };
 
-void ir3_check_note_stores(struct constants *constants, const struct ir3_instruction *instr,
-                           symbol a1);
+/* Returns the constants that the instruction may store. */
+struct cell_range ir3_check_note_stores(struct constants *constants,
+                                        const struct ir3_instruction *instr, symbol a1);
 
 /* Pushes one element of an immediate or a constant. An indexed constant is named by its offset. */
 void ir3_check_push_literal(struct util_dynarray *symbols, const struct constants *constants,

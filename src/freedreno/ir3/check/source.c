@@ -292,14 +292,53 @@ lowered_operation(const struct ir3_instruction *instr)
    return operation;
 }
 
+static bool
+ends_preamble(struct ir3_block *block)
+{
+   foreach_instr_rev (instr, &block->instr_list) {
+      if (instr->opc == OPC_SHPE)
+         return true;
+   }
+   return false;
+}
+
+/* `data` is where the instruction's second source starts among the symbols. */
+static void
+note_stores(struct reader *r, symbol a1, unsigned data)
+{
+   const struct ir3_instruction *instr = r->instr;
+   const bool is_plain = instr->opc == OPC_STC && width_of(instr->srcs[1]) == 2 &&
+                         type_size(instr->cat6.type) == 32 && ends_preamble(instr->block);
+   BITSET_DECLARE(stored_before, CONST_COUNT);
+   if (is_plain)
+      BITSET_COPY(stored_before, r->constants.stored);
+
+   const struct cell_range range = ir3_check_note_stores(&r->constants, instr, a1);
+   for (unsigned i = 0; i < range.count; i++) {
+      const symbol *parts = is_plain && 2 * range.count == size_of(instr->srcs[1])
+                               ? symbols_at(r->symbols, data + 2 * i)
+                               : NULL;
+      const bool is_known = parts && is_immediate(parts[0]) && is_immediate(parts[1]) &&
+                            !BITSET_TEST(stored_before, range.first + i);
+      if (is_known && !r->source->immediates) {
+         r->constants.immediates = r->source->immediates =
+            rzalloc_array_size(r->source, sizeof(*r->source->immediates), CONST_COUNT);
+      }
+      for (unsigned part = 0; r->source->immediates && part < 2; part++)
+         r->source->immediates[range.first + i][part] = is_known ? parts[part] : UNDEFINED;
+   }
+}
+
 static unsigned
 read_operation(struct reader *r, struct ir3_instruction *instr)
 {
    const struct ir3_register *dst = instr->dsts_count ? instr->dsts[0] : NULL;
    const unsigned operands = symbol_count(r->symbols);
+   unsigned second_source = 0;
    symbol a1 = UNDEFINED;
 
    foreach_src_n (src, n, instr) {
+      second_source = n == 1 ? symbol_count(r->symbols) : second_source;
       if (!is_old_array(instr, src))
          push_operand(r, src);
       else if (!(src->flags & IR3_REG_ARRAY))
@@ -318,7 +357,7 @@ read_operation(struct reader *r, struct ir3_instruction *instr)
 
    const enum record_kind kind = kind_of_instruction(instr);
    if (kind == RECORD_PINNED)
-      ir3_check_note_stores(&r->constants, instr, a1);
+      note_stores(r, a1, second_source);
    if (!dst || !(dst->flags & IR3_REG_ARRAY) || (dst->flags & IR3_REG_RELATIV))
       return compute(r, kind, lowered_operation(instr), operands, dst ? size_of(dst) : 0);
 

@@ -53,6 +53,7 @@ struct ir3_source {
    struct hash_table *block_index;
    unsigned push_constants; /* the record of that macro, or 0 */
    unsigned private_size;   /* spill slots start above the shader's own private memory */
+   symbol (*immediates)[2]; /* as in struct constants */
    const char *defect;      /* why the source has no meaning, or NULL */
 };
 

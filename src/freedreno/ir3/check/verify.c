@@ -44,6 +44,7 @@ prove(struct program *p, const struct ir3_source *source)
    struct proof *proof = rzalloc(p, struct proof);
    proof->p = p;
    proof->source = source;
+   proof->constants.immediates = source->immediates;
    proof->half_cells = FULL_CELLS + 8 * (v->info.max_reg + 1);
    proof->spill_cells = proof->half_cells + 4 * (v->info.max_half_reg + 1);
    proof->cell_count =

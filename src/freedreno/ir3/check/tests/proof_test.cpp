@@ -264,6 +264,22 @@ TEST_F(ir3_proof, a_constant_is_read_after_its_store)
    expect_caught("wrong-value", "{" + store + read + "/" + read + store + "}" + STORE);
 }
 
+TEST_F(ir3_proof, a_constant_is_the_immediate_that_the_preamble_always_stores)
+{
+   const std::string store = "mov.u32u32 r2.x, 70000 | stc.u32 c[4], r2.x, 1 | ";
+   const std::string end = "(ss)(sy)shpe | ";
+   const std::string use = "mov.u32u32 r2.y, 70000 | add.u r1.x, r0.x, r2.y | " + STORE;
+   const std::string folded = "add.u r1.x, r0.x, c1.x | " + STORE;
+
+   expect_caught("wrong-value", store + end + use,
+                 store + end + "add.u r1.x, r0.x, {c1.x/c1.y} | " + STORE);
+   for (const std::string &preamble : {store + "stc.u32 c[4], r0.y, 1 | " + end, store,
+                                       "br p0.x, #past | " + store + "past: | " + end}) {
+      const std::string before = "cmps.s.eq p0.x, r0.x, 0 | " + preamble;
+      expect_caught("wrong-value", before + use, before + "{" + use + "/" + folded + "}");
+   }
+}
+
 TEST_F(ir3_proof, a_phi_is_its_operand_on_each_edge)
 {
    expect_caught("wrong-value",
