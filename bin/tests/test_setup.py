@@ -266,3 +266,11 @@ def test_no_package_that_comes_after_the_first_build_changes_it():
 
     assert 'libdrm.pc' in found_in(named['build'])
     assert not found_in(set().union(*named.values()) - named['build'])
+
+
+def test_the_drivers_take_little_of_the_static_thread_storage():
+    """glibc has only a few hundred bytes of it for all that a program loads late. mpv leaves less than 512."""
+    library, = build.ensure(build.Flavour(debug=True)).glob('libgallium-*.so')
+    segments = subprocess.check_output(['readelf', '--segments', '--wide', library], text=True)
+    size, = (int(line.split()[5], 16) for line in segments.splitlines() if line.split()[:1] == ['TLS'])
+    assert size <= 128

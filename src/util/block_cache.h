@@ -27,17 +27,24 @@
 
 struct block_cache {
    void *lists[BLOCK_CACHE_LARGEST / BLOCK_CACHE_STEP + 1]; /* linked by each block's first word */
-   size_t room; /* in bytes; 0 until the thread's end is sure to empty the lists */
+   size_t room;                                             /* in bytes */
 };
 
-static thread_local struct block_cache block_cache;
+/* Only a pointer is the thread's own. All of libgallium's thread-local storage must fit in the few
+ * hundred bytes that glibc has left when a program loads it, or the load fails.
+ */
+static struct block_cache block_cache_none;
+static thread_local struct block_cache *block_cache = &block_cache_none;
 static tss_t block_cache_key;
 static int block_cache_has_key;
 
 static void
-block_cache_empty(void *data)
+block_cache_destroy(void *data)
 {
    struct block_cache *cache = (struct block_cache *)data;
+   if (cache == &block_cache_none)
+      return;
+
    for (unsigned i = 0; i < ARRAY_SIZE(cache->lists); i++) {
       while (cache->lists[i]) {
          void *block = cache->lists[i];
@@ -45,7 +52,8 @@ block_cache_empty(void *data)
          free(block);
       }
    }
-   cache->room = 0;
+   free(cache);
+   block_cache = &block_cache_none;
 }
 
 /* The library may be unloaded before its threads end, and the key must not outlive its code. */
@@ -54,7 +62,7 @@ block_cache_delete_key(void)
 {
    p_atomic_set(&block_cache_has_key, false);
    tss_delete(block_cache_key);
-   block_cache_empty(&block_cache);
+   block_cache_destroy(block_cache);
 }
 
 /* Only a process with AddressSanitizer has this, and that must see every free(). */
@@ -63,7 +71,7 @@ extern void __asan_init(void) __attribute__((weak)); /* NOLINT(bugprone-reserved
 static void
 block_cache_create_key(void)
 {
-   if (__asan_init || tss_create(&block_cache_key, block_cache_empty) != thrd_success)
+   if (__asan_init || tss_create(&block_cache_key, block_cache_destroy) != thrd_success)
       return;
    p_atomic_set(&block_cache_has_key, true);
    if (atexit(block_cache_delete_key))
@@ -76,10 +84,17 @@ block_cache_restart(void)
 {
    static once_flag once = ONCE_FLAG_INIT;
    call_once(&once, block_cache_create_key);
-   block_cache_empty(&block_cache);
-   if (p_atomic_read(&block_cache_has_key) &&
-       tss_set(block_cache_key, &block_cache) == thrd_success)
-      block_cache.room = BLOCK_CACHE_BYTES;
+   block_cache_destroy(block_cache);
+   if (!p_atomic_read(&block_cache_has_key))
+      return;
+
+   struct block_cache *cache = (struct block_cache *)calloc(1, sizeof(*cache));
+   if (tss_set(block_cache_key, cache) == thrd_success && cache) {
+      cache->room = BLOCK_CACHE_BYTES;
+      block_cache = cache;
+   } else {
+      free(cache);
+   }
 }
 
 static inline void *
@@ -89,7 +104,7 @@ block_cache_alloc(size_t size)
    if (size > BLOCK_CACHE_LARGEST)
       return malloc(size);
 
-   struct block_cache *cache = &block_cache;
+   struct block_cache *cache = block_cache;
    void *block = cache->lists[size / BLOCK_CACHE_STEP];
    if (!block)
       return malloc(size);
@@ -103,7 +118,7 @@ static inline void
 block_cache_free(void *block, size_t size)
 {
    if (size <= BLOCK_CACHE_LARGEST) {
-      struct block_cache *cache = &block_cache;
+      struct block_cache *cache = block_cache;
       if (likely(size <= cache->room)) {
          *(void **)block = cache->lists[size / BLOCK_CACHE_STEP];
          cache->lists[size / BLOCK_CACHE_STEP] = block;
