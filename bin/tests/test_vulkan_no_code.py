@@ -90,3 +90,8 @@ def test_a_shape_reaches_the_final_code(target, shape, pattern, tmp_path):
 def test_killed_threads_land_on_a_jump_point(target):
     code = listing(target, INPUTS.parent / 'vulkan/kill-in-uniform-loop.frag')
     assert re.search(r'\(jp\)\(eq\)nop|\(eq\)\(jp\)nop', code), code
+
+
+def test_push_constants_pass_the_proof():
+    code = listing('a750', INPUTS.parent / 'vulkan/push-constants.frag')
+    assert 'stsc' in code and 'sched check failed' not in code, code

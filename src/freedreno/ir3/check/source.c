@@ -304,9 +304,8 @@ ends_preamble(struct ir3_block *block)
 
 /* `data` is where the instruction's second source starts among the symbols. */
 static void
-note_stores(struct reader *r, symbol a1, unsigned data)
+note_stores(struct reader *r, const struct ir3_instruction *instr, symbol a1, unsigned data)
 {
-   const struct ir3_instruction *instr = r->instr;
    const bool is_plain = instr->opc == OPC_STC && width_of(instr->srcs[1]) == 2 &&
                          type_size(instr->cat6.type) == 32 && ends_preamble(instr->block);
    BITSET_DECLARE(stored_before, CONST_COUNT);
@@ -357,7 +356,7 @@ read_operation(struct reader *r, struct ir3_instruction *instr)
 
    const enum record_kind kind = kind_of_instruction(instr);
    if (kind == RECORD_PINNED)
-      note_stores(r, a1, second_source);
+      note_stores(r, instr, a1, second_source);
    if (!dst || !(dst->flags & IR3_REG_ARRAY) || (dst->flags & IR3_REG_RELATIV))
       return compute(r, kind, lowered_operation(instr), operands, dst ? size_of(dst) : 0);
 
