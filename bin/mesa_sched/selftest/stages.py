@@ -21,7 +21,7 @@ from .expectations import check as check_expectations, has_table
 SUITE = 'mesa:sched'
 # Mesa's own tests of the code that we touch or build on.
 MESA_TESTS = ('nir_tests', 'qpu_disasm', 'ir3_disasm', 'ir3_delay_test', 'sched_mesa_dag')
-VULKAN_TESTS = ('bin/tests/test_vulkan.py', 'bin/tests/test_vulkan_no_code.py')
+VULKAN_TESTS = ('bin/tests/test_vulkan.py', 'bin/tests/test_vulkan_loops.py', 'bin/tests/test_vulkan_no_code.py')
 NARROWING_TESTS = 'bin/tests/test_narrowing.py'
 ARM_TESTS = ('bin/tests/test_arm.py', 'bin/tests/test_programs.py')
 

@@ -21,8 +21,8 @@ v3d_flow_find_constants(struct v3d_compile *c)
 {
    nir_shader *s = c->s;
    nir_function_impl *impl = nir_shader_get_entrypoint(s);
-   const bool indexes_arrays =
-      !exec_list_is_empty(&impl->locals) && !c->disable_loop_unrolling && nir_sched_has_loop(impl);
+   const bool indexes_arrays = !exec_list_is_empty(&impl->locals) &&
+                               !c->disable_general_tmu_sched && nir_sched_has_loop(impl);
    if ((!indexes_arrays && s->info.stage != MESA_SHADER_COMPUTE) || !nir_sched_may_rewrite(s))
       return;
 
@@ -31,7 +31,8 @@ v3d_flow_find_constants(struct v3d_compile *c)
       unrolled = false;
       NIR_PASS(unrolled, s, nir_opt_loop_unroll);
       if (unrolled) {
-         c->unrolled_any_loops = true;
+         /* If the arrays do not fit, the ladder's next strategy must run. It leaves them be. */
+         c->unrolled_any_loops = c->has_general_tmu_load = true;
          v3d_optimize_nir(NULL, s);
       }
    }
@@ -62,4 +63,7 @@ v3d_flow_optimize_loops(struct v3d_compile *c)
       NIR_PASS(_, s, nir_opt_cse);
       NIR_PASS(_, s, nir_opt_remove_phis);
    }
+
+   /* A lane that has left a loop must keep its last values. Not every release sees to that. */
+   NIR_PASS(_, s, nir_convert_to_lcssa, true, true);
 }
