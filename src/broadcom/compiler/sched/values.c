@@ -74,6 +74,9 @@ recover_values(struct qpu_sched_block *block)
       for (unsigned s = 0; s < ARRAY_SIZE(op->src); s++) {
          if (op->src_reg[s] != QPU_NO_REG)
             op->src[s] = use_value(block, in_reg[op->src_reg[s]], i);
+         /* No GPU has run a wide product straight from an implicit load. */
+         if (op->src[s] != SCHED_NONE && (op->effects & QPU_RTOP_READ))
+            block->values[op->src[s]].uniform_load = false;
       }
       if (op->dst_reg != QPU_NO_REG)
          find_destination(block, in_reg, i);
