@@ -122,20 +122,34 @@ leave(const char *name, uint64_t state)
    capture_leave();
 }
 
+/* Godot declares its uniforms in another order at each run. */
+static uint64_t
+hash_source(FILE *file)
+{
+   uint64_t hash = HASH_START, uniforms = 0;
+   char *line = NULL;
+   size_t capacity = 0;
+   for (ssize_t length; (length = getline(&line, &capacity, file)) > 0;) {
+      if (strncmp(line, "uniform ", strlen("uniform ")) == 0)
+         uniforms += capture_hash(HASH_START, line, length);
+      else
+         hash = capture_hash(hash, line, length);
+   }
+   free(line);
+   return capture_hash(hash, &uniforms, sizeof(uniforms));
+}
+
 /* Mesa has just written the program's file, under its number. */
 static void
 leave_link(GLuint program)
 {
-   char name[NAME_SIZE] = "", block[4096];
+   char name[NAME_SIZE] = "";
    char *path = capture_path("%d/%u.shader_test", getpid(), program);
    FILE *file = fopen(path, "rbe");
    if (file) {
-      uint64_t hash = HASH_START;
-      while (!feof(file) && !ferror(file))
-         hash = capture_hash(hash, block, fread(block, 1, sizeof(block), file));
+      capture_name(name, hash_source(file));
       fclose(file);
 
-      capture_name(name, hash);
       char *kept = capture_path("%s.shader_test", name);
       if (rename(path, kept) != 0)
          err(2, "cannot write %s", kept);
