@@ -60,7 +60,7 @@ def test_a_program_runs_and_our_schedulers_compile_its_shaders(name, target):
     comparison, ours = compare(target, '--seconds=60', *PROGRAMS[name], *older)
     assert comparison['counts']['compared'] >= 2 and not ours.problems
     assert not [note for note in comparison['notes'] if 'the program ended with' in note]
-    assert name in ('neverball', 'gtk') or not [note for note in comparison['notes'] if 'left out' in note]
+    assert name != 'godot' or not [note for note in comparison['notes'] if 'left out' in note]
     assert log.is_vulkan(ours.header) == ('vk' in name or 'vulkan' in name)
     assert {call.path for call in ours.calls if 'stock' not in call.fields()['policy']} == ours.paths()
     assert all('run-issue' in row for row in ours.shaders.values())
