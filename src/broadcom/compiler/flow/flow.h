@@ -48,6 +48,8 @@ void v3d_flow_end(struct v3d_compile *c);
 
 /* On the result, once the end-to-end proof has taken its copy. */
 void v3d_flow_simplify(struct v3d_compile *c);
+/* After the passes on VIR. */
+void v3d_flow_reload_uniforms(struct v3d_compile *c);
 
 void v3d_flow_enter_block(struct v3d_compile *c, nir_block *block);
 

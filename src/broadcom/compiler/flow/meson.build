@@ -8,4 +8,5 @@ libbroadcom_compiler_files += files(
   'loops.c',
   'peephole.c',
   'registers.c',
+  'reload.c',
 )
