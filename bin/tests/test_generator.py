@@ -95,6 +95,7 @@ def test_executable_shaders_compile(target, tmp_path):
     r'(?s)discard;.*(dFd[xy]|fwidth| texture)\(',
     r'(?s)\[fragment shader.*(image2D|buffer Buffer)',
     r'imageStore\(\w+, (?!ivec2\(me )',
+    r'\n {6}.*texelFetch\(\w+_u?sampler2D,',
     r'\n +(shared_)?words\d?\[(?!int\(gl_LocalInvocationIndex\))',
     r'texelFetch\(\w+, (?!\(.* & 31\))',
 ])

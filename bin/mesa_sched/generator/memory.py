@@ -5,6 +5,8 @@ Each kind of memory is small and few in number, so that accesses often may alias
 is to be executed, each invocation writes only a part of its own, which `me` numbers.
 """
 
+import re
+
 from .dialect import Feature, Need, Stage
 from .expressions import expression, fill, index
 from .values import FLOAT, INT, UINT, Shader
@@ -68,6 +70,13 @@ def _atomic(shader: Shader, prefix: str, place: str) -> None:
         shader.emit(f'{call};')
 
 
+def _for_softpipe(shader: Shader, call: str, in_uniform_flow: bool) -> str:
+    """softpipe takes a fetch's level from the quad's first lane, even if that is idle and its register is stale."""
+    if in_uniform_flow or not shader.dialect.executable:
+        return call
+    return re.sub(r'texelFetch\((\S+), (.*), (0|{l1})\)', r'textureLod(\1, vec2(\2) / 32.0, float(\3))', call)
+
+
 def texture(shader: Shader) -> None:
     has_lod = shader.stage is Stage.FRAGMENT and shader.may_use_neighbours
     if shader.dialect.version < 300:
@@ -78,6 +87,8 @@ def texture(shader: Shader) -> None:
     if not (lookups := [each for each in lookups if shader.dialect.allows(each[1], each[3])]):
         return
     sampler, call, width, need = shader.rng.choice(lookups)
+    if sampler != 'sampler2DMS':
+        call = _for_softpipe(shader, call, has_lod)
     shader.require(need)
     precision = shader.precision() or 'highp '
     name = f'{precision.strip()}_{sampler}'
@@ -106,7 +117,7 @@ def element(shader: Shader, at: str) -> str:
         shader.declare('layout(std430, binding = 6) readonly buffer Row { float row[]; };')
         return f'row[{at}]'
     shader.declare('uniform highp sampler2D highp_sampler2D;')
-    return f'texelFetch(highp_sampler2D, (ivec2({at}, 0) & 31), 0).x'
+    return _for_softpipe(shader, f'texelFetch(highp_sampler2D, (ivec2({at}, 0) & 31), 0).x', False)
 
 
 def uniform_element(shader: Shader, in_block: bool) -> str:
