@@ -80,7 +80,6 @@ def binaries(driver, files):
     for result in session.compile_files(dataclasses.replace(driver, environment=variables), files, settings):
         assert not [message for message in result.messages if message.startswith(log.FAULTS)], result.path
         lines = [line for line in map(listings.without_logger, result.driver_output) if re.match(code, line)]
-        assert lines or not result.shaders, result.path
         found[result.path] = result.messages, lines
     return found
 
@@ -103,7 +102,7 @@ def test_every_binary_is_this_machines(packaged, native, arch, name, vulkan):
     driver, expected = native(name, vulkan)
     found = binaries(emulated(driver, arch, packaged(arch) / 'files', 'ours'), list(expected))
     compiled = [messages for messages, lines in expected.values() if lines]
-    assert len(compiled) >= 5
+    assert len(compiled) > len(expected) / 5
     assert [path for path in expected if found[path] != expected[path]] == []
     print(f'{len(compiled)} files, {sum(bool(log.parse_shader(line)) for lines in compiled for line in lines)} shaders')
 

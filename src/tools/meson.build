@@ -65,7 +65,8 @@ foreach name, module : modules
     name_prefix : '',
     c_args : ['-D_GNU_SOURCE'],
     # Vulkan's loader unloads a driver between instances, which would lose what the capture knows.
-    link_args : ['-Wl,-z,nodelete'],
+    # Debian wants every library linked with libc, used or not.
+    link_args : ['-Wl,-z,nodelete', '-Wl,--no-as-needed'],
     dependencies : module[1],
     gnu_symbol_visibility : module[2],
     install : true,

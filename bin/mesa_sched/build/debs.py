@@ -37,9 +37,8 @@ def _must(command: child.Command, directory: Path, variables: dict[str, str]) ->
 def _install_command(arch: str, destination: Path) -> None:
     build_dir = paths.WORK / f'tools-{arch}'
     with paths.locked(build_dir):
-        # Debian wants every library linked with libc, used or not.
         configure(paths.ROOT, build_dir, (f'--cross-file={cross.cross_file(arch)}', '--prefix=/usr',
-                                          '--libexecdir=libexec/mesa-sched', '--buildtype=release', '-Db_asneeded=false'))
+                                          '--libexecdir=libexec/mesa-sched', '--buildtype=release'))
         ninja(paths.ROOT, build_dir, [])
         _must([packages.meson(), 'install', '--no-rebuild', '--destdir', destination], build_dir,
               tool_environment(paths.ROOT))

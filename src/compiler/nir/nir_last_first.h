@@ -21,16 +21,30 @@
       (function)(__VA_ARGS__, first_, last_);                                                      \
    })
 
-#define nir_bcsel(b, c, x, y) LAST_FIRST(nir_bcsel, x, y, b, c)
-#define nir_fadd(b, x, y)     LAST_FIRST(nir_fadd, x, y, b)
-#define nir_fdiv(b, x, y)     LAST_FIRST(nir_fdiv, x, y, b)
-#define nir_ffma(b, c, x, y)  LAST_FIRST(nir_ffma, x, y, b, c)
-#define nir_fmul(b, x, y)     LAST_FIRST(nir_fmul, x, y, b)
-#define nir_fsub(b, x, y)     LAST_FIRST(nir_fsub, x, y, b)
-#define nir_iadd(b, x, y)     LAST_FIRST(nir_iadd, x, y, b)
-#define nir_iand(b, x, y)     LAST_FIRST(nir_iand, x, y, b)
-#define nir_imul(b, x, y)     LAST_FIRST(nir_imul, x, y, b)
-#define nir_ior(b, x, y)      LAST_FIRST(nir_ior, x, y, b)
+#define nir_fadd(b, x, y)               LAST_FIRST(nir_fadd, x, y, b)
+#define nir_fdiv(b, x, y)               LAST_FIRST(nir_fdiv, x, y, b)
+#define nir_feq(b, x, y)                LAST_FIRST(nir_feq, x, y, b)
+#define nir_fmax(b, x, y)               LAST_FIRST(nir_fmax, x, y, b)
+#define nir_fmul(b, x, y)               LAST_FIRST(nir_fmul, x, y, b)
+#define nir_fsub(b, x, y)               LAST_FIRST(nir_fsub, x, y, b)
+#define nir_iadd(b, x, y)               LAST_FIRST(nir_iadd, x, y, b)
+#define nir_iand(b, x, y)               LAST_FIRST(nir_iand, x, y, b)
+#define nir_imul(b, x, y)               LAST_FIRST(nir_imul, x, y, b)
+#define nir_ior(b, x, y)                LAST_FIRST(nir_ior, x, y, b)
+#define nir_pack_32_2x16_split(b, x, y) LAST_FIRST(nir_pack_32_2x16_split, x, y, b)
+#define nir_vec2(b, x, y)               LAST_FIRST(nir_vec2, x, y, b)
+
+#define nir_a_minus_bc(b, w, x, y) LAST_FIRST(nir_a_minus_bc, x, y, b, w)
+#define nir_bcsel(b, w, x, y)      LAST_FIRST(nir_bcsel, x, y, b, w)
+#define nir_ffma(b, w, x, y)       LAST_FIRST(nir_ffma, x, y, b, w)
+#define nir_ffma_imm1(b, w, x, y)  LAST_FIRST(nir_ffma_imm1, x, y, b, w)
+#define nir_vec3(b, w, x, y)       LAST_FIRST(nir_vec3, x, y, b, w)
+
+#define nir_vec4(b, v, w, x, y)                                                                    \
+   ({                                                                                              \
+      nir_def *fourth_ = (y), *third_ = (x), *second_ = (w);                                       \
+      (nir_vec4)(b, v, second_, third_, fourth_);                                                  \
+   })
 
 /* A binary search, over the `count` channels from `first`. */
 static inline nir_def *
