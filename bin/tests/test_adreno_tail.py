@@ -44,3 +44,12 @@ def test_is_not_much_slower_nor_starved_and_spills_no_more(target, path):
 
 def test_hints_pass_over_values_that_the_shared_allocator_deleted():
     assert len(statistics('a750', REGRESSIONS / 'ir3-deleted-from-merge-set.shader_test', 'best')) >= 3
+
+
+@pytest.mark.parametrize('uniforms', [1, 100], ids=['low', 'addressed-by-a1'])
+def test_the_a750_reads_immediates_from_constants(tmp_path, uniforms):
+    steps = ''.join(f'x = x * {n}.37 + u[{n * 5 % uniforms}].x * u[{uniforms - 1}].y;' for n in range(20))
+    path = tmp_path / 'immediates.shader_test'
+    path.write_text('[require]\nGLSL >= 1.30\n[fragment shader]\n#version 130\n'
+                    f'uniform vec4 u[{uniforms}]; in float v; void main() {{ float x = v; {steps} gl_FragColor.x = x; }}\n')
+    assert statistics('a750', path, 'best')[-1]['mov'] < 5

@@ -12,6 +12,7 @@
 
 #include "util/ralloc.h"
 
+#include "sched/literals.h"
 #include "sched/nir_shader.h"
 #include "sched/placement.h"
 #include "sched/reloads.h"
@@ -22,15 +23,18 @@ ir3_sched_context_create(void *mem_ctx, struct ir3_shader_variant *v, const nir_
 {
    struct ir3_sched_context *ctx = ralloc(mem_ctx, struct ir3_sched_context);
    *ctx = (struct ir3_sched_context){v, nir};
+   if (!sched_is_stock(SCHED_PASS_IR3, sched_shader_of(nir)))
+      ir3_sched_store_literals(ctx);
    return ctx;
 }
 
 bool
-ir3_sched_add_memory_deps(struct ir3 *ir, const struct ir3_sched_context *ctx)
+ir3_sched_add_memory_deps(struct ir3 *ir, struct ir3_sched_context *ctx)
 {
    if (sched_is_stock(SCHED_PASS_IR3, sched_shader_of(ctx->nir)))
       return ir3_sched_add_deps(ir);
 
+   ir3_sched_read_literals(ctx);
    bool progress = false;
    foreach_block (block, &ir->block_list)
       progress |= ir3_sched_order_memory(block);

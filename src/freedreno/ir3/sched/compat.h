@@ -29,6 +29,13 @@
 #define ir3_sched_wave_granularity(compiler) ((compiler)->wave_granularity)
 #endif
 
+/* Whether Mesa keeps immediates out of the constants. */
+#if SCHED_HAVE_IR3_PREAMBLE_IMMEDIATES
+#define ir3_sched_lacks_literals(compiler) false
+#else
+#define ir3_sched_lacks_literals(compiler) ((compiler)->load_shader_consts_via_preamble)
+#endif
+
 /* Takes an instruction that will be used again out of its block and its repeat group. */
 static inline void
 ir3_sched_detach(struct ir3_instruction *instr)

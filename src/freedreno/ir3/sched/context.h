@@ -10,6 +10,8 @@
 struct ir3_sched_context {
    struct ir3_shader_variant *v;
    const nir_shader *nir;
+   uint32_t *literals; /* that the preamble stores */
+   unsigned literal_count;
    /* By block, the cost that the first pass foresaw. NULL unless its policy is `best`. */
    uint32_t *forecasts;
    uint32_t cycles; /* their sum, after the preamble */

@@ -7,6 +7,7 @@ libfreedreno_ir3_files += files(
   'graph.c',
   'groups.c',
   'lister.c',
+  'literals.c',
   'machine.c',
   'memory_order.c',
   'placement.c',

@@ -7,12 +7,8 @@
 #include "lister.h"
 #include "regs.h"
 
-/* A bound on compile time: in a long shader only the start of each block gets the full budget. */
-#define BRISK_WORK_PER_NODE 16
-#define BRISK_FULL_NODES    64
-
 /* Failed moves allowed for each cycle over the bound. A brisk search makes moves only after
- * allocation, where the model is exact and nothing can undo them.
+ * allocation, and only where that lost something. Twice as many gain 0.1%.
  */
 #define PATIENCE 4
 
@@ -193,8 +189,6 @@ ir3_sched_block_solve(struct sched_run *run, struct ir3_sched_block *sb, uint32_
 {
    struct search search = {sb, effort, sched_bound_length(sb->graph), pressure_limit, forecast};
    const struct sched_machine machine = machine_of(sb);
-   const uint64_t nodes = sb->graph->node_count;
-   const uint64_t full = effort == IR3_EFFORT_THOROUGH ? nodes : MIN2(nodes, BRISK_FULL_NODES);
    const struct sched_problem problem = {
       .graph = sb->graph,
       .ctx = &search,
@@ -203,7 +197,6 @@ ir3_sched_block_solve(struct sched_run *run, struct ir3_sched_block *sb, uint32_
       .cost = order_cost,
       .bound = {.cost = search.length_bound + urgency_bound(sb)},
       .plan = plan,
-      .budget = full * SCHED_DEFAULT_BUDGET + (nodes - full) * BRISK_WORK_PER_NODE,
       .print_node = print_node,
       .pressures = pressure_limit == SCHED_NONE ? allocated_pressures : NULL,
    };

@@ -20,6 +20,7 @@ sched_features = {
   'IR3_REG_UNIFORM' : ['freedreno/ir3/ir3.h', 'IR3_REG_UNIFORM'],
   'IR3_MOVS' : ['freedreno/ir3/instr-a3xx.h', 'OPC_MOVS '],
   'IR3_LINEAR_ALLOCATION' : ['freedreno/ir3/ir3.h', 'lin_ctx'],
+  'IR3_PREAMBLE_IMMEDIATES' : ['freedreno/ir3/ir3.h', 'ir3_imm_const_to_preamble'],
   'IR3_RPT_POINTERS' : ['freedreno/ir3/ir3.h', 'rpt_prev'],
   'IR3_COMPILER_INFO' : ['freedreno/ir3/ir3_compiler.h', 'struct fd_dev_info *info;'],
 

@@ -23,29 +23,55 @@ may_issue(const struct sched_lister *lister, const struct sched_walk *walk,
                             sched_profile_fits(profile, node, lister->limit));
 }
 
-/* Delays and the profile are dear, so each is asked only about a node that could still win. */
+/* Lower is better. */
+static uint64_t
+key_of(const struct sched_walk *walk, const uint32_t *priority, uint32_t node)
+{
+   const bool eager = walk->graph->nodes[node].flags & SCHED_NODE_EAGER;
+   const uint32_t wanted = eager ? UINT32_MAX : priority ? priority[node] : 0;
+   return (uint64_t)~wanted << 32 | walk->rank[node];
+}
+
+/* Delays and the profile are dear, so each is asked only about a node that could still win, and
+ * first about the one that usually does.
+ */
 static uint32_t
 choose(const struct sched_lister *lister, const struct sched_walk *walk,
-       struct sched_profile *profile, const uint32_t *priority)
+       struct sched_profile *profile, const uint64_t *keys)
 {
-   uint32_t best = SCHED_NONE, best_delay = UINT32_MAX;
-   uint64_t best_key = UINT64_MAX;
    if (walk->ready_count == 1)
       return 0;
 
+   uint32_t favourite = 0;
+   uint64_t best_key = UINT64_MAX;
+   for (uint32_t slot = 0; slot < walk->ready_count; slot++) {
+      if (keys[walk->ready[slot].node] < best_key) {
+         favourite = slot;
+         best_key = keys[walk->ready[slot].node];
+      }
+   }
+
+   uint32_t best = SCHED_NONE, best_delay = UINT32_MAX;
+   if (may_issue(lister, walk, profile, walk->ready[favourite].node)) {
+      best = favourite;
+      best_delay = sched_walk_delay(walk, walk->ready[favourite].node);
+      if (!best_delay)
+         return best;
+   }
+
+   /* Where the favourite does not fit, most others do not either. */
+   const bool crowded = best == SCHED_NONE;
    for (uint32_t slot = 0; slot < walk->ready_count; slot++) {
       const uint32_t node = walk->ready[slot].node;
-      const bool eager = walk->graph->nodes[node].flags & SCHED_NODE_EAGER;
-      const uint32_t wanted = eager ? UINT32_MAX : priority ? priority[node] : 0;
-      const uint64_t key = (uint64_t)~wanted << 32 | walk->rank[node];
-      if (best_delay == 0 && key > best_key)
+      if (slot == favourite || (!best_delay && keys[node] > best_key) ||
+          (crowded && !may_issue(lister, walk, profile, node)))
          continue;
 
       const uint32_t delay = sched_walk_delay(walk, node);
-      const bool better = delay < best_delay || (delay == best_delay && key < best_key);
-      if (better && may_issue(lister, walk, profile, node)) {
+      const bool better = delay < best_delay || (delay == best_delay && keys[node] < best_key);
+      if (better && (crowded || may_issue(lister, walk, profile, node))) {
          best = slot;
-         best_key = key;
+         best_key = keys[node];
          best_delay = delay;
       }
    }
@@ -63,17 +89,21 @@ list(struct sched_lister *lister, struct sched_walk *walk, const uint32_t *base,
    struct sched_profile *profile =
       lister->limit == SCHED_NONE ? NULL : sched_profile_create(NULL, graph, base, false);
 
-   for (uint32_t place = 0; place < graph->node_count; place++)
+   uint64_t *keys = ralloc_array(NULL, uint64_t, graph->node_count);
+   for (uint32_t place = 0; place < graph->node_count; place++) {
       walk->rank[base[place]] = place;
+      keys[base[place]] = key_of(walk, priority, base[place]);
+   }
    sched_walk_start(walk, false);
 
    for (uint32_t step = 0; step < graph->node_count; step++) {
       lister->work += walk->ready_count;
-      order[step] = sched_walk_issue(walk, choose(lister, walk, profile, priority));
+      order[step] = sched_walk_issue(walk, choose(lister, walk, profile, keys));
       if (profile)
          sched_profile_issue(profile, order[step]);
    }
    ralloc_free(profile);
+   ralloc_free(keys);
 }
 
 void

@@ -94,6 +94,18 @@ TEST(Advance, InterleavesAsManyChainsAsTheLimitAllows)
    EXPECT_LT(block.length(tight), block.length(block.by(SCHED_POLICY_SOURCE)));
 }
 
+TEST(Retreat, LeavesWhatNothingWaitsForUntilItFillsAStall)
+{
+   Block block;
+   const uint32_t idle = block.op({}, 1, 1);
+   block.op({idle, block.op({block.op({}, 1, 4)}, 1, 4)}, 0);
+
+   sched_lister lister = {block.mem_ctx, block.graph(), nullptr, SCHED_NONE};
+   Order order(4);
+   sched_retreat(&lister, lister.graph->source_order, lister.graph->depth, order.data());
+   EXPECT_EQ(order, (Order{1, 2, idle, 3}));
+}
+
 TEST(Advance, PrioritiesYieldToStalls)
 {
    Block block;
