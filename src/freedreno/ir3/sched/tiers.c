@@ -21,12 +21,6 @@ most_waves(struct ir3_shader_variant *v, bool doubled)
    return waves;
 }
 
-static uint64_t
-threads_of(struct sched_occupancy occupancy)
-{
-   return occupancy.waves * occupancy.size;
-}
-
 struct ir3_sched_tiers
 ir3_sched_list_tiers(struct ir3_shader_variant *v)
 {
@@ -71,7 +65,8 @@ ir3_sched_add_length(struct ir3_sched_length *sum, const struct ir3_block *block
 }
 
 /* The estimate knows only the latency of a cached lookup, and real ones need more waves to hide
- * them. So a shader must also not be *starved*: its cycles fall by the square root of its threads.
+ * them. So a shader must also not be *starved*: its cycles fall by the square root of its waves.
+ * Single threadsize may have as many waves as double, and then the estimate decides.
  */
 bool
 ir3_sched_is_worth_the_waves(const struct ir3_sched_tiers *tiers, unsigned later_tier,
@@ -83,6 +78,6 @@ ir3_sched_is_worth_the_waves(const struct ir3_sched_tiers *tiers, unsigned later
    const struct sched_occupancy fewer = tiers->occupancy[later_tier];
 
    return sched_estimate(later.work, fewer) < sched_estimate(earlier.work, more) &&
-          later.cycles * later.cycles * threads_of(more) <
-             earlier.cycles * earlier.cycles * threads_of(fewer);
+          later.cycles * later.cycles * more.waves <
+             earlier.cycles * earlier.cycles * MIN2(fewer.waves, more.waves);
 }
