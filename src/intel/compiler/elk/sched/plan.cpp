@@ -226,7 +226,7 @@ try_from_input(const block_search *s, sched_search *search, const uint32_t *prio
 }
 
 /* SIMD32 pays by having more work in flight. It has no room for that if SIMD16 comes near the limit
- * even in the input order. Finding that out would double the compile.
+ * even in the input order, or with its lookups alone. Finding that out would double the compile.
  */
 static void
 rule_out_simd32(elk_fs_visitor *v)
@@ -234,6 +234,22 @@ rule_out_simd32(elk_fs_visitor *v)
    if (v->stage == MESA_SHADER_FRAGMENT && v->dispatch_width == 16 && v->max_dispatch_width > 16 &&
        !INTEL_DEBUG(DEBUG_DO32))
       v->limit_dispatch_width(16, "SIMD16 already fills the registers.\n");
+}
+
+/* Whether they cannot all be in flight at once, and the block is an eighth longer than its longest
+ * chain. Lookups that wait for each other leave SIMD32 its room.
+ */
+static bool
+lookups_fill_the_registers(const block_search *s, uint64_t length)
+{
+   const uint32_t chain = s->block->graph->critical_path;
+   if (length <= chain + chain / 8)
+      return false;
+
+   uint32_t registers = 0;
+   for (const elk_fs_inst *inst : s->block->insts)
+      registers += has_wide_result(inst) ? regs_written(inst) : 0;
+   return registers + HEADROOM > s->limit;
 }
 
 /* Finds an order that fits. A block that has none will be spilled down from its peak, and a lower
@@ -267,7 +283,8 @@ plan(void *ctx, sched_search *search)
 
       const sched_graph *graph = s->block->graph;
       const uint32_t input_peak = sched_order_pressure(graph, graph->source_order, nullptr);
-      if (input_peak + HEADROOM + LARGEST_RESULT > s->limit)
+      if (input_peak + HEADROOM + LARGEST_RESULT > s->limit ||
+          lookups_fill_the_registers(s, best->cost.cost))
          rule_out_simd32(s->v);
       if (s->block->lowest.peak < input_peak)
          try_from_input(s, search, priority, input_peak);
