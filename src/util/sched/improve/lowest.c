@@ -16,6 +16,8 @@
 
 /* A bound on work; more gain nothing. With none, three shaders lose half their threads on v3d71. */
 #define MAX_SLIDES 16
+/* Slides end once two in each direction have found nothing lower. */
+#define MAX_IDLE_SLIDES 4
 
 /* One call's working state. */
 struct lowering {
@@ -130,11 +132,15 @@ sched_lower_by_slides(struct sched_lowest *lowest, uint32_t goal, uint32_t enoug
 
    struct lowering l = begin(lowest, goal);
    memcpy(l.trial, lowest->order, lowest->graph->node_count * sizeof(*l.trial));
-   for (unsigned pass = 0; pass < MAX_SLIDES && lowest->peak > enough; pass++) {
+   unsigned idle = 0;
+   for (unsigned pass = 0; pass < MAX_SLIDES && idle < MAX_IDLE_SLIDES && lowest->peak > enough;
+        pass++) {
+      const uint64_t before = l.best_score;
       l.lister.work += sched_slide_order(turn_if(&l, pass % 2 == 1), l.trial,
                                          sched_excess(lowest->peak, SCHED_SLIDE_DEPTH));
       turn_if(&l, pass % 2 == 1);
       offer(&l);
+      idle = l.best_score < before ? 0 : idle + 1;
    }
    ralloc_free(l.trial);
    return l.lister.work;
