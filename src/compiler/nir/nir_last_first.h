@@ -4,7 +4,7 @@
  * x86-64, and the first first on ARM. Where two of them each emit an instruction, a board would
  * then compile a shader to other code than was measured and proved on a PC.
  *
- * In a file that includes this after its other headers, the builders below take the last first on
+ * In a file that includes this, the builders below take the last first from there on, on
  * every machine.
  */
 
@@ -25,6 +25,7 @@
 #define nir_fdiv(b, x, y)               LAST_FIRST(nir_fdiv, x, y, b)
 #define nir_feq(b, x, y)                LAST_FIRST(nir_feq, x, y, b)
 #define nir_fmax(b, x, y)               LAST_FIRST(nir_fmax, x, y, b)
+#define nir_fmin(b, x, y)               LAST_FIRST(nir_fmin, x, y, b)
 #define nir_fmul(b, x, y)               LAST_FIRST(nir_fmul, x, y, b)
 #define nir_fsub(b, x, y)               LAST_FIRST(nir_fsub, x, y, b)
 #define nir_iadd(b, x, y)               LAST_FIRST(nir_iadd, x, y, b)
