@@ -16,8 +16,8 @@
 
 /* A bound on work; more gain nothing. With none, three shaders lose half their threads on v3d71. */
 #define MAX_SLIDES 16
-/* Slides end once one in each direction has found nothing lower. */
-#define MAX_IDLE_SLIDES 2
+/* Slides end once two in each direction have found nothing lower. */
+#define MAX_IDLE_SLIDES 4
 
 /* One call's working state. */
 struct lowering {
