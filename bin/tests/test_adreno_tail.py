@@ -51,5 +51,6 @@ def test_the_a750_reads_immediates_from_constants(tmp_path, uniforms):
     steps = ''.join(f'x = x * {n}.37 + u[{n * 5 % uniforms}].x * u[{uniforms - 1}].y;' for n in range(20))
     path = tmp_path / 'immediates.shader_test'
     path.write_text('[require]\nGLSL >= 1.30\n[fragment shader]\n#version 130\n'
-                    f'uniform vec4 u[{uniforms}]; in float v; void main() {{ float x = v; {steps} gl_FragColor.x = x; }}\n')
+                    f'uniform vec4 u[{uniforms}]; in float v; void main() {{ float x = v; {steps}'
+                    f'gl_FragColor.x = x; }}\n')
     assert statistics('a750', path, 'best')[-1]['mov'] < 5

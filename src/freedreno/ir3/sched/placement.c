@@ -56,6 +56,8 @@ struct sheet {
    const struct ir3_liveness *values;
    uint64_t *live, *in_flight; /* by word of registers, then by slot */
    enum care care;
+   bool shares_inputs; /* with a binning variant, which pays for any gap between them */
+   bool packs_inputs;
    bool allocating; /* from then on, `in_flight` holds what `live` has of groups and vectors */
 };
 
@@ -315,7 +317,8 @@ place(struct sheet *s, const struct ir3_sched_group *g)
          bases[1][word] = ~(UINT64_MAX / BITFIELD64_MASK(step));
    }
 
-   for (unsigned avoided = ARRAY_SIZE(bases); avoided; avoided--) {
+   const bool stays_low = s->packs_inputs && g->members[0]->instr->opc == OPC_META_INPUT;
+   for (unsigned avoided = stays_low ? 1 : ARRAY_SIZE(bases); avoided; avoided--) {
       const unsigned base = first_clear(g, first, last, bases, avoided);
       if (base == IR3_RA_NO_ADVICE)
          continue;
@@ -393,6 +396,14 @@ pack(struct sheet *s, struct packing *p)
          settle(s, defs[name], fixed_register(defs[name]));
    }
 
+   for (unsigned name = 0; s->packs_inputs && name < names; name++) {
+      if (s->lifetimes[name].last && defs[name]->instr->opc == OPC_META_INPUT &&
+          lacks_place(s, defs[name])) {
+         const struct ir3_sched_group input = ir3_sched_alone(&s->values->definitions[name]);
+         place(s, &input);
+      }
+   }
+
    for (uint32_t i = 0; i < p->count; i++) {
       const uint32_t misfits = place(s, &p->groups[p->order[i]]);
       uint32_t *rank = &p->rank[p->order[i]];
@@ -423,6 +434,7 @@ pack_file(struct sheet *s, unsigned file_size)
       if (round == 1)
          packing = order_groups(s, false);
       s->care = rounds[round];
+      s->packs_inputs = s->shares_inputs && round > 0;
       const uint32_t price = pack(s, &packing);
       if (price < lowest) {
          lowest = price;
@@ -454,9 +466,14 @@ make_plan(void *mem_ctx, void *data, const struct ir3_liveness *live, unsigned *
    const struct ir3_sched_context *ctx = data;
    struct sheet *s = rzalloc(mem_ctx, struct sheet);
    s->values = live;
+   s->shares_inputs = ctx->v->type == MESA_SHADER_VERTEX && ctx->v->compiler->gen >= 6;
    s->lifetimes = ir3_sched_find_lifetimes(s, ctx->v, live, &s->slots);
 
    const uint32_t copies = pack_file(s, *file_size);
+   /* Inputs that another variant has fixed look like misfits, and more room would not move them. */
+   if (copies && s->shares_inputs && ctx->v->binning_pass)
+      return NULL;
+
    const unsigned roomier = copies ? roomier_file(ctx->v, *file_size, ctx->cycles, copies) : 0;
    if (roomier)
       pack_file(s, *file_size = roomier);
@@ -490,6 +507,9 @@ static physreg_t
 choose(void *plan, const struct ir3_register *def, const BITSET_WORD *available)
 {
    struct sheet *s = plan;
+   if (!s)
+      return IR3_RA_NO_ADVICE;
+
    if (!s)
       return IR3_RA_NO_ADVICE;
    const unsigned home = s->plan[def->name], size = reg_size(def);
