@@ -56,8 +56,8 @@ public:
       variant->const_state = rzalloc(variant, struct ir3_const_state);
       variant->shader_options.real_wavesize = IR3_SINGLE_OR_DOUBLE;
       ir = variant->ir = ir3_create(compiler, variant);
-      context = ir3_sched_context_create(variant, variant, nullptr);
       enter(new_block());
+      context = ir3_sched_context_create(variant, variant, nullptr);
    }
    Shader(const Shader &) = delete;
    ~Shader()
