@@ -111,6 +111,10 @@ scan_instr(struct scan *s, struct ir3_instruction *instr, uint32_t entry, struct
       const unsigned name = src->def->name;
       if (is_war_hazard_producer(instr))
          s->landed[name] = MAX2(s->landed[name], sources_read);
+      /* Inside the vector that it is copied to, it might have to change places with another part.
+       */
+      if (instr->opc == OPC_META_COLLECT && src->def->merge_set != instr->dsts[0]->merge_set)
+         s->landed[name] = MAX2(s->landed[name], slot + 1);
       if (instr->opc != OPC_META_PHI && (src->flags & IR3_REG_FIRST_KILL)) {
          s->lifetimes[name].heir =
             instr->dsts_count && ra_reg_is_dst(instr->dsts[0]) ? instr->dsts[0] : NULL;
