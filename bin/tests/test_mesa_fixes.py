@@ -213,6 +213,11 @@ def test_a_ubo_load_may_end_its_block(target):
     assert output.count('ldunifa') >= 3
 
 
+def test_a_read_under_updated_flags_keeps_the_older_value_live():
+    """The proof ends the compile if it does not."""
+    assert '2 loops' in compile_shader('v3d42', 'break-after-masked-write')
+
+
 def test_a_fill_survives_the_next_fill():
     """The proof ends the compile if a value is read from an accumulator after a switch. It takes Mesa's own order."""
     output = compile_shader('v3d42', 'two-fills-in-one-store', FLAVOUR, V3D_DEBUG='qpu', MESA_SCHED_POLICY='stock')
