@@ -167,7 +167,10 @@ _FROM_25_2 = _BY_TARGET_PREFIX | {
     'v3d71': dataclasses.replace(V3D71, name='v3d71-25.2', features=_LATER_V3D),
     **dict.fromkeys(('a4', 'a5'), dataclasses.replace(A4XX, name='a5xx-26', largest_group=512)),
 }
-_FROM_26_1 = _FROM_25_2 | {
+_A702_LACKS = _features('GEOMETRY GPU_SHADER5 INTERPOLATE_AT SAMPLE_VARIABLES TESSELLATION')
+# The first prefix that fits is taken.
+_FROM_26_1 = {'a702': dataclasses.replace(A6XX, name='a702', features=A6XX.features - _A702_LACKS, desktop=None,
+                                          largest_group=512)} | _FROM_25_2 | {
     'v3d71': dataclasses.replace(V3D71, name='v3d71-26', features=_LATER_V3D | _SUBGROUPS),
     'a4': Dialect('a4xx-26', 300, _ES300, _GLSL140),
 }
@@ -187,7 +190,9 @@ _ON_VULKAN = {
     'v3d42': _V3DV42,
     'v3d71': dataclasses.replace(_V3DV42, name='v3dv71', draw_buffers=8,
                                  features=_V3DV42.features | _SUBGROUPS - {Feature.SUBGROUP_ARITHMETIC}),
-    **dict.fromkeys(('a61', 'a630', 'a640', 'a702'), _EARLY_TURNIP),
+    **dict.fromkeys(('a61', 'a630', 'a640'), _EARLY_TURNIP),
+    'a702': dataclasses.replace(_EARLY_TURNIP, name='turnip-a702', largest_group=512,
+                                features=_EARLY_TURNIP.features - _features('GEOMETRY TESSELLATION')),
     'a650': dataclasses.replace(_EARLY_TURNIP, name='turnip-a650',
                                 features=_EARLY_TURNIP.features | {Feature.STORAGE_16}),
     'a750': dataclasses.replace(_TURNIP, name='turnip-a750', features=_TURNIP.features | _NARROW_STORAGE),
