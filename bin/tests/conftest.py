@@ -23,3 +23,11 @@ def browser():
     options.set_capability('goog:loggingPrefs', {'browser': 'ALL'})
     with webdriver.Chrome(service=Service(shutil.which('chromedriver')), options=options) as driver:
         yield driver
+
+
+def resize(browser, width, height):
+    """The page learns of a new size a little after the driver has answered."""
+    from selenium.webdriver.support.wait import WebDriverWait
+
+    browser.set_window_size(width, height)
+    WebDriverWait(browser, 60).until(lambda _: browser.execute_script('return innerWidth') == width)

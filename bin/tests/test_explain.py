@@ -6,6 +6,7 @@ import re
 import pytest
 
 from command import mesa_sched
+from conftest import resize
 from mesa_sched import build
 from mesa_sched.base import paths, targets
 from mesa_sched.explain import chart, transcript
@@ -83,7 +84,7 @@ _FAULTS_OF_LAYOUT = """
 def test_nothing_wraps_collides_or_overflows(browser, show, target):
     show(target, paths.SHADERS / 'lighting/gouraud-lights.shader_test')
     for width in (1920, 1280):
-        browser.set_window_size(width, 900)
+        resize(browser, width, 900)
         assert browser.execute_script(_FAULTS_OF_LAYOUT) == [width, True, []]
 
 

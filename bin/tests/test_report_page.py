@@ -6,6 +6,7 @@ import pytest
 
 import sample_logs
 from command import mesa_sched
+from conftest import resize
 
 WIDTHS = (1280, 1920)
 MANY_APPLICATIONS = ['W' * 200, 'm' * 24, *(f'game-{number}' for number in range(38))]
@@ -20,7 +21,7 @@ def show(browser, tmp_path):
     def show(width, names, **options):
         run = mesa_sched('report', *sample_logs.write(tmp_path, names, **options), '--html', tmp_path / 'page.html')
         assert run.stderr == ''
-        browser.set_window_size(width, 1000)
+        resize(browser, width, 1000)
         browser.get((tmp_path / 'page.html').as_uri())
         assert browser.execute_script('return innerWidth') == width and browser.get_log('browser') == []
     return show

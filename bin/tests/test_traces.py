@@ -159,6 +159,9 @@ def test_the_final_code_takes_the_cycles_that_mesa_counts_and_fits_its_registers
         else:
             registers = 128
         assert timeline.peak <= registers, name
+        # Mesa cannot disassemble a5xx's shrm and its kin, which hides their waits and nops.
+        if any(line.strip().startswith('raw ') for line in variant.printed.code):
+            continue
         # Later releases carry waits along edges between blocks, some of which no listing shows.
         if abs(timeline.cycles - cost) > (0 if OURS.version.startswith('25.0') else cost / 10):
             wrong[name] = (timeline.cycles, cost)
