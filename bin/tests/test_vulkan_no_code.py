@@ -95,3 +95,8 @@ def test_killed_threads_land_on_a_jump_point(target):
 def test_push_constants_pass_the_proof():
     code = listing('a750', INPUTS.parent / 'vulkan/push-constants.frag')
     assert 'stsc' in code and 'sched check failed' not in code, code
+
+
+def test_turnip_survives_a_shader_that_cannot_fit():
+    result = measure('a610', INPUTS / 'array-beside-barrier.shader_test', settings=SETTINGS)
+    assert [problem.kind for problem in result.problems] == ['rejected']
