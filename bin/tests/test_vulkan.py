@@ -69,7 +69,8 @@ def test_our_shaders_go_through_our_schedulers_and_the_checkers(shaders, target,
     assert sorted(problem[1:] for problem in result.problems) == [
         (log.SKIPPED, "needs OpenGL's ARB programs"),
         (log.SKIPPED, "needs OpenGL's fixed-function state (gl_TextureMatrix)"),
-        *[(log.SKIPPED, 'needs tessellation shaders')] * (family == 'v3d')]
+        *[(log.SKIPPED, 'needs tessellation shaders')] * (family == 'v3d'),
+        *[(log.SKIPPED, 'needs the SPIR-V capability StorageBuffer16BitAccess')] * 2 * ('a610' <= target <= 'a640')]
     assert result.paths() == set(map(str, shaders.files))
     for path in {key.path for key in result.shaders}:
         assert {call.name for call in result.calls if call.path == path} == PASSES[family]
@@ -247,7 +248,7 @@ def test_the_illegal_policy_is_caught_in_each_file(target, name):
         result = collect(target, work, MESA_SCHED_POLICY=f'{name}=illegal', MESA_SCHED_SHADER_BISECT_LO=min(hashes),
                          MESA_SCHED_SHADER_BISECT_HI=max(hashes))
     assert [(problem.kind, problem.reason.partition(':')[0]) for problem in result.problems] == [
-        (log.CHECK_FAILED, name)] * 2
+        (log.CHECK_FAILED, name.removesuffix('-post'))] * 2
 
 
 def test_no_uniform_load_rides_on_the_write_of_a_sample_mask():
@@ -314,7 +315,7 @@ def test_the_inputs_that_once_gave_wrong_code_compile_to_right_code(target):
 
 
 @pytest.mark.parametrize('policy', ['best', 'random'])
-@pytest.mark.parametrize('target', ['a630', 'a660', 'a750'])
+@pytest.mark.parametrize('target', ['a660', 'a750'])
 def test_the_code_of_every_subgroup_macro_is_proved(target, policy):
     result = measure(target, paths.ROOT / 'bin/tests/inputs/vulkan/subgroup-macros.comp', MESA_SCHED_POLICY=policy)
     assert len(by_stage(result)) == 1

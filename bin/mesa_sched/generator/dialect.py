@@ -167,7 +167,7 @@ _FROM_25_2 = _BY_TARGET_PREFIX | {
     'v3d71': dataclasses.replace(V3D71, name='v3d71-25.2', features=_LATER_V3D),
     **dict.fromkeys(('a4', 'a5'), dataclasses.replace(A4XX, name='a5xx-26', largest_group=512)),
 }
-_A702_LACKS = _features('GEOMETRY GPU_SHADER5 INTERPOLATE_AT SAMPLE_VARIABLES TESSELLATION')
+_A702_LACKS = _features('CUBE_ARRAY GEOMETRY GPU_SHADER5 INTERPOLATE_AT SAMPLE_VARIABLES TESSELLATION')
 # The first prefix that fits is taken.
 _FROM_26_1 = {'a702': dataclasses.replace(A6XX, name='a702', features=A6XX.features - _A702_LACKS, desktop=None,
                                           largest_group=512)} | _FROM_25_2 | {

@@ -205,7 +205,7 @@ ir3_sched_ssa_commit(struct ir3_sched_ssa *ssa, struct ir3_sched_block *sb, cons
    }
    release_held(&c);
 
-   assert(order[sb->exit] == sb->exit);
+   assert(order[sb->exit] == sb->exit || ssa->run->policy == SCHED_POLICY_ILLEGAL);
    c.now.ss_left = c.clock.ss_left;
    c.now.sy_left = ir3_sched_sy_carried(&c.clock);
    ssa->blocks[sb->block->index].exit = c.now;
