@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "compat.h"
+#include "util/macros.h"
 
 #define UNKNOWN_PORT UINT32_MAX
 
@@ -64,7 +65,7 @@ translate_dest(const struct v3d_device_info *devinfo, bool magic, unsigned waddr
 }
 
 /* The inputs are numbered add a, add b, mul a, mul b. */
-static bool
+static ALWAYS_INLINE bool
 translate_operand(const struct v3d_device_info *devinfo, const struct v3d_qpu_instr *qpu,
                   unsigned number, struct qc_operand *out)
 {
@@ -154,6 +155,17 @@ qc_op_is_lanewise(unsigned op)
    return op_classes[op] == LANEWISE || (op >= QC_MUL && qc_is_norm_unpack(op - QC_MUL));
 }
 
+static ALWAYS_INLINE bool
+translate_inputs(const struct v3d_device_info *devinfo, const struct v3d_qpu_instr *qpu,
+                 unsigned unit, struct qc_instr *out)
+{
+   struct qc_alu *alu = &out->alu[unit];
+   if (alu->push || alu->update || alu->op == QC_MUL + V3D_QPU_M_MULTOP)
+      out->traits |= QC_WRITES_VOLATILE;
+   return (alu->num_srcs < 1 || translate_operand(devinfo, qpu, 2 * unit, &alu->src[0])) &&
+          (alu->num_srcs < 2 || translate_operand(devinfo, qpu, 2 * unit + 1, &alu->src[1]));
+}
+
 static bool
 translate_alus(const struct v3d_device_info *devinfo, const struct v3d_qpu_instr *qpu,
                struct qc_instr *out)
@@ -162,50 +174,47 @@ translate_alus(const struct v3d_device_info *devinfo, const struct v3d_qpu_instr
    const struct v3d_qpu_flags *flags = &qpu->flags;
    bool ok = true;
 
-   if (!op_classes[alu->add.op] ||
-       !(op_classes[translate_mul_op(alu->mul.op)] || qc_is_norm_unpack(alu->mul.op)))
-      return false;
+   /* In VIR at least one ALU is idle, and `out` has that already. */
+   if (alu->add.op != V3D_QPU_A_NOP || flags->ac || flags->apf || flags->auf) {
+      struct qc_alu *add = &out->alu[0];
+      if (!op_classes[alu->add.op])
+         return false;
 
-   out->alu[0] = (struct qc_alu){
-      .op = alu->add.op,
-      .num_srcs = v3d_qpu_add_op_num_src(alu->add.op),
-      .dest = QC_NOWHERE,
-      .pack = alu->add.output_pack,
-      .cond = flags->ac,
-      .push = flags->apf,
-      .update = flags->auf,
-   };
-   out->alu[1] = (struct qc_alu){
-      .op = translate_mul_op(alu->mul.op),
-      .num_srcs = v3d_qpu_mul_op_num_src(alu->mul.op),
-      .dest = QC_NOWHERE,
-      .pack = alu->mul.output_pack,
-      .cond = flags->mc,
-      .push = flags->mpf,
-      .update = flags->muf,
-   };
+      add->op = alu->add.op;
+      add->num_srcs = v3d_qpu_add_op_num_src(alu->add.op);
+      add->pack = alu->add.output_pack;
+      add->cond = flags->ac;
+      add->push = flags->apf;
+      add->update = flags->auf;
+      if (v3d_qpu_add_op_has_dst(alu->add.op))
+         ok &= translate_dest(devinfo, alu->add.magic_write, alu->add.waddr, out, &add->dest);
+      if (out->traits & QC_SYNC_BY_MUL)
+         out->traits ^= QC_SYNC_BY_MUL | QC_SYNC_BY_ADD;
+      ok &= translate_inputs(devinfo, qpu, 0, out);
 
-   if (v3d_qpu_add_op_has_dst(alu->add.op))
-      ok &= translate_dest(devinfo, alu->add.magic_write, alu->add.waddr, out, &out->alu[0].dest);
-   if (out->traits & QC_SYNC_BY_MUL)
-      out->traits ^= QC_SYNC_BY_MUL | QC_SYNC_BY_ADD;
-   if (v3d_qpu_mul_op_has_dst(alu->mul.op))
-      ok &= translate_dest(devinfo, alu->mul.magic_write, alu->mul.waddr, out, &out->alu[1].dest);
-
-   for (unsigned unit = 0; unit < 2; unit++) {
-      struct qc_alu *op = &out->alu[unit];
-      for (unsigned i = 0; i < op->num_srcs; i++)
-         ok &= translate_operand(devinfo, qpu, unit * 2 + i, &op->src[i]);
-      if (op->push || op->update || op->op == QC_MUL + V3D_QPU_M_MULTOP)
-         out->traits |= QC_WRITES_VOLATILE;
+      out->traits |= (alu->add.op == V3D_QPU_A_SETMSF ? QC_SETMSF : 0) |
+                     (alu->add.op == V3D_QPU_A_TMUWT ? QC_TMUWT : 0) |
+                     (alu->add.op == V3D_QPU_A_VPMWT ? QC_VPMWT : 0) |
+                     (v3d_qpu_instr_is_sfu(qpu) ? QC_SFU_OP : 0) |
+                     (v3d_qpu_reads_or_writes_vpm(qpu) ? QC_VPM_ACCESS : 0) |
+                     (op_classes[alu->add.op] == VPM_LOAD ? QC_VPM_LOAD : 0);
    }
 
-   out->traits |= (alu->add.op == V3D_QPU_A_SETMSF ? QC_SETMSF : 0) |
-                  (alu->add.op == V3D_QPU_A_TMUWT ? QC_TMUWT : 0) |
-                  (alu->add.op == V3D_QPU_A_VPMWT ? QC_VPMWT : 0) |
-                  (v3d_qpu_instr_is_sfu(qpu) ? QC_SFU_OP : 0) |
-                  (v3d_qpu_reads_or_writes_vpm(qpu) ? QC_VPM_ACCESS : 0) |
-                  (op_classes[alu->add.op] == VPM_LOAD ? QC_VPM_LOAD : 0);
+   if (alu->mul.op != V3D_QPU_M_NOP || flags->mc || flags->mpf || flags->muf) {
+      struct qc_alu *mul = &out->alu[1];
+      if (!op_classes[translate_mul_op(alu->mul.op)] && !qc_is_norm_unpack(alu->mul.op))
+         return false;
+
+      mul->op = translate_mul_op(alu->mul.op);
+      mul->num_srcs = v3d_qpu_mul_op_num_src(alu->mul.op);
+      mul->pack = alu->mul.output_pack;
+      mul->cond = flags->mc;
+      mul->push = flags->mpf;
+      mul->update = flags->muf;
+      if (v3d_qpu_mul_op_has_dst(alu->mul.op))
+         ok &= translate_dest(devinfo, alu->mul.magic_write, alu->mul.waddr, out, &mul->dest);
+      ok &= translate_inputs(devinfo, qpu, 1, out);
+   }
    return ok;
 }
 
@@ -213,7 +222,12 @@ static bool
 translate_signals(const struct v3d_device_info *devinfo, const struct v3d_qpu_instr *qpu,
                   struct qc_instr *out)
 {
+   static const struct v3d_qpu_sig none;
    const struct v3d_qpu_sig sig = qpu->sig;
+
+   /* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): at worst it takes the long way. */
+   if (!memcmp(&sig, &none, sizeof(none)))
+      return true;
 
    out->sig = sig;
    out->num_uniforms += sig.ldunif + sig.ldunifrf + sig.wrtmuc + sig.ldtlbu;
@@ -232,7 +246,6 @@ translate_signals(const struct v3d_device_info *devinfo, const struct v3d_qpu_in
          return false;
    }
 
-   static const struct v3d_qpu_sig none;
    struct v3d_qpu_sig unknown = sig;
    unknown.thrsw = unknown.ldunif = unknown.ldunifrf = unknown.ldunifa = unknown.ldunifarf = false;
    unknown.ldtmu = unknown.ldvary = unknown.ldtlb = unknown.ldtlbu = unknown.wrtmuc = false;

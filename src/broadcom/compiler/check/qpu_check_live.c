@@ -139,7 +139,11 @@ qc_find_live_places(struct qc_program *p)
    l->live = rzalloc_array(l, BITSET_WORD, (size_t)l->words * p->num_blocks);
    l->overwritten = rzalloc_array(l, BITSET_WORD, (size_t)l->words * p->num_blocks);
    l->written = rzalloc_array(l, BITSET_WORD, (size_t)l->words * p->num_blocks);
-   scan(p, l);
+   /* In straight code, what was numbered is what is live. */
+   if (p->num_blocks > 1 || p->blocks[0].loop_end)
+      scan(p, l);
+   else
+      BITSET_SET_RANGE(l->live, 0, l->count - 1);
 
    /* One sweep for each level of loop nesting, and one to see that nothing grows. */
    bool grew;
