@@ -4,6 +4,7 @@
 The flags are those of the native Mesa build, less the ones that describe x86-64. Mesa's generated
 headers do not depend on the architecture, so no second Mesa build is needed.
 """
+import functools
 import itertools
 import json
 import re
@@ -58,6 +59,7 @@ def _musl() -> Toolchain:
     return Toolchain('musl', ('musl-gcc',), cpp, ('-idirafter', str(headers), '-Wframe-larger-than=65536'), ())
 
 
+@functools.cache
 def toolchains() -> tuple[Toolchain, ...]:
     return (
         _cross('aarch64', 'aarch64-linux-gnu', 'qemu-aarch64'),

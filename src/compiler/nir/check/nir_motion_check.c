@@ -300,9 +300,9 @@ define(struct nir_motion_snapshot *s, nir_instr *instr)
       return;
 
    uint64_t *meanings = ralloc_array(s, uint64_t, def->num_components);
+   const bool is_anchor = !is_formula(s, instr);
    for (unsigned c = 0; c < def->num_components; c++)
-      meanings[c] =
-         is_formula(s, instr) ? formula_meaning(s, instr, c) : unknown(mix((uintptr_t)instr, c));
+      meanings[c] = is_anchor ? unknown(mix((uintptr_t)instr, c)) : formula_meaning(s, instr, c);
 
    struct definition *record = &s->defs[def->index];
    *record = (struct definition){instr->block, loop_round(&instr->block->cf_node), s->position,
